@@ -1,0 +1,1 @@
+"""TFRecord frames and Avro blocks: read, write and resynchronise."""

@@ -1,0 +1,173 @@
+"""Problems, which are values, and the exceptions that carry one when a job must stop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+ERROR_CODES = frozenset(
+    {
+        "length-crc",
+        "payload-crc",
+        "truncated",
+        "compression",
+        "unknown-format",
+        "unreadable",
+        "decode",
+        "limit",
+        "avro-block",
+        "schema",
+        "missing-shard",
+        "count-mismatch",
+        "empty-dataset",
+    }
+)
+PLACES_KEPT = 10
+
+
+class Place(NamedTuple):
+    """Where a record is: its file, its zero-based number there, and its decompressed offset."""
+
+    path: str
+    record: int | None = None
+    offset: int | None = None
+
+    def __str__(self) -> str:
+        spots = [] if self.record is None else [f"record {self.record}"]
+        if self.offset is not None:
+            spots.append(f"offset {self.offset}")
+        return f"{self.path}: {', '.join(spots)}" if spots else self.path
+
+    def shifted(self, records: int) -> Place:
+        return self if self.record is None else self._replace(record=self.record + records)
+
+
+class Problem(NamedTuple):
+    """Something wrong with the data. Any code outside ERROR_CODES is a warning."""
+
+    code: str
+    message: str  # The cause. It leaves out the record number, which may yet be shifted.
+    hint: str = ""  # The next step.
+    place: Place | None = None
+    end: int | None = None  # For damage: the bytes from place.offset up to here are lost.
+    topic: str = ""  # Problems with the same code and topic are repeats of one another.
+    repeats: int = 1
+    details: dict[str, Any] | None = None  # Further keys for JSON reports.
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.code in ERROR_CODES else "warning"
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class FoldedProblem(NamedTuple):
+    """The first of a problem's repeats, which counts them all, and where the first ten are."""
+
+    problem: Problem
+    places: list[Place]
+
+
+class ProblemLog:
+    """Folds repeats, so that memory does not grow with the amount of damage."""
+
+    def __init__(self, problems: Iterable[Problem] = ()) -> None:
+        self._folded: dict[tuple[str, str], FoldedProblem] = {}
+        for problem in problems:
+            self.add(problem)
+
+    def add(self, problem: Problem, places: list[Place] | None = None) -> None:
+        if places is None:
+            places = [problem.place] if problem.place else []
+        key = (problem.code, problem.topic)
+        if earlier := self._folded.get(key):
+            problem = earlier.problem._replace(repeats=earlier.problem.repeats + problem.repeats)
+            places = earlier.places + places
+        self._folded[key] = FoldedProblem(problem, places[:PLACES_KEPT])
+
+    def merge(self, later: ProblemLog, shift: int = 0) -> None:
+        """Add a log whose record numbers start `shift` records into their file."""
+        for problem, places in later:
+            moved = problem._replace(place=problem.place and problem.place.shifted(shift))
+            self.add(moved, [place.shifted(shift) for place in places])
+
+    def first_error(self) -> Problem | None:
+        return next((problem for problem, _ in self if problem.severity == "error"), None)
+
+    def __iter__(self) -> Iterator[FoldedProblem]:
+        return iter(self._folded.values())
+
+    def __len__(self) -> int:
+        return len(self._folded)
+
+
+class Notices:
+    """Where a job says things beside its result. `show` gets a level and a text."""
+
+    def __init__(self, show: Callable[[str, str], None] | None = None) -> None:
+        self._show = show
+        self.warnings = 0
+
+    def note(self, text: str) -> None:
+        if self._show:
+            self._show("note", text)
+
+    def warn(self, text: str) -> None:
+        self.warnings += 1
+        if self._show:
+            self._show("warning", text)
+
+
+class TfrError(Exception):
+    """Any failure that tfr can explain: a cause, a next step and, where known, a place."""
+
+    default_code = ""
+
+    def __init__(
+        self, message: str, hint: str = "", place: Place | None = None, code: str = ""
+    ) -> None:
+        super().__init__(message, hint, place, code)
+        self.problem = Problem(code or self.default_code, message, hint, place)
+
+    def __str__(self) -> str:
+        return str(self.problem)
+
+
+class UsageError(TfrError):
+    """The options are wrong, or do not fit together."""
+
+
+class DataError(TfrError):
+    """A verdict on the data: it is damaged, invalid or does not fit its destination."""
+
+    default_code = "decode"
+
+
+class LimitError(DataError):
+    """The data is past a stated limit."""
+
+    default_code = "limit"
+
+
+class StorageError(TfrError):
+    """No verdict: something could not be found, read or written."""
+
+    default_code = "unreadable"
+
+
+def error_for(problem: Problem) -> TfrError:
+    """The exception that stops a job at `problem`."""
+    kind = {"unreadable": StorageError, "limit": LimitError}.get(problem.code, DataError)
+    error: TfrError = kind(problem.message, problem.hint, problem.place, problem.code)
+    error.problem = problem
+    return error
+
+
+def near_miss(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` was probably meant to be."""
+    from difflib import get_close_matches
+
+    by_folded = {other.casefold(): other for other in known if other != name}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None

@@ -1,0 +1,119 @@
+"""What a file format provides: a Reader and a Writer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
+
+from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.errors import Problem
+from tfr_cli.formats.batch import Batch, Item, PackedBatch
+from tfr_cli.limits import Limits
+from tfr_cli.schema.values import JsonStyle, Schema
+from tfr_cli.storage.base import Input, Sink, Stream
+
+
+class ReadOptions(NamedTuple):
+    format: str | None = None  # None: recognise it from the content.
+    compression: str | None = None
+    decoder: str = "auto"
+    decoding: DecoderOptions = DecoderOptions()
+    schema: Schema = None  # The type to read rows as: Avro's reader's schema, or CSV's columns.
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    verify: bool = True  # Check payload checksums.
+    keep: bool = True  # False if only counts matter, so that a huge record need not be held.
+
+    @property
+    def limits(self) -> Limits:
+        return self.decoding.limits
+
+
+class Span(NamedTuple):
+    """The records of a file that start in a range of bytes."""
+
+    start: int = 0
+    stop: int | None = None
+    aligned: bool = True  # `start` is known to be a boundary. If not, the reader seeks the next.
+    first: int = 0  # The number to give the first record.
+
+
+class Source(NamedTuple):
+    """An input that is open and recognised."""
+
+    input: Input
+    format: str
+    compression: str
+    stream: Stream  # Decompressed, at offset 0.
+
+    @property
+    def size(self) -> int | None:
+        """The stream's length, if any part of it can be read with `open_stream(input, start)`."""
+        return self.input.size if self.compression == "none" else None
+
+
+class Reader(ABC):
+    """Reads one source, once. The constructor may read a header, and raise TfrError."""
+
+    splittable: ClassVar[bool] = False  # Takes a Span, when `source.size` is known.
+    schema: Schema = None  # The rows' type, if the file declares one.
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self.options = source, options
+        # Where `batches` found its first boundary (None: nowhere in the span), where it has got
+        # to, and the next record's number. They prove that a file's spans join up.
+        self.began: int | None = 0
+        self.position = 0
+        self.next_record = 0
+
+    @abstractmethod
+    def batches(self, span: Span) -> Iterator[Item]:
+        """The intact records, and a problem for each stretch of damage, in the file's order."""
+
+    def portability(self) -> list[Problem]:
+        """Warnings about the file as a whole, which only `validate` asks for, after reading."""
+        return []
+
+
+class WriteOptions(NamedTuple):
+    format: str = "jsonl"
+    compression: str = "none"
+    level: int | None = None
+    codec: str | None = None  # For Avro and Parquet.
+    encoder: str | None = None  # For TFRecord. None: payloads keep their type.
+    decoding: DecoderOptions = DecoderOptions()
+    schema: Schema = None  # The rows' type. None only where records are copied or printed.
+    metadata: dict[str, bytes] | None = None  # The input's file metadata, to carry over.
+    style: JsonStyle = JsonStyle()
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    jobs: int = 1
+
+
+class FileWriter:
+    """Writes encoded batches to one file. The bytes must not depend on how batches were cut."""
+
+    def __init__(self, sink: Sink) -> None:
+        self.sink = sink
+
+    def write(self, batch: Batch) -> None:
+        assert isinstance(batch, PackedBatch)
+        self.sink.write(batch.data)
+
+    def close(self) -> None:
+        self.sink.close()
+
+
+class Writer(ABC):
+    """Turns batches of any form into one format, for any number of files."""
+
+    def __init__(self, options: WriteOptions) -> None:
+        self.options = options
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> Iterator[Item]:
+        """The records in this format, with a problem for each misfit. Runs on many threads."""
+
+    def open(self, sink: Sink) -> FileWriter:
+        return FileWriter(sink)

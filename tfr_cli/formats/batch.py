@@ -1,0 +1,156 @@
+"""Batches: the runs of records that pass from one stage to the next."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from array import array
+from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import accumulate
+from typing import Self
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.native.records import gather
+from tfr_cli.schema.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.storage.base import Buffer
+
+BATCH_BYTES = 1 << 20
+
+
+class Places:
+    """Where each record of a batch came from. Nothing is computed until someone asks."""
+
+    def __init__(self, path: str, first: int, offsets: Sequence[int] | int | None = None) -> None:
+        """Records `first` onwards of a file. One offset stands for all: an Avro block's."""
+        self._path, self._first, self._offsets = path, first, offsets
+
+    def __getitem__(self, row: int) -> Place:
+        offsets = self._offsets
+        offset = offsets if offsets is None or isinstance(offsets, int) else offsets[row]
+        return Place(self._path, self._first + row, offset)
+
+    def take(self, rows: Sequence[int]) -> Places:
+        return _Taken(self, rows)
+
+
+class _Taken(Places):
+    def __init__(self, whole: Places, rows: Sequence[int]) -> None:
+        self._whole, self._rows = whole, rows
+
+    def __getitem__(self, row: int) -> Place:
+        return self._whole[self._rows[row]]
+
+
+class Batch(ABC):
+    """Some records in one form. A batch is never changed, so threads can share it."""
+
+    count: int
+    size: int  # About how many bytes the records take in their file, before compression.
+    places: Places
+
+    @abstractmethod
+    def take(self, rows: Sequence[int]) -> Self:
+        """The batch of just these rows. A `range` copies nothing."""
+
+    @abstractmethod
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        """The records as rows, in order, with a problem in place of each one that fails.
+
+        `exact` is for Python callers: plain lists and dicts, and float32 values widened exactly.
+        """
+
+    def check(self) -> Iterator[Problem]:
+        """What is wrong inside the records, without building rows where that can be avoided."""
+        return (item for item in self.decode() if isinstance(item, Problem))
+
+    def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
+        for item in self.decode():
+            if isinstance(item, Problem):
+                yield item
+            else:
+                yield LineBatch.of([json_line(row, style) for row in item.rows], item.places)
+
+    def offsets(self) -> Sequence[int]:
+        """The `count + 1` byte boundaries of the records; evenly spread where they have none."""
+        return [self.size * row // self.count for row in range(self.count + 1)]
+
+
+# What every stage yields. Damage is a value: the command decides to stop, skip or report.
+Item = Batch | Problem
+
+
+class RowBatch(Batch):
+    """Decoded records. `schema` is their type, if their file declares one."""
+
+    def __init__(self, rows: list[Row], places: Places, size: int, schema: Schema = None) -> None:
+        self.rows, self.places, self.size, self.schema = rows, places, size, schema
+        self.count = len(rows)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        size = self.size * len(rows) // max(self.count, 1)
+        taken = [self.rows[row] for row in rows]
+        return type(self)(taken, self.places.take(rows), size, self.schema)
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        yield self
+
+
+class PackedBatch(Batch):
+    """Encoded records, back to back in one buffer."""
+
+    def __init__(
+        self, data: Buffer, count: int, places: Places, offsets: Sequence[int] | None = None
+    ) -> None:
+        self.data, self.count, self.places, self._offsets = data, count, places, offsets
+        self.size = len(data)
+
+    @abstractmethod
+    def find_offsets(self) -> Sequence[int]:
+        """Walk the buffer for the boundaries, as an `array("Q")`."""
+
+    def offsets(self) -> Sequence[int]:
+        if self._offsets is None:
+            self._offsets = self.find_offsets()
+        return self._offsets
+
+    def repacked(
+        self, data: Buffer, count: int, places: Places, offsets: Sequence[int] | None = None
+    ) -> Self:
+        """A batch of the same form that holds other records."""
+        other = copy(self)
+        PackedBatch.__init__(other, data, count, places, offsets)
+        return other
+
+    def take(self, rows: Sequence[int]) -> Self:
+        if rows == range(self.count):
+            return self
+        offsets, places = self.offsets(), self.places.take(rows)
+        if isinstance(rows, range) and rows.step == 1 and rows:
+            data = memoryview(self.data)[offsets[rows.start] : offsets[rows.stop]]
+            return self.repacked(data, len(rows), places, self._rebased(rows))
+        packed, bounds = gather(self.data, array("Q", offsets), array("Q", rows))
+        return self.repacked(packed, len(rows), places, array("Q", bounds))
+
+    def _rebased(self, rows: range) -> Sequence[int] | None:
+        """The boundaries of a slice, for forms that cannot find them again."""
+        return None
+
+
+class LineBatch(PackedBatch):
+    """Records as text that is ready to write. Without `offsets`, each is one line."""
+
+    @classmethod
+    def of(cls, records: Sequence[bytes], places: Places) -> Self:
+        offsets = array("Q", accumulate(map(len, records), initial=0))
+        return cls(b"".join(records), len(records), places, offsets)
+
+    def find_offsets(self) -> Sequence[int]:
+        lines = bytes(self.data).split(b"\n")[:-1]
+        return array("Q", accumulate((len(line) + 1 for line in lines), initial=0))
+
+    def _rebased(self, rows: range) -> Sequence[int]:
+        bounds = self.offsets()[rows.start : rows.stop + 1]
+        return array("Q", (bound - bounds[0] for bound in bounds))
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        raise TypeError("text for output is never decoded again")

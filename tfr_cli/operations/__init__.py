@@ -1,0 +1,1 @@
+"""One verb per file. An operation returns results and never prints."""

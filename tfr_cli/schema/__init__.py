@@ -1,0 +1,1 @@
+"""Row values, feature types, the contract, and mappings to Avro and Arrow types."""

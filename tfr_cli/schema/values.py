@@ -1,0 +1,111 @@
+"""The values that decoded rows are made of, and their JSON form.
+
+A row is None, bool, int, float, str, bytes, Decimal, UUID, date, time or datetime, or a list or
+a str-keyed dict of those. A float32 is held as the double with its shortest spelling (4.3, not
+4.300000190734863), which narrows back to the same float32.
+"""
+
+from __future__ import annotations
+
+import math
+from binascii import b2a_base64
+from typing import Any, NamedTuple
+
+Row = Any
+# An Avro schema as parsed JSON. It is also the type model of tables, and then names are free.
+Schema = Any
+
+
+class Int64List(list[int]):
+    """A feature's values. The class keeps the kind of a list that is empty."""
+
+
+class FloatList(list[float]):
+    """A feature's float32 values."""
+
+
+class BytesList(list[bytes]):
+    """A feature's byte strings."""
+
+
+class Example(dict[str, Any]):
+    """Feature names, sorted, with a typed list each, or None for a feature with no kind."""
+
+
+class SequenceExample(dict[str, Any]):
+    """`context`, an Example, and `feature_lists`: names with a list of features each."""
+
+
+class Opaque(bytes):
+    """Bytes that always print as base64, even where they happen to be valid UTF-8."""
+
+
+class JsonStyle(NamedTuple):
+    quote_ints: bool = False  # Print integers as strings, which jq cannot round.
+    unwrap: frozenset[str] = frozenset()  # Features to print as a bare value, or null if empty.
+
+
+def jsonable(value: Row, quote_ints: bool = False) -> Any:
+    """`value` in the types that strict JSON has."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, int):
+        return str(value) if quote_ints else value
+    if isinstance(value, float):
+        if math.isfinite(value):
+            return value
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, bytes):
+        return _bytes_as_json(value)
+    if isinstance(value, dict):
+        return {key: jsonable(item, quote_ints) for key, item in value.items()}
+    if isinstance(value, list):
+        return [jsonable(item, quote_ints) for item in value]
+    return as_text(value)
+
+
+def as_text(value: Any) -> str:
+    """The spelling of a date, time, decimal or UUID."""
+    from decimal import Decimal
+
+    if isinstance(value, Decimal):
+        # A huge exponent written out in full would be a few bytes that fill the memory.
+        return format(value, "f") if abs(value.adjusted()) < 1000 else str(value)
+    return str(value.isoformat() if hasattr(value, "isoformat") else value)
+
+
+def _bytes_as_json(value: bytes) -> str | dict[str, str]:
+    if not isinstance(value, Opaque):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            pass
+    return {"base64": b2a_base64(value, newline=False).decode()}
+
+
+def unwrapped(row: Row, names: frozenset[str]) -> Row:
+    """`row` with each feature in `names` as its one value."""
+    if isinstance(row, SequenceExample):
+        return {**row, "context": unwrapped(row["context"], names)}
+    if not isinstance(row, dict):
+        return row
+    return {
+        name: (values[0] if values else None)
+        if name in names and isinstance(values, list) and len(values) <= 1
+        else values
+        for name, values in row.items()
+    }
+
+
+def json_line(row: Row, style: JsonStyle) -> bytes:
+    """One row as a line of strict JSON."""
+    import orjson
+
+    plain = jsonable(unwrapped(row, style.unwrap) if style.unwrap else row, style.quote_ints)
+    try:
+        return orjson.dumps(plain, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:
+        import json
+
+        # orjson stops at 64-bit integers, lone surrogates and 255 levels of nesting.
+        return json.dumps(plain, separators=(",", ":")).encode() + b"\n"

@@ -1,0 +1,1 @@
+"""Finding inputs, opening streams, compression, atomic outputs and shard names."""

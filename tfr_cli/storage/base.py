@@ -1,0 +1,35 @@
+"""What the layers above see of storage: an input, a stream to read and a sink to write."""
+
+from typing import NamedTuple, Protocol
+
+Buffer = bytes | bytearray | memoryview
+STDIO = "-"
+
+
+class Input(NamedTuple):
+    """One file, URL or pipe to read."""
+
+    path: str  # As the user would write it; "-" is stdin.
+    size: int | None = None  # None where it cannot be read twice or from the middle: a pipe.
+    partitions: tuple[tuple[str, str | None], ...] = ()  # Spark's key=value folders above it.
+    named: bool = True  # Given by its own name, not found through a folder, glob or shard spec.
+    copy: str | None = None  # A local file that holds a pipe's bytes, and is read in its place.
+
+
+class Stream(Protocol):
+    def readinto(self, target: memoryview, /) -> int:
+        """Fill some of `target`, waiting only for the first byte. 0 is the clean end.
+
+        Raises StorageError when the bytes cannot be had. A decompressing stream raises
+        DataError at damage, but only after it has handed over all that precedes it.
+        """
+
+    def close(self) -> None: ...
+
+
+class Sink(Protocol):
+    def write(self, data: Buffer, /) -> None:
+        """Write all of `data`, or raise StorageError."""
+
+    def close(self) -> None:
+        """Finish the output. A sink that wraps another closes that one too."""

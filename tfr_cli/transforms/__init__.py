@@ -1,0 +1,1 @@
+"""Changes to a stream of batches, and accumulators that summarise one."""
