@@ -1,0 +1,142 @@
+// Reading and writing the primitives that TFRecord, protobuf and Avro share.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <string_view>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "The core assumes a little-endian machine; the Python twins run anywhere."
+#endif
+
+namespace tfr {
+
+using Bytes = std::string_view;
+
+template <class T>
+inline T load(const char* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+// Takes a varint off the front of `in`. False if it is cut short or longer than ten bytes.
+inline bool take_varint(Bytes& in, uint64_t& value) {
+  if (!in.empty() && static_cast<uint8_t>(in[0]) < 0x80) {
+    value = static_cast<uint8_t>(in[0]);
+    in.remove_prefix(1);
+    return true;
+  }
+  value = 0;
+  for (size_t i = 0; i < in.size() && i < 10; ++i) {
+    const uint8_t byte = in[i];
+    value |= static_cast<uint64_t>(byte & 0x7f) << (7 * i);
+    if (byte < 0x80) {
+      in.remove_prefix(i + 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+inline bool take_bytes(Bytes& in, uint64_t size, Bytes& value) {
+  if (size > in.size()) return false;
+  value = Bytes(in.data(), size);
+  in.remove_prefix(size);
+  return true;
+}
+
+inline size_t varint_size(uint64_t value) {
+  size_t size = 1;
+  for (; value >= 0x80; value >>= 7) ++size;
+  return size;
+}
+
+// Strict, as Python is: no overlong forms, no surrogates, nothing past U+10FFFF.
+inline bool is_utf8(Bytes text) {
+  const size_t size = text.size();
+  for (size_t i = 0; i < size;) {
+    if (size - i >= 8 && !(load<uint64_t>(text.data() + i) & 0x8080808080808080)) {
+      i += 8;
+      continue;
+    }
+    const uint8_t lead = text[i++];
+    if (lead < 0x80) continue;
+    const size_t more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
+    if (lead < 0xc2 || lead > 0xf4 || size - i < more) return false;
+    const uint8_t second = text[i];
+    const uint8_t low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    const uint8_t high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (second < low || second > high) return false;
+    for (size_t k = 1; k < more; ++k) {
+      if ((text[i + k] & 0xc0) != 0x80) return false;
+    }
+    i += more;
+  }
+  return true;
+}
+
+// SplitMix64's finaliser: a bijection that spreads neighbouring numbers evenly.
+inline uint64_t mix(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+// A growing output buffer. Throws std::bad_alloc.
+class Out {
+ public:
+  Out() = default;
+  Out(const Out&) = delete;
+  Out& operator=(const Out&) = delete;
+  ~Out() { std::free(data_); }
+
+  // Where the next `size` bytes may be written; `advance_to` then says how far they went.
+  char* room(size_t size) {
+    if (size >= capacity_ - size_) grow(size);
+    return data_ + size_;
+  }
+  void advance_to(const char* end) { size_ = end - data_; }
+  void truncate(size_t size) { size_ = size; }
+
+  void put(char byte) {
+    *room(1) = byte;
+    ++size_;
+  }
+  void put(Bytes bytes) {
+    if (bytes.empty()) return;
+    std::memcpy(room(bytes.size()), bytes.data(), bytes.size());
+    size_ += bytes.size();
+  }
+  template <class T>
+  void put_fixed(T value) {
+    put(Bytes(reinterpret_cast<const char*>(&value), sizeof value));
+  }
+  void put_varint(uint64_t value) {
+    char* at = room(10);
+    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    *at++ = static_cast<char>(value);
+    advance_to(at);
+  }
+
+  char* data() { return data_; }
+  size_t size() const { return size_; }
+  Bytes bytes() const { return Bytes(data_, size_); }
+
+ private:
+  void grow(size_t more) {
+    const size_t capacity = size_ + more + size_ / 2 + 256;
+    char* data = static_cast<char*>(std::realloc(data_, capacity));
+    if (!data) throw std::bad_alloc();
+    data_ = data;
+    capacity_ = capacity;
+  }
+
+  char* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace tfr
