@@ -1,6 +1,6 @@
 """What the layers above see of storage: an input, a stream to read and a sink to write."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 Buffer = bytes | bytearray | memoryview
 STDIO = "-"
@@ -14,6 +14,17 @@ class Input(NamedTuple):
     partitions: tuple[tuple[str, str | None], ...] = ()  # Spark's key=value folders above it.
     named: bool = True  # Given by its own name, not found through a folder, glob or shard spec.
     copy: str | None = None  # A local file that holds a pipe's bytes, and is read in its place.
+    url: str | None = None  # The whole URL, where `path` leaves out a password or a signature.
+
+
+class Entry(NamedTuple):
+    """What a path leads to, on a disk or on a server."""
+
+    kind: Literal["file", "folder", "pipe", "broken"]  # "broken": it is listed but leads nowhere.
+    size: int | None = None
+    modified: float = 0.0
+    identity: tuple[int, int] | None = None  # Device and inode.
+    link: bool = False
 
 
 class Stream(Protocol):

@@ -1,0 +1,79 @@
+"""Paths and URLs as text, and what to say when the system refuses one."""
+
+import errno
+import os
+import re
+
+from tfr_cli.errors import Place, StorageError
+from tfr_cli.storage.base import STDIO
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_SECRET_QUERY = r"(?i)\?[^#]*(sig|token|key|credential|secret|passw|auth|jwt)[^=&]*=.*"
+_HINTS = {
+    errno.ENOENT: "Check the path.",
+    errno.EACCES: "Check the permissions of the file and of its folders.",
+    errno.EPERM: "Check the permissions of the file and of its folders.",
+    errno.ENOSPC: "Free some space, or write to another disk.",
+    errno.EDQUOT: "Free some of your quota, or write to another disk.",
+    errno.EFBIG: "Raise the limit on file size (ulimit -f), or write smaller shards.",
+    errno.EROFS: "Write to another disk.",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n), or lower --jobs.",
+    errno.ELOOP: "Mend the symbolic link, which leads back to itself.",
+    errno.EISDIR: "Name a file, not a folder.",
+    errno.ENOTDIR: "Check the path: one of its folders is a file.",
+    errno.ENAMETOOLONG: "Use a shorter name.",
+    errno.EBADF: "Check the command's redirections.",
+}
+
+
+def is_url(path: str) -> bool:
+    return _URL.match(path) is not None
+
+
+def is_web(path: str) -> bool:
+    return path[:8].lower().startswith(("http://", "https://"))
+
+
+def is_descriptor(path: str) -> bool:
+    """Whether `path` stands for something that this process was handed open."""
+    return path in (STDIO, "/dev/stdin", "/dev/stdout", "/dev/stderr") or path.startswith(
+        ("/dev/fd/", "/proc/self/fd/")
+    )
+
+
+def split_query(path: str) -> tuple[str, str]:
+    """A web address apart from its `?query`. Anywhere else, `?` is part of the name."""
+    address, mark, query = path.partition("?") if is_web(path) else (path, "", "")
+    return address, mark + query
+
+
+def base_name(path: str) -> str:
+    return split_query(path)[0].rstrip("/").rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    """All that comes before the base name, with its slash: "" for the working folder."""
+    folder, slash, _ = split_query(path)[0].rpartition("/")
+    return folder + slash
+
+
+def join(folder: str, name: str) -> str:
+    return folder + name if not folder or folder.endswith("/") else f"{folder}/{name}"
+
+
+def without_secrets(path: str) -> str:
+    """A URL without its password or signature, fit for messages and reports."""
+    if not is_url(path):
+        return path
+    path = re.sub(r"(?<=://)[^/?]*@(?=[^/]*/)", "", path, count=1)
+    return re.sub(_SECRET_QUERY, "", path) if is_web(path) else path
+
+
+def failure(error: OSError, verb: str, path: str) -> StorageError:
+    """The explanation of `error`, met while trying to `verb` the file at `path`."""
+    reason = os.strerror(error.errno) if error.errno else str(error)
+    return StorageError(
+        f"cannot {verb} it: {reason[:1].lower()}{reason[1:]}",
+        _HINTS.get(error.errno or 0, "Check the disk or the mount, then try again."),
+        Place(path),
+    )

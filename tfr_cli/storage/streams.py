@@ -1,0 +1,209 @@
+"""Opening inputs, and the small wrappers that streams are read through."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, BinaryIO
+
+from tfr_cli.errors import Place, StorageError, TfrError
+from tfr_cli.storage.base import STDIO, Input, Stream
+from tfr_cli.storage.paths import failure, is_url
+
+_STEP = 1 << 16
+_LONG_STEP = 1 << 20
+
+
+def open_stream(input: Input, start: int = 0) -> Stream:
+    """The stored bytes of `input` from offset `start`, unbuffered."""
+    if input.copy is None and is_url(input.path):
+        from tfr_cli.storage.downloads import Download
+
+        return Download(input, start)
+    return _FileStream(input, start)
+
+
+def rewind(stream: Stream, count: int) -> bool:
+    """Step `count` bytes back, if the stream can. A pipe cannot, and is left as it was."""
+    method: Callable[[int], bool] | None = getattr(stream, "rewind", None)
+    return method is not None and method(count)
+
+
+class _FileStream:
+    def __init__(self, input: Input, start: int) -> None:
+        self._input, self._position = input, start
+        source = input.copy or input.path
+        try:
+            self._file = io.FileIO(0, closefd=False) if source == STDIO else io.FileIO(source)
+            self._regular = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
+            if start:
+                self._file.seek(start)
+        except OSError as error:
+            raise failure(error, "read", input.path) from error
+
+    def readinto(self, target: memoryview, /) -> int:
+        size = self._input.size  # Files in /proc claim 0 whatever they hold, so 0 is no bound.
+        if size:
+            target = target[: max(0, size - self._position)]
+        if not target:
+            return 0
+        try:
+            while (count := self._file.readinto(target)) is None:
+                import select  # Whoever shares this pipe with us has made it non-blocking.
+
+                select.select([self._file], [], [])
+        except OSError as error:
+            raise failure(error, "read", self._input.path) from error
+        if size and not count:
+            raise StorageError(
+                f"it shrank while being read: it had {size:,} bytes, and now ends before "
+                f"byte {self._position + 1:,}",
+                "Wait until nothing is writing to it, then try again.",
+                Place(self._input.path),
+            )
+        self._position += count
+        return count
+
+    def rewind(self, count: int) -> bool:
+        if self._regular:
+            self._file.seek(-count, os.SEEK_CUR)
+            self._position -= count
+        return self._regular
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Peekable:
+    """A stream whose next bytes can be looked at first."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self._ahead = bytearray()
+        self._ended = False
+        self._error: TfrError | None = None
+
+    def peek(self, size: int, wait: bool = True) -> bytes:
+        """The next `size` bytes; fewer at the end or before an error, which reading will raise.
+
+        Without `wait`: what has been read ahead, or what one read gives if that is nothing.
+        """
+        while len(self._ahead) < size and not self._ended and (wait or not self._ahead):
+            piece = memoryview(bytearray(min(max(size - len(self._ahead), 4096), _LONG_STEP)))
+            try:
+                count = self.stream.readinto(piece)
+            except TfrError as error:
+                self._error, count = error, 0
+            self._ahead += piece[:count]
+            self._ended = not count
+        return bytes(self._ahead[:size])
+
+    def readinto(self, target: memoryview, /) -> int:
+        if self._ahead:
+            count = min(len(target), len(self._ahead))
+            target[:count] = self._ahead[:count]
+            del self._ahead[:count]
+            return count
+        if self._error:
+            raise self._error
+        return 0 if self._ended else self.stream.readinto(target)
+
+    def rewind(self, count: int) -> bool:
+        if self._error or not rewind(self.stream, count + len(self._ahead)):
+            return False
+        self._ahead.clear()
+        self._ended = False
+        return True
+
+    def close(self) -> None:
+        self.stream.close()
+
+
+class Counted:
+    """Tells `advance` how many bytes each read brought, leaving out those read before."""
+
+    def __init__(self, stream: Stream, advance: Callable[[int], None]) -> None:
+        self._stream, self._advance = stream, advance
+        self._behind = 0
+
+    def readinto(self, target: memoryview, /) -> int:
+        count = self._stream.readinto(target)
+        if count > self._behind:
+            self._advance(count - self._behind)
+        self._behind = max(0, self._behind - count)
+        return count
+
+    def rewind(self, count: int) -> bool:
+        if moved := rewind(self._stream, count):
+            self._behind += count
+        return moved
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def read_exactly(stream: Stream, size: int) -> bytes:
+    """`size` bytes, or fewer at the end. A size from a damaged file costs only what is there."""
+    pieces = []
+    piece = memoryview(bytearray(min(size, _LONG_STEP)))
+    while size and (count := stream.readinto(piece[:size])):
+        pieces.append(bytes(piece[:count]))
+        size -= count
+    return b"".join(pieces)
+
+
+class _RawFile(io.RawIOBase):
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, target: Any, /) -> int:
+        return self._stream.readinto(memoryview(target).cast("B"))
+
+
+def as_file(stream: Stream) -> BinaryIO:
+    """A buffered file over `stream`. Closing it, or dropping it, leaves the stream open."""
+    return io.BufferedReader(_RawFile(stream), _STEP)
+
+
+def open_seekable(input: Input) -> BinaryIO:
+    """`input` for reading at any offset. It must have a size: see `spooled`."""
+    if input.copy is None and is_url(input.path):
+        from tfr_cli.storage.downloads import SeekableDownload
+
+        return io.BufferedReader(SeekableDownload(input), _STEP)
+    try:
+        return open(input.copy or input.path, "rb")
+    except OSError as error:
+        raise failure(error, "read", input.path) from error
+
+
+@contextmanager
+def spooled(inputs: Sequence[Input]) -> Iterator[list[Input]]:
+    """The inputs, with each pipe copied to a temporary file so that it can be read twice."""
+    with ExitStack() as cleanup:
+        yield [input if input.size is not None else _spool(input, cleanup) for input in inputs]
+
+
+def _spool(input: Input, cleanup: ExitStack) -> Input:
+    import tempfile
+
+    piece = memoryview(bytearray(_LONG_STEP))
+    try:
+        descriptor, path = tempfile.mkstemp(prefix="tfr-")
+        cleanup.callback(os.unlink, path)
+        with open(descriptor, "wb") as copy, closing(open_stream(input)) as stream:
+            while count := stream.readinto(piece):
+                copy.write(piece[:count])
+            return input._replace(copy=path, size=copy.tell())
+    except OSError as error:
+        raise StorageError(
+            f"cannot keep a temporary copy of it: {str(error.strerror).lower()}",
+            "Set TMPDIR to a folder with enough room, or name a file in place of the pipe.",
+            Place(input.path),
+        ) from error
