@@ -7,18 +7,18 @@ from tfr_cli.storage.base import Entry
 from tfr_cli.storage.paths import failure, is_descriptor, is_url
 
 
-def describe(path: str) -> Entry | None:
+def describe(path: str, purpose: str = "read") -> Entry | None:
     """What is at `path`: None if nothing is, and StorageError if there is no telling."""
     if is_url(path):
         from tfr_cli.storage import remote
 
-        return remote.describe(path)
+        return remote.describe(path, purpose)
     try:
         entry = _entry(os.stat(path or "."))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return Entry("broken") if os.path.islink(path) else None
     except OSError as error:
-        raise failure(error, "read", path) from error
+        raise failure(error, purpose, path) from error
     return Entry("pipe") if entry.kind == "file" and is_descriptor(path) else entry
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,15 @@ from tfr_cli.storage import names
 from tfr_cli.storage.base import STDIO, Entry, Input
 from tfr_cli.storage.listing import describe, list_folder
 from tfr_cli.storage.names import named_as_data
-from tfr_cli.storage.paths import base_name, folder_of, is_url, join, split_query, without_secrets
+from tfr_cli.storage.paths import (
+    base_name,
+    folder_of,
+    is_url,
+    join,
+    plain,
+    split_query,
+    without_secrets,
+)
 from tfr_cli.storage.shards import describe_numbers, expand_shard_spec
 from tfr_cli.storage.streams import open_stream, read_exactly
 from tfr_cli.storage.walking import Walker, glob_base
@@ -34,7 +43,7 @@ def locate(
 ) -> Located:
     """The inputs in order. `is_data` judges a file in a folder whose name does not."""
     finder = _Finder(is_data, allow_missing, several=len(specs) > 1)
-    for spec in _without_bystanders(specs, notices):
+    for spec in _without_bystanders([plain(spec) for spec in specs], notices):
         try:
             finder.add(spec)
         except StorageError as error:
@@ -218,8 +227,8 @@ def _probably_meant(spec: str) -> str | None:
         return None
     if shards := [m for m in map(re.compile(r"(.*)-\d+-of-(\d+)(.*)").match, known) if m]:
         known += {f"{match[1]}@{int(match[2])}{match[3]}" for match in shards}
-    known.sort(key=lambda other: -len(os.path.commonprefix([name, other])))
-    close = near_miss(name, known[:200])
+    at = bisect(known := sorted(known), name)
+    close = near_miss(name, known[max(0, at - 100) : at + 100])
     return close and join(folder, close) + rest
 
 

@@ -8,6 +8,7 @@ from tfr_cli.errors import Place, StorageError
 from tfr_cli.storage.base import STDIO
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_DESCRIPTOR = re.compile(r"/dev/std(in|out|err)|/(dev|proc/self)/fd/[0-9]{1,9}")
 _SECRET_QUERY = r"(?i)\?[^#]*(sig|token|key|credential|secret|passw|auth|jwt)[^=&]*=.*"
 _HINTS = {
     errno.ENOENT: "Check the path.",
@@ -34,11 +35,14 @@ def is_web(path: str) -> bool:
     return path[:8].lower().startswith(("http://", "https://"))
 
 
+def plain(path: str) -> str:
+    """A file:// URL as the path that it is, so that one file does not pass for two."""
+    return path.removeprefix("file://")
+
+
 def is_descriptor(path: str) -> bool:
     """Whether `path` stands for something that this process was handed open."""
-    return path in (STDIO, "/dev/stdin", "/dev/stdout", "/dev/stderr") or path.startswith(
-        ("/dev/fd/", "/proc/self/fd/")
-    )
+    return path == STDIO or _DESCRIPTOR.fullmatch(path) is not None
 
 
 def split_query(path: str) -> tuple[str, str]:

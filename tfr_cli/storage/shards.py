@@ -11,7 +11,7 @@ from tfr_cli.errors import Place, UsageError
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.compression import split_suffix
 from tfr_cli.storage.listing import list_folder
-from tfr_cli.storage.paths import folder_of, join, split_query, without_secrets
+from tfr_cli.storage.paths import folder_of, join, plain, split_query, without_secrets
 
 Window = tuple[float, float]
 
@@ -93,6 +93,7 @@ class ShardNames(NamedTuple):
             raise UsageError(
                 "shards cannot go to stdout", "Name them, as in -o out/train.tfrecord."
             )
+        output = plain(output)
         prefix, suffix = _split_output(output) if suffix is None else (output, suffix)
         if template is None:
             template = "-W" + DEFAULT_TEMPLATE if windowed else DEFAULT_TEMPLATE
