@@ -98,6 +98,15 @@ class ParsedSchema:
         self._named: dict[str, Type] = {}
         self.root = self._parse(schema, "", "")
 
+    @property
+    def depth(self) -> int:
+        """How many records, arrays and maps nest, without going round a cycle."""
+        depths: dict[Type, int] = {}
+        for type_ in self.types:
+            inside = max((depths.get(child, 0) for child in type_.children), default=0)
+            depths[type_] = inside + (type_.kind in ("record", "array", "map"))
+        return depths[self.root]
+
     def _parse(self, schema: Schema, namespace: str, path: str) -> Type:
         if isinstance(schema, list):
             return self._union(schema, namespace, path)

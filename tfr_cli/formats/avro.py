@@ -1,0 +1,9 @@
+"""Avro's object container files."""
+
+from tfr_cli.codec.avro_codecs import CODECS
+from tfr_cli.formats.avro_batch import AvroBatch
+from tfr_cli.formats.avro_reader import AvroReader
+
+__all__ = ["CODECS", "READER", "AvroBatch"]
+
+READER = AvroReader
