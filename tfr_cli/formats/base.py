@@ -24,6 +24,7 @@ class ReadOptions(NamedTuple):
     encoding: str = "utf-8"
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
+    recover: bool = True  # False if the first damage ends the job, so none need search past it.
 
     @property
     def limits(self) -> Limits:
@@ -99,7 +100,7 @@ class FileWriter:
 
     def write(self, batch: Batch) -> None:
         assert isinstance(batch, PackedBatch)
-        self.sink.write(batch.data)
+        batch.write_to(self.sink.write)
 
     def close(self) -> None:
         self.sink.close()

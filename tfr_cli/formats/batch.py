@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from itertools import accumulate
 from typing import Self
@@ -32,6 +32,18 @@ class Places:
     def take(self, rows: Sequence[int]) -> Places:
         return _Taken(self, rows)
 
+    def columns(self, rows: Sequence[int]) -> tuple[array[int], array[int]]:
+        """The record numbers and offsets of some rows, with -1 for none."""
+        if type(self) is Places and isinstance(self._offsets, Sequence):
+            offsets = list(self._offsets)
+            numbers = map(self._first.__add__, rows)
+            return array("q", numbers), array("q", map(offsets.__getitem__, rows))
+        places = [self[row] for row in rows]
+        return (
+            array("q", (-1 if place.record is None else place.record for place in places)),
+            array("q", (-1 if place.offset is None else place.offset for place in places)),
+        )
+
 
 class _Taken(Places):
     def __init__(self, whole: Places, rows: Sequence[int]) -> None:
@@ -40,6 +52,9 @@ class _Taken(Places):
     def __getitem__(self, row: int) -> Place:
         return self._whole[self._rows[row]]
 
+    def columns(self, rows: Sequence[int]) -> tuple[array[int], array[int]]:
+        return self._whole.columns(array("q", map(self._rows.__getitem__, rows)))
+
 
 class Batch(ABC):
     """Some records in one form. A batch is never changed, so threads can share it."""
@@ -47,6 +62,7 @@ class Batch(ABC):
     count: int
     size: int  # About how many bytes the records take in their file, before compression.
     places: Places
+    schema: Schema = None  # The records' type, if their file declares one.
 
     @abstractmethod
     def take(self, rows: Sequence[int]) -> Self:
@@ -80,7 +96,7 @@ Item = Batch | Problem
 
 
 class RowBatch(Batch):
-    """Decoded records. `schema` is their type, if their file declares one."""
+    """Decoded records."""
 
     def __init__(self, rows: list[Row], places: Places, size: int, schema: Schema = None) -> None:
         self.rows, self.places, self.size, self.schema = rows, places, size, schema
@@ -120,6 +136,13 @@ class PackedBatch(Batch):
         other = copy(self)
         PackedBatch.__init__(other, data, count, places, offsets)
         return other
+
+    def write_to(self, write: Callable[[Buffer], object]) -> None:
+        write(self.data)
+
+    def same_form(self, other: PackedBatch) -> bool:
+        """Whether the two batches' records could stand in one."""
+        return type(other) is type(self) and other.schema == self.schema
 
     def take(self, rows: Sequence[int]) -> Self:
         if rows == range(self.count):

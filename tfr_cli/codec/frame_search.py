@@ -1,0 +1,90 @@
+"""Finding TFRecord frames again after damage, in linear time."""
+
+from collections.abc import Iterator
+
+from tfr_cli.codec.crc import RangeCrcs, implied_length
+from tfr_cli.codec.window import Window
+from tfr_cli.native.frames import FRAMING, HEADER, find_header, masked, stated_length
+
+# How far a guess may make us read ahead, and the largest record held just to be checked.
+LOOKAHEAD = 16 << 20
+
+
+class FrameSearch:
+    def __init__(self, window: Window, hold: int) -> None:
+        """`hold` is the longest payload that may be kept in memory."""
+        self._window, self._hold = window, hold
+        self._crcs = RangeCrcs(window)
+        # Frames that start before this may overlap a payload that failed, and are checked here.
+        self.suspect_until = 0
+
+    def length_at(self, at: int, keep: int) -> int | None:
+        """The payload length that a sound header at `at` states."""
+        self._window.fill(keep, at + HEADER)
+        return stated_length(self._window.view(at, at + HEADER))
+
+    def fits(self, end: int) -> bool:
+        return self._window.size is None or end <= self._window.size
+
+    def payload_passes(self, at: int, length: int) -> bool:
+        end = at + length + FRAMING
+        if not (self.fits(end) and self._window.fill(at, end)):
+            return False
+        stored = int.from_bytes(self._window.view(end - 4, end), "little")
+        if masked(self._crcs.of(at + HEADER, end - 4)) == stored:
+            return True
+        self.suspect_until = max(self.suspect_until, end)
+        return False
+
+    def mended_end(self, at: int) -> int | None:
+        """Where a record with a bad header ends, if either half of the header survived.
+
+        Its payload is then passed over whole, so frames nested in it are not taken for records.
+        """
+        header = self._window.view(at, at + HEADER)
+        stated = int.from_bytes(header[:8], "little")
+        for length in (stated, implied_length(int.from_bytes(header[8:], "little"))):
+            if length <= LOOKAHEAD and self.payload_passes(at, length):
+                return at + length + FRAMING
+        return None
+
+    def next_frame(self, start: int, stop: int | None = None) -> int | None:
+        """The first frame that starts in a range and passes both CRCs.
+
+        One too long to hold is judged by its header here, and by its payload when it is read.
+        """
+        for at, length in self._headers(start, stop):
+            if length > self._hold and self.fits(at + length + FRAMING):
+                return at
+            if self.payload_passes(at, length):
+                return at
+        return None
+
+    def frames_within(self, start: int, stop: int) -> int:
+        """How many sound frames lie wholly in a range that the window holds."""
+        count = 0
+        for at, length in self._held_headers(start, stop):
+            end = at + length + FRAMING
+            if start <= at and end <= stop and self.payload_passes(at, length):
+                count, start = count + 1, end
+        return count
+
+    def frame_ends_at(self, start: int, stop: int) -> bool:
+        """Whether a header in a range that the window holds states the range's end."""
+        headers = self._held_headers(start, stop)
+        return any(at + length + FRAMING == stop for at, length in headers)
+
+    def _held_headers(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        view = self._window.view(start, stop)
+        at = 0
+        while (found := find_header(view[at:])) >= 0:
+            at += found
+            yield start + at, int.from_bytes(view[at : at + 8], "little")
+            at += 1
+
+    def _headers(self, start: int, stop: int | None) -> Iterator[tuple[int, int]]:
+        window = self._window
+        while (stop is None or start < stop) and window.fill(start, start + HEADER):
+            end = window.end if stop is None else min(window.end, stop + HEADER - 1)
+            yield from self._held_headers(start, end)
+            start = max(end - HEADER + 1, window.base)

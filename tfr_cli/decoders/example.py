@@ -1,0 +1,63 @@
+"""tf.train.Example and SequenceExample. Whole batches of them take a shorter way."""
+
+from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.errors import DataError, Problem
+from tfr_cli.native import example_wire as wire
+from tfr_cli.native.examples import RowTypes, decode_examples
+from tfr_cli.native.frames import pack_frames
+from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
+
+ROW_TYPES: RowTypes = (Example, BytesList, FloatList, Int64List, SequenceExample)
+EXAMPLE_DECODERS = ("example", "sequence-example")
+UNKNOWN_FIELDS = wire.UNKNOWN_OUTER | wire.UNKNOWN_INNER
+
+# Valid protobuf that tf.io.parse_example does not read as the protobuf library does.
+_TENSORFLOW_TRAPS = {
+    wire.SPLIT_LIST: "a list is stored in several runs: TensorFlow reads only the first, or fails",
+    wire.TWO_KINDS: "a feature has two kinds: TensorFlow reads the first, and protobuf the last",
+    wire.PARTIAL_ENTRY: "a feature's entry lacks its name or its value, which TensorFlow refuses",
+    wire.KINDLESS_DUPLICATE: "a feature is repeated with no kind: TensorFlow reads the earlier one",
+    wire.UNKNOWN_INNER: "the features hold an unknown field, which TensorFlow may refuse",
+}
+TRAP_FLAGS = sum(_TENSORFLOW_TRAPS)
+
+
+def refusal(flags: int, sequence: bool) -> DataError | None:
+    """Why a payload with these flags is not an Example, or not a SequenceExample."""
+    wanted = "a SequenceExample" if sequence else "an Example"
+    look = "See what it is with --decoder auto, or its bytes with --decoder bytes."
+    if flags & wire.MALFORMED:
+        return DataError(f"the payload does not parse as {wanted}", look)
+    if flags & wire.FOREIGN:
+        return DataError(f"the payload is a protobuf message, but not {wanted}", look)
+    if flags & wire.SEQUENCE and not sequence:
+        return DataError(
+            "the payload has feature lists, which an Example would leave out",
+            "Read it with --decoder sequence-example.",
+        )
+    return None
+
+
+def tensorflow_traps(flags: int) -> list[Problem]:
+    hint = "Write the records again with one packed run per list, as tf.train.Example does."
+    return [
+        Problem("portability", message, hint, topic=message)
+        for flag, message in _TENSORFLOW_TRAPS.items()
+        if flags & flag
+    ]
+
+
+class ExampleDecoder:
+    sequence = False
+
+    def __init__(self, options: DecoderOptions) -> None:
+        pass
+
+    def decode(self, payload: bytes) -> Row:
+        if error := refusal(wire.inspect_example(payload), self.sequence):
+            raise error
+        return decode_examples(pack_frames([payload]), 0, self.sequence, ROW_TYPES)[0][0]
+
+
+class SequenceExampleDecoder(ExampleDecoder):
+    sequence = True

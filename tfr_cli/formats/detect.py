@@ -1,0 +1,97 @@
+"""Opens an input, and recognises its compression and format from its content."""
+
+import re
+from collections.abc import Callable
+
+from tfr_cli.errors import Place, Problem, error_for
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import ReadOptions, Source
+from tfr_cli.native.frames import HEADER, stated_length
+from tfr_cli.storage.base import Input, Stream
+from tfr_cli.storage.compression import GZIP_MAGIC, recognise, split_suffix
+from tfr_cli.storage.streams import Counted, Peekable
+
+_HEAD = 4096
+_AVRO_BLOCKS = 256 << 10
+
+
+def format_by_name(path: str) -> str | None:
+    """The format that a path's suffix claims, ignoring a compression's suffix after it."""
+    stem = split_suffix(path)[0].lower()
+    return next((name for name, form in FORMATS.items() if stem.endswith(form.suffixes)), None)
+
+
+def claimed_format(path: str) -> str | None:
+    """As `format_by_name`, and also from the middle of a name, where TFDS puts it."""
+    name = path.rpartition("/")[2].lower()
+    inside = "tfrecord" if "tfrecord" in name or "tfevents" in name else None
+    return format_by_name(path) or inside
+
+
+def format_by_signature(head: bytes) -> str | None:
+    if stated_length(head) is not None:
+        return "tfrecord"
+    if head.startswith(b"Obj\x01"):
+        return "avro"
+    return "parquet" if head.startswith(b"PAR1") and not head[4:5].isalnum() else None
+
+
+def open_source(
+    input: Input, raw: Stream, options: ReadOptions, advance: Callable[[int], None] | None = None
+) -> Source:
+    """Takes over `raw`, the input's stored bytes. `advance` is told how many are read."""
+    stream = Peekable(Counted(raw, advance) if advance else raw)
+    try:
+        compression = options.compression or _compression(stream, input.path)
+        if compression != "none":
+            from tfr_cli.storage.decompress import decompress
+
+            stream = Peekable(decompress(stream, compression, options.limits))
+        form = options.format or _format(stream, input.path)
+    except BaseException:
+        stream.close()
+        raise
+    return Source(input, form, compression, stream)
+
+
+def _head(stream: Peekable) -> bytes:
+    """Enough first bytes to judge by, without waiting longer than that on a slow pipe."""
+    head = stream.peek(_HEAD, wait=False)
+    while len(head) < _HEAD and not _is_telling(head):
+        if len(stream.peek(len(head) + 1)) == len(head):
+            break
+        head = stream.peek(_HEAD, wait=False)
+    return head
+
+
+def _is_telling(head: bytes) -> bool:
+    if len(head) >= HEADER and (format_by_signature(head) or head.startswith(GZIP_MAGIC)):
+        return True
+    return head[:1] in b'{["' and re.match(rb'[^\0-\x1f]*[]}"]\r?\n', head) is not None
+
+
+def _compression(stream: Peekable, path: str) -> str:
+    head = _head(stream)
+    # A plain file's first length can look like gzip's magic, so the header's CRC comes first.
+    return "none" if format_by_signature(head) else recognise(head, path)
+
+
+def _format(stream: Peekable, path: str) -> str:
+    head = _head(stream)
+    if found := format_by_signature(head):
+        return found
+    claimed = claimed_format(path)
+    if not head:
+        return claimed or "tfrecord"
+    from tfr_cli.formats.diagnosis import headless_avro, known_stranger
+    from tfr_cli.formats.text_forms import text_format
+
+    stranger: Problem | None = known_stranger(head)
+    if claimed == "avro" and not stranger:
+        stranger = headless_avro(stream.peek(_AVRO_BLOCKS))
+    if stranger:
+        raise error_for(stranger._replace(place=Place(path)))
+    if claimed and FORMATS[claimed].binary:
+        return claimed
+    # What is left may be a TFRecord whose start is damaged, and its reader will say if not.
+    return text_format(head, claimed) or "tfrecord"

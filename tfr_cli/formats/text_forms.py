@@ -1,0 +1,31 @@
+"""Tells the text formats apart, which have no signature."""
+
+import re
+
+
+def text_format(head: bytes, claimed: str | None) -> str | None:
+    """The format of a file that starts with `head`, and whose name claims a text format or none."""
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if claimed == "csv":
+        return claimed
+    if not claimed and re.search(rb"[\0-\x08\x0e-\x1f]", text):
+        return None
+    first_line = text.partition(b"\n")[0].strip()
+    if first_line.startswith(b"{"):
+        from tfr_cli.formats.proto_json import looks_like_proto_json
+
+        return "proto-json" if looks_like_proto_json(first_line) else "jsonl"
+    if claimed or re.fullmatch(rb'\[.*|"([^"\\]|\\.)*"?', first_line):
+        return "jsonl"
+    return "csv" if _is_table(text) else None
+
+
+def _is_table(text: bytes) -> bool:
+    """Whether most lines hold one separator equally often. Prose has commas, but not so."""
+    lines = [line for line in re.sub(rb'"[^"]*"', b"_", text).splitlines() if line.strip()]
+    for separator in b",;\t|":
+        counts = [line.count(separator) for line in lines]
+        usual = max(set(counts), key=counts.count, default=0)
+        if usual and counts.count(usual) > max(1, len(lines) // 2):
+            return True
+    return False

@@ -1,0 +1,62 @@
+"""A pipe whose start can be looked at more than once."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack
+
+from tfr_cli.errors import Place, StorageError
+from tfr_cli.storage.base import Input, Stream
+from tfr_cli.storage.streams import open_stream
+
+_STEP = 1 << 20
+
+
+class Pipe:
+    def __init__(self, input: Input) -> None:
+        self.input = input
+        self.stream = open_stream(input)
+        self.seen = bytearray()
+
+    def open(self, last: bool) -> Stream:
+        """A stream from the first byte. All but the last keep what they read for the next."""
+        return _Replay(self, last)
+
+    def spool(self, cleanup: ExitStack) -> Input:
+        """Copy all of it to a temporary file, which lasts until `cleanup` closes."""
+        import tempfile
+
+        stream, piece = self.open(last=True), memoryview(bytearray(_STEP))
+        try:
+            descriptor, path = tempfile.mkstemp(prefix="tfr-")
+            cleanup.callback(os.unlink, path)
+            with open(descriptor, "wb") as copy:
+                while count := stream.readinto(piece):
+                    copy.write(piece[:count])
+                return self.input._replace(copy=path, size=copy.tell())
+        except OSError as error:
+            raise StorageError(
+                f"cannot keep a temporary copy of it: {str(error.strerror).lower()}",
+                "Set TMPDIR to a folder with enough room, or name a file in place of the pipe.",
+                Place(self.input.path),
+            ) from error
+
+
+class _Replay:
+    def __init__(self, pipe: Pipe, last: bool) -> None:
+        self._pipe, self._last, self._position = pipe, last, 0
+
+    def readinto(self, target: memoryview, /) -> int:
+        seen = self._pipe.seen
+        if self._position < len(seen):
+            count = min(len(target), len(seen) - self._position)
+            target[:count] = seen[self._position : self._position + count]
+        else:
+            count = self._pipe.stream.readinto(target)
+            if not self._last:
+                seen += target[:count]
+        self._position += count
+        return count
+
+    def close(self) -> None:
+        pass  # The pipe outlives its readers.
