@@ -15,6 +15,7 @@ class Input(NamedTuple):
     named: bool = True  # Given by its own name, not found through a folder, glob or shard spec.
     copy: str | None = None  # A local file that holds a pipe's bytes, and is read in its place.
     url: str | None = None  # The whole URL, where `path` leaves out a password or a signature.
+    version: str = ""  # A server's mark of this content, which shows if it changes meanwhile.
 
 
 class Entry(NamedTuple):
@@ -25,6 +26,7 @@ class Entry(NamedTuple):
     modified: float = 0.0
     identity: tuple[int, int] | None = None  # Device and inode.
     link: bool = False
+    version: str = ""
 
 
 class Stream(Protocol):

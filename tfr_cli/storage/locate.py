@@ -15,6 +15,7 @@ from tfr_cli.storage.paths import (
     base_name,
     folder_of,
     is_url,
+    is_web,
     join,
     plain,
     split_query,
@@ -56,7 +57,7 @@ def locate(
 
 
 def siblings(path: str) -> list[str]:
-    """The names in the folder of `path`, its own too. None if that cannot be listed."""
+    """The names in the folder of `path`, its own too. Empty if it cannot be listed."""
     try:
         return sorted(list_folder(folder_of(path)))
     except StorageError:
@@ -65,7 +66,12 @@ def siblings(path: str) -> list[str]:
 
 def read_small(path: str) -> bytes | None:
     """The content of a file of metadata, or None if there is no such file."""
-    entry = describe(path)
+    try:
+        entry = describe(path)
+    except StorageError:
+        if is_web(path):  # Many servers answer 403 for what they do not have.
+            return None
+        raise
     if entry is None or entry.kind != "file":
         return None
     stream = open_stream(_input(path, entry))
@@ -188,8 +194,11 @@ class _Finder:
 def _input(
     path: str, entry: Entry, partitions: names.Partitions = (), named: bool = False
 ) -> Input:
+    if is_web(path) and entry == Entry("file") and not named:  # An index page gives only names.
+        entry = describe(path) or entry
     shown = without_secrets(path)
-    return Input(shown, entry.size, partitions, named, url=None if shown == path else path)
+    url = None if shown == path else path
+    return Input(shown, entry.size, partitions, named, url=url, version=entry.version)
 
 
 def _partitions_above(path: str) -> names.Partitions:

@@ -26,7 +26,7 @@ _ZLIB_CAUSES = {
 class _Decoder:
     """One member's decoder, with the interface of `bz2.BZ2Decompressor`."""
 
-    def __init__(self, stored: Stored, engine: Any, error: type[Exception]) -> None:
+    def __init__(self, stored: Stored, engine: Any, error: Any) -> None:
         self.stored, self.engine, self._error = stored, engine, error
         self.failed_step: int | None = None  # The offset where the step that failed began.
 

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from tfr_cli.errors import Place, StorageError, UsageError
 from tfr_cli.storage import renames
@@ -19,6 +20,7 @@ from tfr_cli.storage.paths import (
     is_url,
     is_web,
     plain,
+    scheme_of,
     without_secrets,
 )
 from tfr_cli.storage.renames import Change, resolved, signals_deferred, temporary_name
@@ -136,9 +138,8 @@ class Transaction:
             for path in [*stale, *(name for c in written for name in (c.path, c.shown))]
             for sidecar in (f"{folder_of(path)}.{base_name(path)}.crc", f"{path}.idx")
         ]
-        for sidecar in dict.fromkeys(sidecars):
-            spared = _spelling(sidecar) in kept or _identity(sidecar, 1) in self._inputs
-            if not spared and _is_file(sidecar):
+        for sidecar in _files_among(sidecars):
+            if _spelling(sidecar) not in kept and _identity(sidecar, 1) not in self._inputs:
                 stale.append(sidecar)
         return [Change(path, None, path) for path in dict.fromkeys(stale)]
 
@@ -197,9 +198,7 @@ def _spelling(path: str) -> str:
     """One way to write a path, whether or not it exists."""
     if not is_url(path):
         return os.path.abspath(path)
-    scheme, _, rest = path.partition("://")
-    scheme = {"s3a": "s3", "gcs": "gs"}.get(scheme.lower(), scheme.lower())
-    return f"{scheme}://{os.path.normpath(rest)}"
+    return f"{scheme_of(path)}://{os.path.normpath(path.partition('://')[2])}"
 
 
 def _is_direct(path: str) -> bool:
@@ -208,11 +207,13 @@ def _is_direct(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _is_file(path: str) -> bool:
-    if not is_url(path):
-        return os.path.isfile(path)
-    entry = describe(path)
-    return entry is not None and entry.kind == "file"
+def _files_among(paths: list[str]) -> list[str]:
+    listing = cache(list_folder)  # On a server, one listing is cheaper than many questions.
+    return [
+        path
+        for path in paths
+        if (base_name(path) in listing(folder_of(path)) if is_url(path) else os.path.isfile(path))
+    ]
 
 
 def _holds_file(path: str) -> bool:

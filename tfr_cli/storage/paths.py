@@ -35,6 +35,11 @@ def is_web(path: str) -> bool:
     return path[:8].lower().startswith(("http://", "https://"))
 
 
+def scheme_of(url: str) -> str:
+    scheme = url.partition("://")[0].lower()
+    return {"s3a": "s3", "gcs": "gs"}.get(scheme, scheme)
+
+
 def plain(path: str) -> str:
     """A file:// URL as the path that it is, so that one file does not pass for two."""
     return path.removeprefix("file://")

@@ -20,9 +20,9 @@ _LONG_STEP = 1 << 20
 def open_stream(input: Input, start: int = 0) -> Stream:
     """The stored bytes of `input` from offset `start`, unbuffered."""
     if input.copy is None and is_url(input.path):
-        from tfr_cli.storage.downloads import Download
+        from tfr_cli.storage.downloads import open_download
 
-        return Download(input, start)
+        return open_download(input, start)
     return _FileStream(input, start)
 
 
