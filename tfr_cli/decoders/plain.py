@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections import deque
-from collections.abc import Iterable, Mapping, MappingView, Set
+from collections.abc import Callable, Iterable, Mapping, MappingView, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 from uuid import UUID
 
 from tfr_cli.errors import DataError
@@ -41,10 +41,13 @@ class Deferred:
         raise NotImplementedError
 
 
-def as_row(value: Any, limits: Limits) -> Row:
-    """`value` in the vocabulary of `schema.values`. Raises DataError or LimitError."""
+def as_row(value: Any, limits: Limits, other: Callable[[Any], Any] | None = None) -> Row:
+    """`value` in the vocabulary of `schema.values`. Raises DataError or LimitError.
+
+    `other` gives plain data for an object of any other class, which is otherwise an error.
+    """
     try:
-        return _Conversion(limits).row(value, 0)
+        return _Conversion(limits, other or _refuse).row(value, 0)
     except RecursionError:
         raise limits.exceeded("depth", "the nesting of a value") from None
 
@@ -59,8 +62,8 @@ class _Converted(NamedTuple):
 class _Conversion:
     """Converts each object once, so that a bomb of shared references is weighed, not built."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, other: Callable[[Any], Any]) -> None:
+        self._limits, self._other = limits, other
         self._seen: dict[int, _Converted | None] = {}
         self._values = 0  # So far, as they would be printed.
         self._repeated = 0  # Of those, the ones that are not stored.
@@ -119,7 +122,8 @@ class _Conversion:
             return self._list(value, depth)
         if (stand_in := _stand_in(value)) is not value:
             return self.row(stand_in, depth)
-        row = _scalar(value)
+        if (row := _scalar(value)) is None:
+            return self.row(self._other(value), depth)
         self._values += _printed_size(row) // _VALUE_BYTES
         return row
 
@@ -199,6 +203,7 @@ def _narrow(floats: Any) -> Any:
 
 
 def _scalar(value: Any) -> Row:
+    """The row's form of a number, text or time. None for anything else."""
     if isinstance(value, values.Opaque | Decimal | UUID | date | time):
         return value
     if isinstance(value, str):
@@ -219,6 +224,10 @@ def _scalar(value: Any) -> Row:
     if isinstance(value, timedelta):
         seconds = Decimal(abs(value) // timedelta.resolution).scaleb(-6).normalize()
         return f"{'-' * (value.days < 0)}PT{seconds:f}S"
+    return None
+
+
+def _refuse(value: Any) -> NoReturn:
     kind = type(value)
     raise DataError(
         f"a {kind.__module__}.{kind.__qualname__} is not plain data",

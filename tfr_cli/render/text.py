@@ -37,3 +37,29 @@ def plural(count: int, noun: str) -> str:
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'es' if noun.endswith(('s', 'x', 'ch', 'sh')) else 's'}"
+
+
+def cells(text: str) -> int:
+    """The columns that safe text takes on a terminal."""
+    return len(text) if text.isascii() else sum(map(_character_cells, text))
+
+
+def fitting(text: str, room: int) -> str:
+    """The longest start of safe text that fits in `room` columns."""
+    if text.isascii():
+        return text[: max(room, 0)]
+    for index, character in enumerate(text):
+        room -= _character_cells(character)
+        if room < 0:
+            return text[:index]
+    return text
+
+
+def _character_cells(character: str) -> int:
+    from unicodedata import category, east_asian_width
+
+    if character in "\xad\ufe0f":  # A soft hyphen shows, and an emoji selector widens its sign.
+        return 1
+    if category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if east_asian_width(character) in "WF" else 1
