@@ -41,11 +41,12 @@ def _capped(data: Buffer, most: int) -> Buffer:
 
 def _inflate(stored: Buffer, most: int) -> Buffer:
     from isal import isal_zlib
+    from isal.igzip_lib import IsalError
 
     inflater = isal_zlib.decompressobj(-15)
     try:
         data = _capped(inflater.decompress(stored, most + 1), most)
-    except isal_zlib.error:
+    except IsalError:
         raise ValueError("its deflate data is invalid") from None
     if not inflater.eof:
         raise ValueError(_UNENDED)

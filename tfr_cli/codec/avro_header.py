@@ -62,7 +62,7 @@ def _read_entries(window: Window, at: int) -> tuple[dict[str, bytes], int]:
             raise EOFError
         return bytes(window.get(start, at))
 
-    entries = {}
+    entries: dict[str, bytes] = {}
     while True:
         count, at = window.long(at)
         if not count:

@@ -6,6 +6,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
@@ -17,6 +19,13 @@ from tfr_cli.schema.avro_program import compile_examples, compile_rows
 from tfr_cli.schema.avro_types import ParsedSchema
 from tfr_cli.schema.values import JsonStyle, Schema
 from tfr_cli.storage.base import Buffer
+
+if TYPE_CHECKING:
+    from tfr_cli.schema.scalars import Changes, Convert
+
+
+class FileSchema(dict[str, Any]):
+    """A schema just as a file's header has it. One that is built from it is a plain dict."""
 
 
 class Layout:
@@ -72,7 +81,9 @@ class AvroBatch(PackedBatch):
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         program = self.layout.program
-        lines = None if style.unwrap else avro_json(program, self.data, self.count, style.quote_ints)
+        lines = (
+            None if style.unwrap else avro_json(program, self.data, self.count, style.quote_ints)
+        )
         if lines is None:
             yield from super().json_lines(style)
         else:
@@ -86,13 +97,27 @@ class AvroBatch(PackedBatch):
         if (result := avro_examples(program, self.data, self.count, features)) is None:
             return None
         frames, losses = result
-        hint = "An Example holds only float32. To keep every digit, write Avro or Parquet."
         return frames, [
-            float32_loss(name, value, hint, self.places[row], repeats)
+            _float32_loss(name, value, self.places[row], repeats)
             for name, row, value, repeats in losses
         ]
 
 
-def float32_loss(name: str, value: float, hint: str, place: Place, repeats: int) -> Problem:
+def encode_each(
+    batch: RowBatch, encode: Convert, changes: Changes, layout: Layout
+) -> Iterator[AvroBatch | Problem]:
+    """Batches of what `encode` makes of each row, and a problem for each that it refuses."""
+    from tfr_cli.formats.row_mapping import map_rows
+
+    for item in map_rows(batch, encode, changes):
+        if isinstance(item, Problem):
+            yield item
+        else:
+            offsets = array("Q", accumulate(map(len, item.rows), initial=0))
+            yield AvroBatch(layout, b"".join(item.rows), item.count, item.places, offsets)
+
+
+def _float32_loss(name: str, value: float, place: Place, repeats: int) -> Problem:
     message = f"float32 changes '{name}': {value!r} becomes {shortest(value)!r}"
+    hint = f"To keep every digit, use --cast {name}=bytes, or =int64 for whole numbers."
     return Problem("float32-loss", message, hint, place, topic=name, repeats=repeats)

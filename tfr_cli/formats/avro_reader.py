@@ -12,7 +12,7 @@ from tfr_cli.codec.avro_header import HEADER_HINT, SYNC_BYTES, read_header
 from tfr_cli.codec.avro_rows import BlockOpener
 from tfr_cli.codec.avro_window import Window
 from tfr_cli.errors import DataError, LimitError, Place, Problem
-from tfr_cli.formats.avro_batch import AvroBatch, BlockPlaces, Layout
+from tfr_cli.formats.avro_batch import AvroBatch, BlockPlaces, FileSchema, Layout
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
 from tfr_cli.limits import Limits
@@ -125,7 +125,8 @@ class AvroReader(Reader):
 
 def _layout_of(text: bytes, limits: Limits, place: Place) -> Layout:
     try:
-        layout = Layout(json.loads(text), limits)
+        schema = json.loads(text)
+        layout = Layout(FileSchema(schema) if isinstance(schema, dict) else schema, limits)
     except ValueError as error:
         cause = "it is not JSON" if isinstance(error, json.JSONDecodeError) else error
         message = f"the schema in the Avro header is invalid: {cause}"

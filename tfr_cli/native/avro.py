@@ -27,6 +27,8 @@ def avro_scan(
     from tfr_cli.native.avro_logical import in_range
     from tfr_cli.native.avro_walk import Walker
 
+    out_of_range = False
+
     def note(node: Node, value: Any) -> None:
         nonlocal out_of_range
         if node.logical and not in_range(node, value):
@@ -34,7 +36,7 @@ def avro_scan(
 
     if count * program.nodes[-1].hollow > program.expansion:
         return avro.TOO_MANY, 0, [], False
-    walker, out_of_range = Walker(program, data, note, every_item=False), False
+    walker = Walker(program, data, note, every_item=False)
     pieces, before = [], (0, 0, 0)
     for row in range(count):
         try:
@@ -61,6 +63,24 @@ def avro_offsets(program: Program, data: Buffer, count: int, /) -> bytes:
         walker.row()
         offsets.append(walker.at)
     return offsets.tobytes()
+
+
+@compiled
+def avro_rearrange(
+    program: Program, data: Buffer, count: int, parts: tuple[bytes | int, ...], /
+) -> bytes:
+    """Each row, a record, as `parts`: constant bytes, and its own fields by number."""
+    from tfr_cli.native.avro_walk import Walker
+
+    walker, out = Walker(program, data, lambda node, value: None, every_item=False), bytearray()
+    for _ in range(count):
+        bounds = [walker.at]
+        for field in program.nodes[-1].children:
+            walker.row(field)
+            bounds.append(walker.at)
+        for part in parts:
+            out += data[bounds[part] : bounds[part + 1]] if isinstance(part, int) else part
+    return bytes(out)
 
 
 @compiled

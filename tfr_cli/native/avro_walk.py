@@ -120,10 +120,11 @@ class Walker(Cursor):
             *(self.float32, self.double, self.sized, self.text),
         )
 
-    def row(self) -> Any:
+    def row(self, node: int = -1) -> Any:
+        """The next value of the row's type, or of another node's."""
         self._unstored = self._program.expansion
         stack: list[Container] = []
-        value = self._enter(self._nodes[-1])
+        value = self._enter(self._nodes[node])
         while True:
             if type(value) is GeneratorType:
                 if len(stack) >= self._program.depth:

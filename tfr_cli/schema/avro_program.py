@@ -46,7 +46,9 @@ def compile_rows(parsed: ParsedSchema, limits: Limits) -> Program:
     nodes = []
     for type_ in parsed.types:
         inside = [hollow.get(child, 0) for child in type_.children]
-        takes_no_bytes = type_.kind in ("null", "record", "fixed") and not type_.size and all(inside)
+        takes_no_bytes = (
+            type_.kind in ("null", "record", "fixed") and not type_.size and all(inside)
+        )
         hollow[type_] = min(1 + sum(inside), _HUGE) if takes_no_bytes else 0
         nodes.append(node_of(type_, tuple(map(numbers.__getitem__, type_.children)), hollow[type_]))
     return _program(nodes, limits)

@@ -170,8 +170,8 @@ class ParsedSchema:
         return made
 
     def _add_fields(self, record: Type, fields: list[Any], path: str) -> None:
-        names = [field.get("name") if isinstance(field, dict) else None for field in fields]
-        names = _names(names, "field", path)
+        given = [field.get("name") if isinstance(field, dict) else None for field in fields]
+        names = _names(given, "field", path)
         self.illegal_names += [name for name in names if not is_legal(name)]
         labels = [field.get(ORIGINAL_NAME, field["name"]) for field in fields]
         if not all(map(_is_text, labels)) or len(set(labels)) < len(labels):
@@ -188,7 +188,7 @@ class ParsedSchema:
             return
         valid = made.kind in _STORAGE[logical]
         if logical == "decimal":
-            precision, scale = made.json.get("precision"), made.json.get("scale", 0)
+            precision, scale = made.json.get("precision", 0), made.json.get("scale", 0)
             most = (8 * made.size - 1) * math.log10(2) if made.kind == "fixed" else math.inf
             valid &= _is_size(precision) and _is_size(scale) and max(scale, 1) <= precision <= most
             if valid:

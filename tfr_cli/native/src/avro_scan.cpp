@@ -1,4 +1,4 @@
-// Checks a block's rows, and finds their boundaries.
+// Checks a block's rows, and finds the boundaries of rows and of their fields.
 #include "avro_logical.h"
 
 namespace tfr::avro {
@@ -75,6 +75,49 @@ PyObject* avro_offsets(PyObject* args) {
   return to_bytes(out.bytes()).release();
 }
 
+struct Part {
+  Bytes constant;
+  size_t field = SIZE_MAX;
+};
+
+Part read_part(PyObject* source) {
+  Part part;
+  if (PyBytes_Check(source)) {
+    part.constant = Bytes(PyBytes_AsString(source), PyBytes_Size(source));
+  } else if ((part.field = PyLong_AsSize_t(source)) == SIZE_MAX && PyErr_Occurred()) {
+    throw PythonError();
+  }
+  return part;
+}
+
+PyObject* avro_rearrange(PyObject* args) {
+  PyObject *source, *listed;
+  View data;
+  unsigned long long count;
+  parse_args(args, "O!y*KO!", &PyTuple_Type, &source, &data.buffer, &count, &PyTuple_Type, &listed);
+  const Program program(source);
+  std::vector<Part> parts(PyTuple_Size(listed));
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = read_part(PyTuple_GetItem(listed, i));
+  Out out;
+  without_gil([&] {
+    Checker checker;
+    Walker walker(program, data.bytes(), checker);
+    std::vector<Bytes> fields;
+    for (uint64_t row = 0; row < count; ++row, fields.clear()) {
+      for (const Node* field : program.root().children) {
+        const size_t start = walker.position();
+        walker.value(*field);
+        fields.push_back(data.bytes().substr(start, walker.position() - start));
+      }
+      for (const Part& part : parts) {
+        out.put(part.field == SIZE_MAX ? part.constant : fields.at(part.field));
+      }
+    }
+  });
+  return to_bytes(out.bytes()).release();
+}
+
+const Export<avro_rearrange> export_rearrange("avro_rearrange");
 const Export<avro_scan> export_scan("avro_scan");
 const Export<avro_offsets> export_offsets("avro_offsets");
 

@@ -141,9 +141,10 @@ class Walker {
   Walker(const Program& program, Bytes data, V& visitor)
       : program_(program), size_(data.size()), in_(data), visitor_(visitor) {}
 
-  void row() {
+  void row() { value(program_.root()); }
+  void value(const Node& node) {
     unstored_ = program_.expansion;
-    enter(&program_.root());
+    enter(&node);
     while (!stack_.empty()) {
       if (const Node* next = advance(stack_.back())) {
         enter(next);
