@@ -59,7 +59,9 @@ def test_a_sequence_example():
 
 
 def test_other_rows():
-    assert body("line") == ['text  "line"']
+    assert body("one two three four five six", 20) == ['"one two three four ', 'five six"']
+    assert body("x" * 1000)[-1] == "… 664 more characters"
+    assert body({"a": {"b": {"c": 1}}}) == ["a.b.c  int  1"]
     assert body({}) == ["object  {}"]
     assert body(Opaque(b"ab")) == ["bytes  text, 2 B: 61 62"]
     assert body({"dtype": "int8", "shape": [1, 2], "values": [[1, 2]]}) == ["int8[1×2]  [1, 2]"]
@@ -110,7 +112,7 @@ def test_safe():
 
 
 def test_size_and_plural():
-    sizes = [0, 999, 1000, 1540, 51_200, 999_600, 3 * 10**9]
-    assert list(map(size, sizes)) == ["0 B", "999 B", "1.0 kB", "1.5 kB", "51 kB", "1.0 MB", "3.0 GB"]
+    assert [size(0), size(999), size(1000), size(1540)] == ["0 B", "999 B", "1.0 kB", "1.5 kB"]
+    assert [size(51_200), size(999_600), size(3 * 10**9)] == ["51 kB", "1.0 MB", "3.0 GB"]
     counted = [plural(1, "record"), plural(1200, "record"), plural(0, "index"), plural(2, "entry")]
     assert counted == ["1 record", "1,200 records", "0 indexes", "2 entries"]

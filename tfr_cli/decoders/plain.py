@@ -9,7 +9,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 from uuid import UUID
 
 from tfr_cli.errors import DataError
@@ -52,11 +52,8 @@ def as_row(value: Any, limits: Limits, other: Callable[[Any], Any] | None = None
         raise limits.exceeded("depth", "the nesting of a value") from None
 
 
-class _Converted(NamedTuple):
-    original: Any  # Kept alive, so that its id is not used again.
-    row: Row
-    weight: int
-    height: int
+# An object (kept alive, so that its id is not used again), its row, its values and its levels.
+_Converted = tuple[Any, Row, int, int]
 
 
 class _Conversion:
@@ -83,17 +80,18 @@ class _Conversion:
         self._seen[id(value)] = None
         before, deepest, self._deepest = self._values, self._deepest, depth
         row = self._first(value, depth)
-        self._seen[id(value)] = _Converted(value, row, self._values - before, self._deepest - depth)
+        self._seen[id(value)] = (value, row, self._values - before, self._deepest - depth)
         self._deepest = max(self._deepest, deepest)
         return row
 
     def _again(self, earlier: _Converted | None, depth: int) -> Row:
         if earlier is None:
             raise DataError("a value contains itself", "A record must be a tree, without cycles.")
-        self._expand(earlier.weight)
-        self._values += earlier.weight
-        self._reach(depth + earlier.height)
-        return earlier.row
+        _, row, weight, height = earlier
+        self._expand(weight)
+        self._values += weight
+        self._reach(depth + height)
+        return row
 
     def _expand(self, count: int) -> None:
         self._repeated += count
@@ -106,6 +104,8 @@ class _Conversion:
             raise self._limits.exceeded("depth", "the nesting of a value")
 
     def _first(self, value: Any, depth: int) -> Row:
+        if type(value) is list:  # The commonest, so it goes ahead of the slower tests.
+            return self._list(value, depth)
         if isinstance(value, Pairs | Mapping):
             row = self._mapping(value if isinstance(value, Pairs) else value.items(), depth)
             return type(value)(row) if isinstance(value, _TYPED_DICTS) else row

@@ -13,9 +13,10 @@ from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, Opaq
 
 _ITEMS_SHOWN = 4  # Of a list that takes a line or more for each item.
 _MEMBERS_SHOWN = 40  # Of a nested object, which may be a map of any size.
+_TEXT_LINES = 6
 _GAP = "  "
-_FEATURE_KINDS = {Int64List: "int64", FloatList: "float", BytesList: "bytes"}
-_KINDS = {str: "text", Opaque: "bytes", dict: "object", Example: "features"}
+_FEATURE_KINDS: dict[type, str] = {Int64List: "int64", FloatList: "float", BytesList: "bytes"}
+_KINDS: dict[type, str] = {str: "text", Opaque: "bytes", dict: "object", Example: "features"}
 
 
 class _Line(NamedTuple):
@@ -31,15 +32,31 @@ class _Line(NamedTuple):
 
 def pretty(row: Row, heading: str, width: int, color: bool) -> str:
     """The record's lines, each at most `width` columns and ending in a newline."""
+    body = _paragraph(row, width) if isinstance(row, str) else _table(row, width)
+    lines = [_rule(heading, width), *body]
+    return "".join(f"{_painted(_clipped(spans, width), color)}\n" for spans in lines)
+
+
+def _paragraph(text: str, width: int) -> list[list[Span]]:
+    """A record that is only text has several lines to itself."""
+    (style, quoted), *left_out = inline(text, _TEXT_LINES * width).spans
+    lines = []
+    while quoted:
+        line = fitting(quoted, width) or quoted[0]
+        if len(line) < len(quoted) and (space := line.rfind(" ")) > len(line) // 2:
+            line = line[: space + 1]
+        lines.append([(style, line)])
+        quoted = quoted[len(line) :]
+    return [*lines, left_out] if left_out else lines
+
+
+def _table(row: Row, width: int) -> list[list[Span]]:
     lines = list(_Outline(width).record(row))
     longest = width * 9 // 20
     sizes = [cells(line.name) for line in lines if not line.stands_alone]
     names = max((size for size in sizes if size <= longest), default=0)
     kinds = min(max(cells(line.kind) for line in lines), width // 4)
-    drawn = [_rule(heading, width)]
-    for line in lines:
-        drawn += _drawn(line, names, kinds, width)
-    return "".join(f"{_painted(_clipped(spans, width), color)}\n" for spans in drawn)
+    return [spans for line in lines for spans in _drawn(line, names, kinds, width)]
 
 
 class _Outline:
@@ -58,7 +75,11 @@ class _Outline:
     def _members(self, row: dict[str, Row], level: int) -> Iterator[_Line]:
         shown = len(row) if not level or isinstance(row, Example) else _MEMBERS_SHOWN
         for key, value in islice(row.items(), shown):
-            name = _GAP * level + (safe(key[:1000]) or '""')
+            name = _GAP * level + _name(key)
+            # A chain of objects with one member each reads better as a path.
+            while type(row) is dict and _is_wrapper(value) and len(name) < self._room // 2:
+                [(inner, value)] = value.items()
+                name += f".{_name(inner)}"
             if value is None and isinstance(row, Example):
                 yield _Line(name, "no kind")
             elif key == "wall_time" and isinstance(value, float) and 1e9 < value < 1e10:
@@ -102,6 +123,14 @@ class _Outline:
         return not phrase.whole or phrase.width > self._room
 
 
+def _name(key: str) -> str:
+    return safe(key[:1000]) or '""'
+
+
+def _is_wrapper(value: Row) -> bool:
+    return type(value) is dict and len(value) == 1
+
+
 def _left_out(count: int, level: int) -> Iterator[_Line]:
     if count > 0:
         yield _Line(f"{_GAP * level}… {count:,} more")
@@ -118,7 +147,7 @@ def _is_tensor(value: Row) -> bool:
 
 
 def _kind(value: Row) -> str:
-    """Such as "text", "int64[3]", or "float[5×1..4]" for five lists of one to four."""
+    """Such as "text", "int64[3]", or for nested lists the range of lengths at each level."""
     level, lengths, types = [value], [], set()
     while level and all(isinstance(item, list) or item is None for item in level):
         lists = [item for item in level if item is not None]

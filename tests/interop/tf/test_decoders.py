@@ -50,7 +50,7 @@ def as_array(row):
 @pytest.mark.parametrize("name", ["Example", "SequenceExample", "TensorProto", "Event"])
 def test_the_vendored_messages_are_tensorflows(name):
     def compare(ours, theirs):
-        missing = theirs.fields_by_name.keys() - ours.fields_by_name.keys()
+        missing = set(theirs.fields_by_name) - set(ours.fields_by_name)
         assert not missing or ours.name == "TensorProto"
         for field in ours.fields:
             real = theirs.fields_by_number[field.number]
@@ -75,7 +75,7 @@ def test_tensors(name, shape):
     row = TENSOR.decode(typed)
     assert (row["dtype"], row["shape"]) == (name, list(shape))
     assert np.array_equal(as_array(row), array)
-    if name not in ("qint16", "quint16"):  # TensorFlow cannot serialize these two.
+    if not dtype.is_quantized:  # TensorFlow has no kernel to serialize those.
         payload = tf.io.serialize_tensor(tf.constant(array, dtype)).numpy()
         assert judge(payload) == "tensor"
         assert TENSOR.decode(payload) == row
@@ -110,12 +110,12 @@ def events(tmp_path_factory):
         tf.summary.write("matrix", tf.eye(2))
         tf.summary.write("note", tf.constant("text"))
         old = tf.raw_ops.ScalarSummary(tags="old", values=4.3)
-        image = tf.raw_ops.ImageSummary(tag="image", tensor=tf.zeros([1, 4, 6, 3]))
+        draw = tf.function(lambda: tf.raw_ops.ImageSummary(tag="i", tensor=tf.zeros([1, 4, 6, 3])))
         others = [
             tf.raw_ops.HistogramSummary(tag="weights", values=[1.0, 2.0]),
             tf.raw_ops.AudioSummaryV2(tag="sound", tensor=tf.zeros([1, 8]), sample_rate=8000.0),
         ]
-        for summary in (old, image, tf.raw_ops.MergeSummary(inputs=others)):
+        for summary in (old, draw(), tf.raw_ops.MergeSummary(inputs=others)):
             tf.summary.experimental.write_raw_pb(summary)
         tf.summary.graph(tf.function(lambda: tf.constant(1)).get_concrete_function().graph)
     writer.close()
