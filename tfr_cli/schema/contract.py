@@ -11,8 +11,10 @@ from tfr_cli.schema.values import Schema, jsonable
 from tfr_cli.storage.paths import failure
 
 VERSION = 1
-TYPES = ("int64", "float", "bytes")
-_KEYS = ("version", "decoder", "extra_features", "features", "feature_lists")
+KINDS = (None, "bytes", "float", "int64")  # By their numbers on the wire.
+DECODERS = ("example", "sequence-example", "json", "pickle", "event", "proto")
+# `avro` is what `tfr schema` says of an Avro file's header. It binds nothing.
+_KEYS = ("version", "decoder", "extra_features", "features", "feature_lists", "avro")
 _RULE_KEYS = ("type", "length", "required", "min", "max", "values", "finite")
 
 
@@ -44,7 +46,7 @@ class Contract(NamedTuple):
             "extra_features": self.extra_features,
             "features": {name: _rule_as_json(rule) for name, rule in self.features.items()},
         }
-        if self.decoder == "sequence-example":
+        if self.feature_lists or self.decoder == "sequence-example":
             lists = self.feature_lists.items()
             document["feature_lists"] = {name: _rule_as_json(rule) for name, rule in lists}
         return document
@@ -54,15 +56,16 @@ class AvroSchemaFile(NamedTuple):
     schema: Schema
 
 
-def _rule_as_json(rule: FeatureRule) -> dict[str, Any]:
-    def bounds(low: int, high: int | None) -> Any:
-        return low if low == high else {"min": low} if high is None else {"min": low, "max": high}
+def bounds_as_json(low: int, high: int | None) -> Any:
+    return low if low == high else {"min": low} if high is None else {"min": low, "max": high}
 
+
+def _rule_as_json(rule: FeatureRule) -> dict[str, Any]:
     document: dict[str, Any] = {"type": rule.type}
     if rule.type:
-        document["length"] = bounds(rule.min_length, rule.max_length)
+        document["length"] = bounds_as_json(rule.min_length, rule.max_length)
     if rule.min_steps or rule.max_steps is not None:
-        document["steps"] = bounds(rule.min_steps, rule.max_steps)
+        document["steps"] = bounds_as_json(rule.min_steps, rule.max_steps)
     document["required"] = rule.required
     values = None if rule.values is None else jsonable(list(rule.values))
     more = {"min": rule.min, "max": rule.max, "values": values, "finite": rule.finite or None}
@@ -135,8 +138,7 @@ class _ContractReader:
             self._refuse("features", "is missing")
         usual = "sequence-example" if "feature_lists" in document else "example"
         decoder = document.get("decoder", usual)
-        wanted = '"example" or "sequence-example"'
-        self._expect(decoder in ("example", "sequence-example"), "decoder", decoder, wanted)
+        self._expect(decoder in DECODERS, "decoder", decoder, f"one of {', '.join(DECODERS)}")
         if document.get("feature_lists") and decoder == "example":
             self._refuse("feature_lists", 'needs "decoder": "sequence-example"')
         features, lists = (
@@ -149,12 +151,14 @@ class _ContractReader:
         return Contract(decoder, features, lists, self._flag(document, "extra_features", ""))
 
     def _rule(self, value: Any, key: str, is_list: bool) -> FeatureRule:
+        if any("\ud800" <= character <= "\udfff" for character in key):
+            self._refuse(ascii(key), "has half of a surrogate pair, which no feature's name can")
         rule = self._object(value, key, (*_RULE_KEYS, "steps") if is_list else _RULE_KEYS)
         if "type" not in rule:
             self._refuse(f"{key}.type", "is missing")
         kind = rule["type"]
         wanted = '"int64", "float", "bytes" or null'
-        self._expect(kind is None or kind in TYPES, f"{key}.type", kind, wanted)
+        self._expect(kind in KINDS, f"{key}.type", kind, wanted)
         for name in ("min", "max"):
             if name in rule:
                 if kind not in ("int64", "float"):
@@ -162,6 +166,10 @@ class _ContractReader:
                 self._expect(_is_number(rule[name]), f"{key}.{name}", rule[name], "a number")
         if rule.get("min", -math.inf) > rule.get("max", math.inf):
             self._refuse(f"{key}.min", "is greater than max")
+        if kind == "int64" and rule.get("min", 0) >= 2**63:
+            self._refuse(f"{key}.min", "is greater than any int64")
+        if kind == "int64" and rule.get("max", 0) < -(2**63):
+            self._refuse(f"{key}.max", "is less than any int64")
         return FeatureRule(
             kind,
             *self._bounds(rule.get("length", {}), f"{key}.length"),
