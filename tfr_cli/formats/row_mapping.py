@@ -1,0 +1,38 @@
+"""Applying a function to each row, where a row that does not fit becomes a problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfr_cli.errors import Problem, TfrError
+from tfr_cli.formats.batch import RowBatch
+from tfr_cli.schema.scalars import Changes, Convert, Misfit
+from tfr_cli.schema.values import Row
+
+
+def map_rows(
+    batch: RowBatch, convert: Convert, changes: Changes | None = None
+) -> Iterator[RowBatch | Problem]:
+    """The converted rows and the problems, in order. `changes` is where `convert` notes them."""
+    changes = changes or Changes()
+    done: list[Row] = []
+    for index, row in enumerate(batch.rows):
+        changes.row = index
+        try:
+            done.append(convert(row))
+            continue
+        except Misfit as misfit:
+            problem = misfit.problem(batch.places[index])
+        except TfrError as error:
+            problem = error.problem._replace(place=batch.places[index])
+        yield from _run(batch, done, index)
+        yield problem
+        done = []
+    yield from _run(batch, done, batch.count)
+    yield from changes.problems(batch.places.__getitem__)
+
+
+def _run(batch: RowBatch, rows: list[Row], stop: int) -> Iterator[RowBatch]:
+    if rows:
+        places = batch.places.take(range(stop - len(rows), stop))
+        yield RowBatch(rows, places, batch.size * len(rows) // batch.count)
