@@ -49,6 +49,7 @@ class BlockReader:
         self.finished = False
         self._window, self._path, self._opener = window, place.path, opener
         self._header = self._first_header = header
+        self._overruled: bytes | None = None  # The header's marker, while the blocks' is in use.
         self._same_schema, self._marker_at = same_schema, marker_at
 
     @property
@@ -80,7 +81,11 @@ class BlockReader:
         elif frame is None or not self._load(frame):
             yield self._resynchronise(frame)
         elif self._marker(frame) == self._header.sync:
-            yield self._take(frame, self._open(frame), frame.end + SYNC_BYTES)
+            rows = self._open(frame)
+            if isinstance(rows, Problem) and (inner := self._swallowed(frame)):
+                yield self._lose(_unframed(frame, zeros=False), inner)
+            else:
+                yield self._take(frame, rows, frame.end + SYNC_BYTES)
         else:
             yield from self._without_marker(frame)
 
@@ -110,6 +115,20 @@ class BlockReader:
         stored = self._window.get(frame.start, frame.end)
         return self._opener.open(self._header.codec, stored, frame.rows)
 
+    def _swallowed(self, frame: Frame) -> int | None:
+        """Where whole blocks start inside `frame`, if a wrong size has landed on their marker.
+
+        The blocks of a file nested in a value do not lead up to that marker.
+        """
+        find, sync, end = self._window.find, self._header.sync, frame.end + SYNC_BYTES
+        first = found = find(sync, self.position, end)
+        while found is not None and found < frame.end:
+            inner = self._frame(found + SYNC_BYTES)
+            found = find(sync, found + SYNC_BYTES, end)
+            if inner is None or inner.end != found:
+                return None
+        return None if first is None or first == frame.end else first + SYNC_BYTES
+
     def _take(self, frame: Frame, rows: Rows | Problem, end: int) -> Block | Problem:
         place = Place(self._path, self.record, self.position)
         self.position = end
@@ -131,6 +150,9 @@ class BlockReader:
         """No sync marker follows the block: either it or the block is damaged."""
         window, sync, marker = self._window, self._header.sync, self._marker(frame)
         after = frame.end + len(marker)
+        if marker == self._overruled:  # The header was right after all.
+            self._header, self._overruled = self._header._replace(sync=marker), None
+            return
         if not frame.rows or window.find(sync, self.position, after) is not None:
             yield self._resynchronise(frame)
             return
@@ -139,21 +161,24 @@ class BlockReader:
         if self.position == self._header.end and next_marker == marker and any(marker):
             yield self._adopt(marker)
             return
+        rows = self._open(frame)
         start = window.get(frame.start, min(frame.start + 8, frame.end))
-        if _hit_only(marker, sync) or has_checksum(self._header.codec, start):
-            rows = self._open(frame)
-            if isinstance(rows, Rows):
-                yield self._take(frame, rows, frame.end)
-                yield self._lose_marker(marker)
-                return
-        if next_marker == sync:
+        checksummed = has_checksum(self._header.codec, start)
+        if isinstance(rows, Rows) and (checksummed or _hit_only(marker, sync)):
+            yield self._take(frame, rows, frame.end)
+            yield self._lose_marker(marker)
+            return
+        # The next block can be had without its marker, if nothing suggests that bytes have moved.
+        unmoved = checksummed or isinstance(rows, Rows) or marker[-2:] == sync[-2:]
+        nearest = window.find(sync, frame.end, window.end)
+        if unmoved and following and next_marker == sync and nearest == following.end:
             yield self._take(frame, _unframed(frame, marker == _ZEROS), after)
         else:
             yield self._resynchronise(frame)
 
     def _adopt(self, marker: bytes) -> Problem:
         """The first two blocks agree on a marker, so it is the header's copy that is wrong."""
-        self._header = self._header._replace(sync=marker)
+        self._header, self._overruled = self._header._replace(sync=marker), self._header.sync
         place = Place(self._path, self.record, self.position - SYNC_BYTES)
         message = "the header's sync marker is not the one that the blocks have"
         return Problem("avro-block", message, REPAIR_HINT, place, self.position)
@@ -193,7 +218,7 @@ class BlockReader:
         except DataError:
             return self._resynchronise(None)
         if header.codec in READABLE and self._same_schema(header.schema):
-            self._header = header
+            self._header, self._overruled = header, None
             hint = "Join Avro files with `tfr merge`. `tfr repair` keeps the rows of both."
             return self._lose(Problem("avro-block", _JOINED, hint, topic="joined"), header.end)
         hint = f"Cut the file at byte {self.position:,}, and read the two parts separately."

@@ -6,6 +6,7 @@ import math
 import struct
 from binascii import b2a_base64
 from collections.abc import Iterator
+from datetime import time
 from decimal import Decimal
 from typing import Any
 
@@ -39,7 +40,7 @@ def json_lines(program: Program, data: Buffer, count: int, quote_ints: bool) -> 
 
 
 def _plain(value: Any, quote_ints: bool) -> Any:
-    """What orjson should print. Dates, times and UUIDs it spells as they should be."""
+    """What orjson should print. Dates and UUIDs it spells as they should be."""
     kind = type(value)
     if kind is int and quote_ints:
         return str(value)
@@ -47,6 +48,8 @@ def _plain(value: Any, quote_ints: bool) -> Any:
         return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if kind is Decimal:
         return format(value, "f") if abs(value.adjusted()) < 1000 else str(value)
+    if kind is time:  # orjson drops a leading zero from some fractions.
+        return value.isoformat()
     if kind is bytes:
         try:
             return value.decode()
