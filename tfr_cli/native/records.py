@@ -9,8 +9,8 @@ from itertools import accumulate
 from tfr_cli.native import Buffer, compiled
 
 _MASK = 2**64 - 1
-# A shuffle entry: random key, source, record number, file offset and size; then the record.
-ENTRY = struct.Struct("<5Q")
+# An entry to be sorted: key, source, record number, file offset and size; then the record.
+ENTRY = struct.Struct("=QQqqQ")
 
 
 def _mix(x: int) -> int:
@@ -47,19 +47,24 @@ def draw_rows(seed: int, first: int, count: int, bounds: "array[int]", /) -> lis
 
 
 @compiled
+def draw_keys(seed: int, first: int, count: int, /) -> bytes:
+    """The random 64-bit numbers of the positions `first` onwards."""
+    return array("Q", _draws(seed, first, count)).tobytes()
+
+
+@compiled
 def make_entries(
     data: Buffer,
     offsets: "array[int]",
+    keys: "array[int]",
     source: int,
     numbers: "array[int]",
     file_offsets: "array[int]",
-    seed: int,
-    first: int,
     /,
 ) -> bytes:
-    """Shuffle entries for the records at positions `first` onwards."""
+    """An entry for each record. `numbers` and `file_offsets` are array("q")."""
     pieces: list[Buffer] = []
-    for row, key in enumerate(_draws(seed, first, len(numbers))):
+    for row, key in enumerate(keys):
         record = data[offsets[row] : offsets[row + 1]]
         pieces += (ENTRY.pack(key, source, numbers[row], file_offsets[row], len(record)), record)
     return b"".join(pieces)

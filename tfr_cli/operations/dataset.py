@@ -53,6 +53,7 @@ class Dataset:
         self, inputs: list[Input], options: ReadOptions, job: Job, partitions: bool = True
     ) -> None:
         self.inputs, self.options, self.job, self.partitions = inputs, options, job, partitions
+        self.specs: Sequence[str] = ()  # What was asked for.
         self.missing: list[Problem] = []  # What was asked for and not found.
         self.arrivals: Iterable[Input] = ()  # Inputs that come later, under --watch.
         self._pipes: dict[str, Pipe] = {}
@@ -70,7 +71,7 @@ class Dataset:
     ) -> Self:
         found = locate(specs, lambda input: is_data(input, options), job.notices, allow_missing)
         dataset = cls(found.inputs, options, job, partitions)
-        dataset.missing = found.missing
+        dataset.specs, dataset.missing = specs, found.missing
         return dataset
 
     def __enter__(self) -> Self:

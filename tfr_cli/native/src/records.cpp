@@ -29,7 +29,7 @@ template <class Visit>
 void each_entry(Bytes entries, Visit visit) {
   while (entries.size() >= sizeof(EntryHead)) {
     const auto head = load<EntryHead>(entries.data());
-    if (head.size > entries.size() - sizeof head) throw std::length_error("a shuffle entry is cut");
+    if (head.size > entries.size() - sizeof head) throw std::length_error("an entry is cut");
     visit(head, entries.substr(0, sizeof head + head.size));
     entries.remove_prefix(sizeof head + head.size);
   }
@@ -63,18 +63,25 @@ PyObject* draw_rows(PyObject* args) {
   return to_list(parts);
 }
 
+PyObject* draw_keys(PyObject* args) {
+  unsigned long long seed, first, count;
+  parse_args(args, "KKK", &seed, &first, &count);
+  Out keys;
+  for (uint64_t row = 0; row < count; ++row) keys.put_fixed(draw(seed, first + row));
+  return to_bytes(keys.bytes()).release();
+}
+
 PyObject* make_entries(PyObject* args) {
-  View data, offsets, numbers, file_offsets;
-  unsigned long long source, seed, first;
-  parse_args(args, "y*y*Ky*y*KK", &data.buffer, &offsets.buffer, &source, &numbers.buffer,
-             &file_offsets.buffer, &seed, &first);
+  View data, offsets, keys, numbers, file_offsets;
+  unsigned long long source;
+  parse_args(args, "y*y*y*Ky*y*", &data.buffer, &offsets.buffer, &keys.buffer, &source,
+             &numbers.buffer, &file_offsets.buffer);
   Out entries;
   without_gil([&] {
-    entries.room(data.bytes().size() + numbers.count() * sizeof(EntryHead));
-    for (size_t row = 0; row < numbers.count(); ++row) {
+    entries.room(data.bytes().size() + keys.count() * sizeof(EntryHead));
+    for (size_t row = 0; row < keys.count(); ++row) {
       const Bytes record = record_at(data, offsets, row);
-      entries.put_fixed(
-          EntryHead{draw(seed, first + row), source, numbers[row], file_offsets[row], record.size()});
+      entries.put_fixed(EntryHead{keys[row], source, numbers[row], file_offsets[row], record.size()});
       entries.put(record);
     }
   });
@@ -121,6 +128,7 @@ PyObject* sort_entries(PyObject* args) {
 
 const Export<gather> export_gather("gather");
 const Export<draw_rows> export_draw_rows("draw_rows");
+const Export<draw_keys> export_draw_keys("draw_keys");
 const Export<make_entries> export_make_entries("make_entries");
 const Export<deal_entries> export_deal_entries("deal_entries");
 const Export<sort_entries> export_sort_entries("sort_entries");

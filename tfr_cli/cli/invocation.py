@@ -1,0 +1,110 @@
+"""One run of a command: its shared options, and its way to stdout and stderr."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.errors import DataError, Notices, UsageError
+from tfr_cli.render.style import Style, encoded
+from tfr_cli.render.text import plural, safe
+
+if TYPE_CHECKING:
+    from tfr_cli.operations.dataset import Dataset, Job
+    from tfr_cli.operations.settings import Settings
+    from tfr_cli.render.progress import ProgressBar
+
+_COLORS = {"error": "red", "warning": "yellow", "note": "dim", "hint": "cyan"}
+
+
+class Invocation:
+    def __init__(self) -> None:
+        self.given: dict[str, Any] = {}  # The shared options that are fields of Settings.
+        self.inputs: Sequence[str] = ()
+        self.files_from: str | None = None
+        self.quiet = self.no_color = self.debug = False
+        self.notices = Notices(self._notice)
+        self._bar: ProgressBar | None = None
+
+    @property
+    def settings(self) -> Settings:
+        from tfr_cli.operations.settings import Settings
+
+        return Settings(**self.given)
+
+    @property
+    def style(self) -> Style:
+        """For stdout."""
+        return Style(1, self.no_color)
+
+    @contextmanager
+    def job(self, label: str | None) -> Iterator[Job]:
+        """With a `label`, long work shows a progress bar."""
+        job = self.settings.job(self.notices)
+        watching = self.settings.watch is not None
+        if label and os.isatty(2) and not (self.quiet or watching or job.runner):
+            from tfr_cli.render.progress import ProgressBar
+
+            self._bar = ProgressBar(job.progress, label, Style(2, self.no_color).color)
+        try:
+            yield job
+        finally:
+            if self._bar:
+                self._bar.close()
+
+    @contextmanager
+    def dataset(self, label: str | None, required: bool = True) -> Iterator[Dataset]:
+        """The command's inputs. Unless `required` is off, one that is missing stops it."""
+        settings = self.settings
+        with self.job(label) as job, settings.dataset(self._specs(), job) as dataset:
+            if required and settings.watch is None:
+                from tfr_cli.operations.presence import require_inputs
+
+                require_inputs(dataset, settings.allow_missing)
+            yield dataset
+
+    def _specs(self) -> list[str]:
+        if self.files_from is None:
+            if not self.inputs and os.isatty(0):
+                raise UsageError("there is no input", "Name a file or folder, or pipe data in.")
+            return list(self.inputs or ["-"])
+        from tfr_cli.storage.base import Input
+        from tfr_cli.storage.streams import as_file, open_stream
+
+        lines = as_file(open_stream(Input(self.files_from))).read()
+        listed = lines.removeprefix(b"\xef\xbb\xbf").splitlines()
+        return [*self.inputs, *(os.fsdecode(line) for line in listed if line.strip())]
+
+    def check_strict(self) -> None:
+        if self.settings.strict and self.notices.warnings:
+            count = plural(self.notices.warnings, "warning")
+            raise DataError(f"--strict makes the {count} above a failure", code="schema")
+
+    def path(self, path: str) -> str:
+        """A path in a list: exact for a program to read, unless it would break its line."""
+        return safe(path) if os.isatty(1) or "\n" in path else path
+
+    def say(self, lines: Iterable[str]) -> None:
+        """Write a finished result. If its reader has gone, the verdict still stands."""
+        from tfr_cli.storage.sinks import stdout_sink
+
+        with self._bar.hidden() if self._bar else nullcontext(), suppress(BrokenPipeError):
+            stdout_sink().write(encoded("".join(line + "\n" for line in lines)))
+
+    def say_json(self, document: Any) -> None:
+        import json
+
+        text = json.dumps(document, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        self.say([text.encode(errors="backslashreplace").decode()])
+
+    def tell(self, level: str, text: str) -> None:
+        """Write a line to stderr."""
+        label = Style(2, self.no_color)(f"{level}:", _COLORS[level], "bold") if level else ""
+        with self._bar.hidden() if self._bar else nullcontext(), suppress(OSError):
+            os.write(2, f"{label} {safe(text)}\n".lstrip().encode())
+
+    def _notice(self, level: str, text: str) -> None:
+        if not self.quiet or (level == "warning" and self.settings.strict):
+            self.tell(level, text)

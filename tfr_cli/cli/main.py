@@ -1,0 +1,139 @@
+"""The `tfr` program: finds the command, runs it, and turns how it ended into an exit code."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from tfr_cli import __version__
+from tfr_cli.cli import exits, options
+from tfr_cli.cli.command import Command
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.errors import TfrError, UsageError, near_miss
+
+COMMANDS = (
+    "cat",
+    "count",
+    "validate",
+    "convert",
+    "split",
+    "merge",
+    "schema",
+    "stats",
+    "repair",
+    "index",
+    "diff",
+    "completion",
+)
+_OTHER_NAMES = {"head": "cat", "show": "cat", "wc": "count", "check": "validate", "shard": "split"}
+
+
+class _LazyGroup(Command, click.Group):
+    """Imports only the command that is run."""
+
+    examples = ("tfr validate data/*.tfrecord.gz", "tfr cat data/ | jq '.label[0]'")
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            meant = _OTHER_NAMES.get(cmd_name) or near_miss(cmd_name, COMMANDS)
+            hint = f"Did you mean '{meant}'?" if meant else "See the commands with `tfr --help`."
+            raise UsageError(f"there is no command named '{cmd_name}'", hint)
+        command: click.Command = import_module(f"tfr_cli.cli.{cmd_name}").command
+        return command
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        super().format_options(ctx, formatter)
+
+
+def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from tfr_cli.native import CORE
+
+        context.obj.say([f"tfr {__version__} ({'native' if CORE else 'pure'})"])
+        context.exit()
+
+
+group = _LazyGroup(
+    "tfr",
+    help="Read, check and convert TFRecord and Avro files, without TensorFlow.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    params=[
+        click.Option(
+            ["--version"],
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=_show_version,
+            help="Show the version, and whether the compiled core is in use.",
+        ),
+        *options.general(),
+    ],
+)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """click's own `main` is passed by: it makes exit 1 of a closed pipe and of an interrupt."""
+    invocation = Invocation()
+    try:
+        with group.make_context("tfr", list(arguments), obj=invocation) as context:
+            return int(group.invoke(context))
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:
+        return exits.CLEAN
+    except KeyboardInterrupt:
+        invocation.tell("error", "interrupted")
+        return exits.INTERRUPTED
+    except Exception as error:
+        if invocation.debug:
+            import traceback
+
+            traceback.print_exc()
+        return _explain(error, invocation)
+
+
+def _explain(error: Exception, invocation: Invocation) -> int:
+    code = exits.NO_VERDICT
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        error.show()
+        return exits.USAGE
+    if isinstance(error, TfrError):
+        message, hint, code = str(error), error.problem.hint, exits.for_error(error)
+    elif isinstance(error, click.UsageError):
+        name = error.ctx.command_path if error.ctx else "tfr"
+        message, hint, code = error.format_message(), f"See `{name} --help`.", exits.USAGE
+    elif isinstance(error, MemoryError):
+        message, hint = "out of memory", "Allow the process more, or lower --jobs or --memory."
+    elif isinstance(error, OSError):
+        message, hint = str(error), "Run it again with --debug to see where."
+    else:
+        message = f"a fault in tfr itself: {type(error).__name__}: {error}"
+        hint = "Run it again with --debug, and report what that prints."
+    invocation.tell("error", message)
+    if hint:
+        invocation.tell("hint", hint)
+    return code
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise KeyboardInterrupt  # So that outputs and temporary files are cleaned up.
+
+
+def main() -> NoReturn:
+    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:  # Closed. Its number must not go to a file, and using it must fail.
+            os.open(os.devnull, os.O_RDONLY if descriptor else os.O_WRONLY)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _interrupt)
+    sys.exit(run(sys.argv[1:]))

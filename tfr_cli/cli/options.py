@@ -1,0 +1,254 @@
+"""The options that commands share. Each is declared once, so it means the same everywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from tfr_cli.cli.values import (
+    COUNT,
+    DURATION,
+    PATH,
+    POSITIVE,
+    SIZE,
+    Parsed,
+    parse_delimiter,
+    parse_fraction,
+    parse_limit,
+)
+from tfr_cli.decoders import BUILT_IN
+from tfr_cli.formats import FORMATS
+from tfr_cli.limits import Limits
+from tfr_cli.storage.compression import READABLE, WRITABLE
+
+
+def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """Shared options reach a command through its Invocation, and not as arguments."""
+    if value is None or value is False or value == ():
+        return
+    name = str(option.name)
+    if name in ("inputs", "files_from", "quiet", "no_color", "debug"):
+        setattr(context.obj, name, value)
+    else:
+        context.obj.given[name] = dict(value) if name == "max" else value
+
+
+class Shared(click.Option):
+    """`section` is its heading in the help. Without a `value` it is a flag."""
+
+    def __init__(
+        self, section: str, names: str, value: Any, help: str, multiple: bool = False
+    ) -> None:
+        *declarations, last = names.split()
+        kind: dict[str, Any] = {"type": value, "metavar": last} if value else {"is_flag": True}
+        super().__init__(
+            declarations if value else names.split(),
+            help=help,
+            multiple=multiple,
+            expose_value=False,
+            callback=_remember,
+            **kind,
+        )
+        self.section = section
+
+
+Options = Callable[[], Sequence[click.Parameter]]
+
+
+def _names(choices: Sequence[str]) -> Parsed:
+    return Parsed("name", str.lower, choices)
+
+
+def general() -> list[Shared]:
+    return [
+        Shared("General", "-q --quiet", None, "Print no notes, warnings or progress."),
+        Shared("General", "--no-color", None, "Print no colours."),
+        Shared("General", "--debug", None, "Show the traceback of an error."),
+    ]
+
+
+def inputs() -> list[click.Parameter]:
+    """The inputs, and how to read them."""
+    return [
+        click.Argument(
+            ["inputs"],
+            nargs=-1,
+            type=PATH,
+            metavar="[INPUT]...",
+            expose_value=False,
+            callback=_remember,
+        ),
+        Shared("Input", "--files-from LIST", PATH, "Read more inputs from LIST, one a line."),
+        *reading(),
+    ]
+
+
+def reading() -> list[Shared]:
+    limits = [f"{name}=" for name in Limits._fields]
+    return [
+        Shared("Input", "--allow-missing", None, "Pass over an input that matches nothing."),
+        Shared(
+            "Input",
+            "--from from_ FORMAT",
+            _names(list(FORMATS)),
+            f"Read as {', '.join(FORMATS)}. By default the content decides.",
+        ),
+        Shared(
+            "Input",
+            "--input-compression NAME",
+            _names(READABLE),
+            f"Decompress as {', '.join(READABLE)}. By default the content decides.",
+        ),
+        Shared(
+            "Input",
+            "--delimiter CHAR",
+            Parsed("char", parse_delimiter),
+            "The separator of CSV, read or written.",
+        ),
+        Shared("Input", "--encoding NAME", str, "The text encoding of CSV.  [default: utf-8]"),
+        Shared(
+            "General",
+            "-j --jobs N",
+            POSITIVE,
+            "Threads to use. Results never depend on it.  [default: the cores available]",
+        ),
+        Shared("General", "--strict", None, "Fail on any warning."),
+        Shared(
+            "General",
+            "--max NAME=VALUE",
+            Parsed("limit", parse_limit, limits),
+            f"Raise a limit: {', '.join(Limits._fields)}.",
+            multiple=True,
+        ),
+    ]
+
+
+def decoding() -> list[Shared]:
+    names = ["auto", *BUILT_IN]
+    return [
+        Shared(
+            "Payloads",
+            "-d --decoder NAME",
+            Parsed("name", choices=names),
+            f"What a TFRecord payload is: {', '.join(names)}, or a plugin.",
+        ),
+        Shared("Payloads", "--descriptor SET.pb", PATH, "The FileDescriptorSet for proto."),
+        Shared("Payloads", "--message NAME", str, "The message's full name, for proto."),
+        Shared(
+            "Payloads", "--unsafe-pickle", None, "Let pickles run code. Only if you trust them."
+        ),
+    ]
+
+
+def schema() -> list[Shared]:
+    return [Shared("Input", "--schema FILE", PATH, "A contract or .avsc that describes the input.")]
+
+
+def partitions() -> list[Shared]:
+    return [Shared("Input", "--no-partitions", None, "Do not make fields of key=value folders.")]
+
+
+def memory() -> list[Shared]:
+    text = "Spill to disk beyond this much memory.  [default: 256MB]"
+    return [Shared("General", "--memory SIZE", SIZE, text)]
+
+
+def transforms() -> list[Shared]:
+    """What cat, convert, split and merge do to records, in the order of effect."""
+    section = "Records, in order of effect"
+
+    def column(names: str, help: str) -> Shared:
+        return Shared(section, names, str, help, multiple=True)
+
+    return [
+        Shared(section, "--skip-corrupt", None, "Drop damaged records, and exit 3 if any were."),
+        Shared(section, "--skip N", COUNT, "Pass over the first N."),
+        Shared(
+            section,
+            "--sample FRACTION",
+            Parsed("fraction", parse_fraction),
+            "Keep each with this chance.",
+        ),
+        Shared(section, "--shuffle", None, "Put them in a random order."),
+        Shared(section, "-n --limit N", COUNT, "Stop after N."),
+        column("--fill-null [NAME=]VALUE", "Fill nulls. A bare number fills all numeric fields."),
+        column("--pack NAME=a,b,c", "Replace the fields with one list."),
+        column("--cast NAME=TYPE", "Make a field int64, float or bytes."),
+        column("--fields a,b", "Keep only these fields."),
+        column("--drop a,b", "Remove these fields."),
+        column("--rename old=new", "Rename a field."),
+        Shared(section, "--seed N", int, "The seed of every random choice.  [default: 0]"),
+        *schema(),
+        *partitions(),
+        *memory(),
+    ]
+
+
+def force() -> list[Shared]:
+    return [Shared("Output", "-f --force", None, "Replace an output that exists.")]
+
+
+def compressing() -> list[Shared]:
+    codecs = ("null", "deflate", "snappy", "zstandard", "bzip2", "xz")
+    return [
+        Shared(
+            "Output",
+            "--compression NAME",
+            _names(WRITABLE),
+            f"Compress the file: {', '.join(WRITABLE)}. By default its suffix decides.",
+        ),
+        Shared("Output", "--level N", int, "The level of compression."),
+        Shared(
+            "Output",
+            "--codec NAME",
+            _names(codecs),
+            f"The codec inside Avro ({', '.join(codecs)}) or Parquet.",
+        ),
+        *force(),
+    ]
+
+
+def writing(more_formats: Sequence[str] = ()) -> list[Shared]:
+    formats = [*FORMATS, *more_formats]
+    return [
+        Shared("Output", "--to FORMAT", _names(formats), f"Write as {', '.join(formats)}."),
+        *compressing(),
+        Shared(
+            "Output",
+            "--encoder NAME",
+            Parsed("name", choices=list(BUILT_IN)),
+            "How to make TFRecord payloads. Takes the decoders' names.",
+        ),
+        Shared("Output", "--output-schema FILE", PATH, "A contract or .avsc for the output."),
+        Shared("Output", "--unwrap", None, "Write features that never have two values bare."),
+        Shared("Output", "--int64-as-string", None, "Quote integers in JSON, so jq keeps them."),
+    ]
+
+
+def watching() -> list[Shared]:
+    return [
+        Shared(
+            "Input",
+            "--watch INTERVAL",
+            DURATION,
+            "Keep looking for new files, and take each once it has stopped growing.",
+        ),
+        Shared("Input", "--idle-timeout DURATION", DURATION, "Stop watching after this long idle."),
+    ]
+
+
+def running() -> list[Shared]:
+    return [
+        Shared("General", "--runner NAME", str, "Run as an Apache Beam pipeline on this runner."),
+        Shared("General", "--beam-option --FLAG=VALUE", str, "Pass on to Beam.", multiple=True),
+    ]
+
+
+def output(help: str, required: bool = True) -> Callable[[Any], Any]:
+    return click.option("-o", "--output", type=PATH, metavar="OUT", required=required, help=help)
+
+
+def as_json(help: str = "Print the result as JSON.") -> Callable[[Any], Any]:
+    return click.option("--json", "as_json", is_flag=True, help=help)

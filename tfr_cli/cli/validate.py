@@ -1,0 +1,77 @@
+import click
+
+from tfr_cli.cli import exits, options
+from tfr_cli.cli.command import declare
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.cli.values import COUNT, PATH
+from tfr_cli.errors import UsageError
+from tfr_cli.operations.validate import Expectations, Report, validate
+from tfr_cli.render.validation import file_lines, report_lines
+from tfr_cli.runners.combine import FileSummary
+
+
+@declare(
+    "validate",
+    examples=[
+        "tfr validate data/*.tfrecord.gz",
+        "tfr validate data/ --decoder example --strict --junit report.xml",
+    ],
+    shared=[options.inputs, options.schema, options.watching, options.decoding, options.running],
+)
+@options.as_json("Print the report as JSON.")
+@click.option("--junit", type=PATH, metavar="FILE", help="Also write it as JUnit XML.")
+@click.option("--list-bad", is_flag=True, help="Print only the paths of the files that fail.")
+@click.option("--expect-count", type=COUNT, metavar="N", help="Fail unless there are N records.")
+@click.option("--allow-empty", is_flag=True, help="Accept files and a dataset with no records.")
+@click.option("--partial", is_flag=True, help="Accept a subset of the shards.")
+def command(
+    run: Invocation,
+    as_json: bool,
+    junit: str | None,
+    list_bad: bool,
+    expect_count: int | None,
+    allow_empty: bool,
+    partial: bool,
+) -> int:
+    """Check every file to its end, then the dataset as a whole.
+
+    TFRecord payloads are parsed only under --schema or --decoder.
+    """
+    if (as_json, list_bad, junit == "-").count(True) > 1:
+        raise UsageError("only one of --json, --list-bad and --junit - can have stdout")
+    for_people = not (as_json or list_bad or junit == "-")
+
+    def on_arrival(file: FileSummary) -> None:
+        if for_people:
+            run.say(file_lines(file, run.style))
+
+    with run.dataset("Validating", required=False) as dataset:
+        expected = Expectations(expect_count, allow_empty, partial)
+        report = validate(dataset, run.settings, expected, on_arrival)
+    if as_json:
+        run.say_json(report.as_json())
+    elif list_bad:
+        run.say(map(run.path, report.bad_files()))
+        for problem, _ in report.problems:
+            run.tell(problem.severity, str(problem))
+    elif for_people and not (run.quiet and report.ok):
+        run.say(report_lines(report, run.style, list_files=run.settings.watch is None))
+    if junit:
+        _write_junit(report, junit)
+    codes = {problem.code for problem in report.failures()}
+    return exits.BAD_DATA if codes - {"unreadable"} else exits.NO_VERDICT if codes else exits.CLEAN
+
+
+def _write_junit(report: Report, path: str) -> None:
+    from contextlib import suppress
+
+    from tfr_cli.render.junit import junit
+    from tfr_cli.storage.outputs import Transaction
+
+    # A report is replaced on every run, as test runners do; but never an input.
+    inputs = [file.input for file in report.files]
+    with Transaction(inputs, force=True) as outputs, suppress(BrokenPipeError):
+        outputs.claim([path])
+        draft = outputs.create(path)
+        draft.write(junit(report))
+        outputs.commit([(draft, path)])

@@ -1,0 +1,21 @@
+"""Counts records."""
+
+from tfr_cli.errors import error_for
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.runners.combine import FileSummary
+from tfr_cli.runners.units import Scan
+
+
+def count(dataset: Dataset, verify: bool = True) -> list[FileSummary]:
+    """Each file's summary. Damage raises, since a smaller number would pass for the answer."""
+    return count_files(dataset, dataset.options._replace(verify=verify, recover=False))
+
+
+def count_files(dataset: Dataset, options: ReadOptions) -> list[FileSummary]:
+    files = []
+    for file in dataset.scan(Scan(options._replace(keep=False))):
+        if not options.recover and (problem := file.problems.first_error()):
+            raise error_for(problem)
+        files.append(file)
+    return files

@@ -1,0 +1,98 @@
+"""The validation report, for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfr_cli.errors import FoldedProblem, Place
+from tfr_cli.operations.dataset_checks import tensorflow_advice
+from tfr_cli.operations.validate import Report, file_notes
+from tfr_cli.render.style import Style
+from tfr_cli.render.text import plural, safe
+from tfr_cli.runners.combine import FileSummary
+
+_SOUND_FILES_LISTED = 12
+_CHECKS = {
+    "framing": "framing and checksums",
+    "payloads": "payloads",
+    "schema": "the schema",
+    "dataset": "the files as a set",
+}
+
+
+def report_lines(report: Report, style: Style, list_files: bool = True) -> Iterator[str]:
+    few = len(report.files) <= _SOUND_FILES_LISTED
+    listed = [file for file in report.files if list_files and (few or file.problems)]
+    for file in listed:
+        yield from file_lines(file, style)
+    if report.problems:
+        yield f"{_mark(bool(report.problems.first_error()), True, style)} {style('dataset', 'bold')}"
+        for folded in report.problems:
+            yield from _problem_lines(folded, style, named=True)
+    if listed or report.problems:
+        yield ""
+    yield _verdict(report, style)
+    for sentence in _remarks(report):
+        yield style(style.wrapped(sentence, 0), "dim")
+
+
+def file_lines(file: FileSummary, style: Style) -> Iterator[str]:
+    failed = file.problems.first_error() is not None
+    facts = [name for name in (file.format, file.compression) if name not in (None, "none")]
+    if facts:
+        facts.append(plural(file.records, "intact record" if failed else "record"))
+    about = style(", ".join(map(str, facts)), "dim")
+    name = style(safe(file.path), "bold") if file.problems else safe(file.path)
+    yield f"{_mark(failed, bool(file.problems), style)} {name}  {about}".rstrip()
+    for folded in file.problems:
+        yield from _problem_lines(folded, style, named=False)
+
+
+def _mark(failed: bool, warned: bool, style: Style) -> str:
+    return style("✗", "red") if failed else style("!", "yellow") if warned else style("✓", "green")
+
+
+def _problem_lines(folded: FoldedProblem, style: Style, named: bool) -> Iterator[str]:
+    problem, places = folded
+    color = "red" if problem.severity == "error" else "yellow"
+    heading = f"  {style(problem.severity, color, 'bold')} {style(problem.code, color)}"
+    if problem.place and (spot := _spot(problem.place)):
+        heading += f" at {spot}"
+    if problem.repeats > 1 and not named:
+        heading += f", and {problem.repeats - 1:,} more"
+    yield heading
+    yield style.wrapped(safe(str(problem) if named else problem.message), 4)
+    if others := [str(place.record) for place in places[1:] if place.record is not None]:
+        more = ", …" if problem.repeats > len(places) else ""
+        noun = "record" if len(others) == 1 else "records"
+        yield style(style.wrapped(f"also at {noun} {', '.join(others)}{more}", 4), "dim")
+    if problem.hint:
+        yield style(style.wrapped(safe(problem.hint), 4), "cyan")
+
+
+def _spot(place: Place) -> str:
+    return str(place._replace(path="")).removeprefix(": ")
+
+
+def _verdict(report: Report, style: Style) -> str:
+    problems = report.all_problems()
+    counts = [plural(len(report.files), "file")]
+    counts.append(plural(report.records, "record" if report.ok else "intact record"))
+    for severity in ("error", "warning"):
+        if found := sum(problem.repeats for problem in problems if problem.severity == severity):
+            counts.append(plural(found, severity))
+    word = style("OK", "green", "bold") if report.ok else style("FAILED", "red", "bold")
+    return f"{word}: {', '.join(counts)}"
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    checked = f"Checked {', '.join(_CHECKS[name] for name in report.checked)}."
+    records = [file for file in report.files if file.format == "tfrecord" and file.records]
+    if records and "payloads" not in report.checked:
+        checked += " Payloads were not parsed: add --decoder auto or --schema."
+    yield checked
+    compressions = {file.compression or "none" for file in records}
+    if len(compressions) == 1 and compressions != {"none"}:
+        yield tensorflow_advice(compressions.pop())
+    for note in dict.fromkeys(note for file in report.files for note in file_notes(file)):
+        yield f"Note: {note}."
