@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.errors import DataError, Notices, UsageError
+from tfr_cli.errors import Notices, UsageError
 from tfr_cli.render.style import Style, encoded
-from tfr_cli.render.text import plural, safe
+from tfr_cli.render.text import safe
 
 if TYPE_CHECKING:
     from tfr_cli.operations.dataset import Dataset, Job
@@ -79,8 +79,9 @@ class Invocation:
 
     def check_strict(self) -> None:
         if self.settings.strict and self.notices.warnings:
-            count = plural(self.notices.warnings, "warning")
-            raise DataError(f"--strict makes the {count} above a failure", code="schema")
+            from tfr_cli.operations.ledger import strict_failure
+
+            raise strict_failure()
 
     def path(self, path: str) -> str:
         """A path in a list: exact for a program to read, unless it would break its line."""

@@ -136,9 +136,7 @@ def decoding() -> list[Shared]:
         ),
         Shared("Payloads", "--descriptor SET.pb", PATH, "The FileDescriptorSet for proto."),
         Shared("Payloads", "--message NAME", str, "The message's full name, for proto."),
-        Shared(
-            "Payloads", "--unsafe-pickle", None, "Let pickles run code. Only if you trust them."
-        ),
+        Shared("Payloads", "--unsafe-pickle", None, "Let pickles run any code they hold."),
     ]
 
 

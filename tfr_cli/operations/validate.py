@@ -183,9 +183,7 @@ def _dataset_problems(
         return  # The total is not known.
     records = sum(file.records for file in files)
     if expected.expect_count not in (None, records):
-        message = (
-            f"there are {records:,} intact records, not the {expected.expect_count:,} expected"
-        )
+        message = f"expected {expected.expect_count:,} records, but found {records:,} intact"
         yield Problem("count-mismatch", message, "Look for missing, stale or damaged shards.")
     if not (records or errors or expected.allow_empty or expected.expect_count == 0):
         message = "the dataset holds no records" if files else "there are no data files"

@@ -26,7 +26,8 @@ def report_lines(report: Report, style: Style, list_files: bool = True) -> Itera
     for file in listed:
         yield from file_lines(file, style)
     if report.problems:
-        yield f"{_mark(bool(report.problems.first_error()), True, style)} {style('dataset', 'bold')}"
+        mark = _mark(report.problems.first_error() is not None, True, style)
+        yield f"{mark} {style('dataset', 'bold')}"
         for folded in report.problems:
             yield from _problem_lines(folded, style, named=True)
     if listed or report.problems:

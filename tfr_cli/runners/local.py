@@ -115,3 +115,33 @@ class _Pool(Generic[_Task, _Result]):
             slot.done = True
             self._changed.notify_all()
         return slot.error is None
+
+
+def with_pauses(
+    results: Iterable[_Result], patience: Callable[[], float | None]
+) -> Generator[_Result | None, None, None]:
+    """`results`, and None whenever the next one takes longer than `patience()` seconds."""
+    from queue import Empty, Queue
+
+    arrived: Queue[tuple[_Result] | BaseException] = Queue(1)
+
+    def draw() -> None:
+        try:
+            for result in results:
+                arrived.put((result,))
+            raise StopIteration
+        except BaseException as error:
+            arrived.put(error)
+
+    threading.Thread(target=draw, daemon=True).start()
+    while True:
+        try:
+            next_one = arrived.get(timeout=patience())
+        except Empty:
+            yield None
+            continue
+        if isinstance(next_one, StopIteration):
+            return
+        if isinstance(next_one, BaseException):
+            raise next_one
+        yield next_one[0]

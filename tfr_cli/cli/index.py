@@ -1,0 +1,38 @@
+import click
+
+from tfr_cli.cli import exits, options
+from tfr_cli.cli.command import declare
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.cli.outcome import conclude
+from tfr_cli.errors import Problem
+from tfr_cli.operations.convert import Written
+from tfr_cli.operations.index import check_indexes, write_indexes
+from tfr_cli.render.text import plural, safe
+
+
+@declare(
+    "index",
+    examples=["tfr index train.tfrecord", "tfr index --check train.tfrecord"],
+    shared=[options.inputs, options.force],
+)
+@options.output("The index, for one input.  [default: FILE.idx]", required=False)
+@click.option("--check", is_flag=True, help="Verify the index against its file, and write nothing.")
+def command(run: Invocation, output: str | None, check: bool) -> int:
+    """Write an index of a plain TFRecord file, for DALI and the tfrecord package.
+
+    An index beside its file also makes --skip a seek.
+    """
+    code = exits.CLEAN
+    with run.dataset("Indexing") as dataset:
+        run.check_strict()
+        if not check:
+            written = Written(write_indexes(dataset, output, run.settings.force))
+            return conclude(run, written, "line")
+        for path, result in check_indexes(dataset, output):
+            if isinstance(result, Problem):
+                run.tell("error", str(result))
+                run.tell("hint", result.hint)
+                code = exits.BAD_DATA
+            elif not run.quiet:
+                run.say([f"{run.style('✓', 'green')} {safe(path)}  {plural(result, 'record')}"])
+    return code

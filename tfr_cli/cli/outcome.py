@@ -1,0 +1,17 @@
+"""How the commands that write end."""
+
+from tfr_cli.cli import exits
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.operations.convert import Written
+from tfr_cli.render.text import plural
+from tfr_cli.storage.base import STDIO
+
+
+def conclude(run: Invocation, written: Written, noun: str = "record") -> int:
+    paths = list(written.files)
+    if paths != [STDIO] and not run.quiet:
+        where = paths[0] if len(paths) == 1 else plural(len(paths), "file")
+        if len(paths) > 1:
+            where += f": {paths[0]} {'and' if len(paths) == 2 else '…'} {paths[-1]}"
+        run.tell("", f"Wrote {plural(sum(written.files.values()), noun)} to {where}")
+    return exits.DROPPED if written.dropped else exits.CLEAN

@@ -1,0 +1,43 @@
+"""Writes a dataset to one file: `convert`, `merge`, and `cat` in any format that has a writer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tfr_cli.formats.base import FileWriter
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.settings import Settings
+from tfr_cli.operations.shard_writer import Quota, ShardWriter, compressing
+from tfr_cli.operations.target import choose_target
+from tfr_cli.storage.base import Sink
+from tfr_cli.storage.outputs import Transaction
+
+
+class Written(NamedTuple):
+    files: dict[str, int]  # Each path, with its count of records.
+    dropped: int = 0  # Stretches of damage that were left out.
+
+
+def input_format(dataset: Dataset) -> str:
+    return next(iter(dataset.formats()), "tfrecord")
+
+
+def file_opener(pipeline: Pipeline) -> Callable[[Sink], FileWriter]:
+    conversion = pipeline.conversion
+    return lambda sink: conversion.open(compressing(sink, conversion.target))
+
+
+def convert(dataset: Dataset, settings: Settings, output: str, interleave: bool = False) -> Written:
+    target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        outputs.claim([output])
+        with Pipeline(dataset, settings, target, interleave=interleave) as pipeline:
+            writer = ShardWriter(outputs, lambda _: output, file_opener(pipeline), Quota())
+            for _, batch in pipeline.run(pipeline.conversion.encode):
+                writer.write(batch)
+            pipeline.finish()
+        writer.close()
+        outputs.commit([(writer.drafts[0], output)])
+    return Written({output: writer.counts[0]}, pipeline.ledger.dropped)

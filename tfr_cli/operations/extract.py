@@ -1,0 +1,81 @@
+"""`cat --raw FEATURE`: the bytes of a feature's values, which are never glued together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from tfr_cli.errors import DataError, Place, UsageError, near_miss
+from tfr_cli.operations.cat import rows
+from tfr_cli.operations.convert import Written
+from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.schema.blobs import blob_kind
+from tfr_cli.schema.values import Row
+from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.paths import join
+from tfr_cli.transforms.parts import look_up
+
+
+class Value(NamedTuple):
+    record: int  # Among those selected, counting any that --skip passed over.
+    number: int | None  # Its place in the record, if that has several.
+    data: bytes
+
+
+def only_value(pipeline: Pipeline, feature: str) -> bytes:
+    first, *others = islice(_values(pipeline, feature), 2)
+    if others:
+        raise UsageError(
+            f"'{feature}' has more than one value, and stdout takes only one",
+            "Write a file for each with -o DIR, or choose a record with --skip N -n 1.",
+        )
+    return first.data
+
+
+def save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
+    with Transaction(pipeline.dataset.inputs, pipeline.settings.force) as outputs:
+        named = []
+        for record, number, data in _values(pipeline, feature):
+            name = f"{record:06}" if number is None else f"{record:06}-{number:03}"
+            path = join(folder, name + blob_kind(data).suffix)
+            outputs.claim([path])
+            draft = outputs.create(path)
+            draft.write(data)
+            draft.close()
+            named.append((draft, path))
+        outputs.commit(named)
+    return Written({path: 1 for _, path in named}, pipeline.ledger.dropped)
+
+
+def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
+    names: set[str] = set()
+    found = False
+    for record, (place, row) in enumerate(rows(pipeline), pipeline.settings.skip):
+        holders = [row]
+        if isinstance(row, dict) and row.keys() == {"context", "feature_lists"}:
+            holders = list(row.values())
+        blobs = list(_blobs([look_up(holder, feature) for holder in holders], feature, place))
+        for number, data in enumerate(blobs):
+            found = True
+            yield Value(record, number if len(blobs) > 1 else None, data)
+        if not found and len(names) < pipeline.dataset.options.limits.features:
+            names.update(name for holder in holders if isinstance(holder, dict) for name in holder)
+    if not found:
+        meant = near_miss(feature, names)
+        hint = f"Did you mean '{meant}'?" if meant else "See the features with `tfr schema`."
+        raise UsageError(f"no record has a value for '{feature}'", hint)
+
+
+def _blobs(value: Row, feature: str, place: Place) -> Iterator[bytes]:
+    if isinstance(value, list):
+        yield from (blob for item in value for blob in _blobs(item, feature, place))
+    elif isinstance(value, dict) and list(value) == ["base64"]:
+        from base64 import b64decode
+
+        yield b64decode(value["base64"])
+    elif isinstance(value, bytes | str):
+        yield value if isinstance(value, bytes) else value.encode()
+    elif value is not None:
+        hint = f"Print it with --fields {feature}."
+        raise DataError(f"'{feature}' holds neither bytes nor text", hint, place, "schema")

@@ -1,0 +1,63 @@
+"""What a job that passes records on does about each problem: stop, drop or warn."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from tfr_cli.errors import PLACES_KEPT, DataError, Notices, Problem, ProblemLog, error_for
+
+_DAMAGE = (
+    "length-crc",
+    "payload-crc",
+    "truncated",
+    "compression",
+    "avro-block",
+    "unknown-format",
+    "decode",
+)
+
+
+class Ledger:
+    """Warnings are told once each, with their counts, when the job settles or fails."""
+
+    def __init__(self, notices: Notices, skip_corrupt: bool, strict: bool) -> None:
+        self._notices, self._skip_corrupt, self._strict = notices, skip_corrupt, strict
+        self._warnings = ProblemLog()
+        self.dropped = 0  # Stretches of damage, of one record or more each.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._tell()
+
+    def enter(self, problem: Problem) -> None:
+        if problem.severity == "warning":
+            self._warnings.add(problem)
+            return
+        if not (self._skip_corrupt and problem.code in _DAMAGE):
+            raise error_for(problem)
+        self.dropped += 1
+        if self.dropped <= PLACES_KEPT:
+            start = problem.place and problem.place.offset
+            lost = f" {problem.end - start:,} bytes at" if problem.end and start is not None else ""
+            self._notices.warn(f"skipped{lost} {problem}")
+
+    def settle(self) -> None:
+        """Call it before the output is committed, since --strict may yet fail the job."""
+        self._tell()
+        if self.dropped > PLACES_KEPT:
+            self._notices.warn(f"skipped damage in {self.dropped:,} places in all")
+        if self._strict and self._notices.warnings:
+            raise strict_failure()
+
+    def _tell(self) -> None:
+        for problem, _ in self._warnings:
+            times = f" ({problem.repeats:,} times in all)" if problem.repeats > 1 else ""
+            self._notices.warn(f"{problem}{times}. {problem.hint}".strip())
+        self._warnings = ProblemLog()
+
+
+def strict_failure() -> DataError:
+    hint = "Mend what it warns of, or leave out --strict."
+    return DataError("there was a warning, which --strict makes a failure", hint, code="schema")

@@ -1,0 +1,164 @@
+"""The one way from inputs to encoded batches: read, select, shape, encode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import Self, TypeVar
+
+from tfr_cli.errors import Problem
+from tfr_cli.formats.base import Span, WriteOptions
+from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.operations.conversion import TypingOptions, plan_conversion
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.operations.ledger import Ledger
+from tfr_cli.operations.settings import Settings
+from tfr_cli.runners.local import ordered_map
+from tfr_cli.storage.base import Input
+from tfr_cli.transforms import selection
+from tfr_cli.transforms.columns import ColumnOptions
+from tfr_cli.transforms.selection import Flow, Sourced
+
+_Made = TypeVar("_Made")
+# Gives each part's share of a batch, from the batch and its position in the stream.
+Dealer = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
+
+
+class Pipeline:
+    """A context manager, which tells of the job's warnings however it ends."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        target: WriteOptions,
+        live: bool = False,
+        interleave: bool = False,
+    ) -> None:
+        self.dataset, self.settings, self._interleave = dataset, settings, interleave
+        self.ledger = Ledger(dataset.job.notices, settings.skip_corrupt, settings.strict)
+        if settings.watch is not None:
+            dataset.arrivals = iter(dataset.arrivals)
+            dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
+        columns = ColumnOptions(*(tuple(getattr(settings, n)) for n in ColumnOptions._fields))
+        typing = TypingOptions(
+            settings.schema, settings.output_schema, settings.unwrap, live, settings.skip_corrupt
+        )
+        self.conversion = plan_conversion(dataset, columns, target, typing, dataset.job)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.ledger.__exit__(*details)
+
+    def finish(self) -> None:
+        settings = self.settings
+        complete = not settings.skip and settings.sample is None and settings.limit is None
+        self.conversion.finish(self.dataset.job.notices, complete)
+        self.ledger.settle()
+
+    def run(
+        self, make: Callable[[Batch], Iterable[_Made | Problem]], deal: Dealer | None = None
+    ) -> Iterator[tuple[int, _Made]]:
+        """What `make` makes of each shaped batch, in order, with the number of its part."""
+
+        def work(task: tuple[int, Sourced | Problem]) -> list[tuple[int, _Made] | Problem]:
+            position, item = task
+            if isinstance(item, Problem):
+                return [item]
+            return list(self._process(item, position, make, deal))
+
+        tasks = _positioned(self.selected())
+        with closing(ordered_map(work, tasks, self.dataset.job.jobs, _weigh)) as results:
+            for result in chain.from_iterable(results):
+                if isinstance(result, Problem):
+                    self.ledger.enter(result)
+                else:
+                    yield result
+
+    def _process(
+        self,
+        item: Sourced,
+        position: int,
+        make: Callable[[Batch], Iterable[_Made | Problem]],
+        deal: Dealer | None,
+    ) -> Iterator[tuple[int, _Made] | Problem]:
+        for share, input in self.dealt(item, position, deal):
+            if isinstance(share, Problem):
+                yield share
+                continue
+            for shaped in self.conversion.shape(share[1], input):
+                for made in [shaped] if isinstance(shaped, Problem) else make(shaped):
+                    yield made if isinstance(made, Problem) else (share[0], made)
+
+    def dealt(
+        self, item: Sourced, position: int, deal: Dealer | None
+    ) -> Iterator[tuple[tuple[int, Batch] | Problem, Input | None]]:
+        if deal is None:
+            yield (0, item.batch), item.input
+            return
+        for whole in self._partitioned(iter([item])):
+            if isinstance(whole, Problem):
+                yield whole, None
+            else:
+                yield from ((share, None) for share in deal(whole.batch, position))
+                position += whole.batch.count
+
+    def selected(self, shuffled: bool = True) -> Flow:
+        settings = self.settings
+        if self._interleave:
+            from tfr_cli.transforms.interleave import interleave
+
+            inputs = self.dataset.each_input()
+            flows = [self._partitioned(self._read(input, Span())) for input in inputs]
+            flow = selection.skip(interleave(flows), settings.skip)
+        else:
+            flow = self._after_skipping(settings.skip)
+        if settings.sample is not None:
+            flow = selection.sample(flow, settings.sample, settings.seed, settings.skip)
+        if settings.shuffle and shuffled:
+            from tfr_cli.transforms.shuffle import shuffle
+
+            flow = shuffle(self._partitioned(flow), settings.seed, settings.memory)
+        return flow if settings.limit is None else selection.limit(flow, settings.limit)
+
+    def _after_skipping(self, count: int) -> Flow:
+        for input in self.dataset.each_input():
+            span = Span()
+            if count and not self.settings.skip_corrupt:
+                from tfr_cli.operations.index import indexed_start
+
+                span = indexed_start(input, count, self.dataset) or span
+                count -= span.first
+            for item in self._read(input, span):
+                yield from selection.skip(iter([item]), count)
+                if isinstance(item, Sourced):
+                    count = max(0, count - item.batch.count)
+
+    def _read(self, input: Input, span: Span) -> Flow:
+        return _sourced(self.dataset.read(input, self.conversion.read_options, span), input)
+
+    def _partitioned(self, flow: Flow) -> Flow:
+        """With the fields of partition folders added, before the inputs lose their identity."""
+        for item in flow:
+            if isinstance(item, Problem) or item.input is None:
+                yield item
+            else:
+                yield from _sourced(self.conversion.with_partitions(*item), None)
+
+
+def _sourced(items: Iterable[Item], input: Input | None) -> Flow:
+    return (item if isinstance(item, Problem) else Sourced(item, input) for item in items)
+
+
+def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:
+    position = 0
+    for item in flow:
+        yield position, item
+        position += item.batch.count if isinstance(item, Sourced) else 0
+
+
+def _weigh(task: tuple[int, Sourced | Problem]) -> int:
+    return task[1].batch.size if isinstance(task[1], Sourced) else 0

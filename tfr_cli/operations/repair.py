@@ -1,0 +1,114 @@
+"""Copies every intact record of damaged files, and accounts for the bytes that are lost."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from tfr_cli.errors import Place, Problem, UsageError, error_for
+from tfr_cli.formats.base import Span
+from tfr_cli.operations.convert import file_opener, input_format
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.settings import Settings
+from tfr_cli.operations.shard_writer import Quota, ShardWriter
+from tfr_cli.operations.target import choose_target
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.outputs import Transaction
+
+
+class Loss(NamedTuple):
+    """A range of the decompressed stream."""
+
+    problem: Problem
+    start: int
+    end: int
+
+    @property
+    def frames_inside(self) -> int:
+        """Sound frames in the range: nested in a payload, or records that a deletion hid."""
+        return int((self.problem.details or {}).get("frames_inside", 0))
+
+
+class Rescue(NamedTuple):
+    path: str
+    format: str
+    compression: str
+    records: int
+    size: int  # Of the decompressed stream, as far as it could be read.
+    losses: list[Loss]
+
+    @property
+    def lost_bytes(self) -> int:
+        return sum(loss.end - loss.start for loss in self.losses)
+
+    def as_json(self) -> dict[str, Any]:
+        lost = [
+            {
+                "start": loss.start,
+                "end": loss.end,
+                "index": loss.problem.place and loss.problem.place.record,
+                "code": loss.problem.code,
+                "message": loss.problem.message,
+                "frames_inside": loss.frames_inside,
+            }
+            for loss in self.losses
+        ]
+        return {
+            "path": self.path,
+            "format": self.format,
+            "compression": self.compression,
+            "records": self.records,
+            "kept_bytes": self.size - self.lost_bytes,
+            "lost_bytes": self.lost_bytes,
+            "lost": lost,
+        }
+
+
+def repair(dataset: Dataset, settings: Settings, output: str) -> list[Rescue]:
+    target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
+    for input, form in zip(dataset.inputs, dataset.formats(), strict=True):
+        if form not in ("tfrecord", "avro"):
+            hint = "Read past damage in other formats with `tfr convert --skip-corrupt`."
+            raise UsageError(
+                f"repair is for TFRecord and Avro, not {form}", hint, Place(input.path)
+            )
+    dataset.partitions = False
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        outputs.claim([output])
+        with Pipeline(dataset, settings, target) as pipeline:
+            writer = ShardWriter(outputs, lambda _: output, file_opener(pipeline), Quota())
+            rescues = [_rescue(input, pipeline, writer) for input in dataset.each_input()]
+            if settings.strict and (losses := [loss for r in rescues for loss in r.losses]):
+                raise error_for(losses[0].problem)
+            pipeline.finish()
+        writer.close()
+        outputs.commit([(writer.drafts[0], output)])
+    return rescues
+
+
+def _rescue(input: Input, pipeline: Pipeline, writer: ShardWriter) -> Rescue:
+    conversion, records, losses = pipeline.conversion, 0, []
+    with pipeline.dataset.reader(input, conversion.read_options) as reader:
+        for item in reader.batches(Span()):
+            if isinstance(item, Problem):
+                if item.severity == "error":
+                    losses.append(_loss(item))
+                continue
+            for shaped in conversion.shape(item, input):
+                for made in [shaped] if isinstance(shaped, Problem) else conversion.encode(shaped):
+                    if isinstance(made, Problem):
+                        pipeline.ledger.enter(made)
+                    else:
+                        writer.write(made)
+                        records += made.count
+    source = reader.source
+    size = max([reader.position, *(loss.end for loss in losses)])
+    return Rescue(input.path, source.format, source.compression, records, size, losses)
+
+
+def _loss(problem: Problem) -> Loss:
+    """A record past a limit is intact, and a file of another kind is not ours to mend."""
+    if problem.code in ("limit", "schema", "unreadable", "unknown-format"):
+        raise error_for(problem)
+    start = (problem.place and problem.place.offset) or 0
+    return Loss(problem, start, problem.end or start)

@@ -1,0 +1,126 @@
+"""Writes a dataset to shards, to parts by ratio, or both."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfr_cli.errors import Problem, UsageError, error_for
+from tfr_cli.formats.base import WriteOptions
+from tfr_cli.operations.convert import Written, file_opener, input_format
+from tfr_cli.operations.count import count_files
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.settings import Settings
+from tfr_cli.operations.shard_writer import Quota, ShardWriter
+from tfr_cli.operations.target import choose_target
+from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.shards import MOST_SHARDS, ShardNames
+
+if TYPE_CHECKING:
+    from tfr_cli.transforms.parts import Parts
+
+
+class Layout(NamedTuple):
+    shards: int | None = None
+    records: int | None = None
+    size: int | None = None
+    window: float | None = None
+    ratio: str | None = None
+    by: str | None = None
+    template: str | None = None
+    suffix: str | None = None
+
+    @property
+    def sharded(self) -> bool:
+        return any((self.shards, self.records, self.size, self.window))
+
+    def check(self) -> None:
+        given = [name for name in ("shards", "records", "size", "window") if getattr(self, name)]
+        if self.window and self.ratio:
+            given.append("ratio")
+        if len(given) > 1:
+            raise UsageError(f"--{given[0]} and --{given[1]} do not go together", "Choose one.")
+        if not (given or self.ratio):
+            hint = "Give --shards, --records, --size, --window or --ratio."
+            raise UsageError("nothing says how to split", hint)
+        if self.by and not self.ratio:
+            raise UsageError("--by places records in the parts of a --ratio", "Add --ratio.")
+        if (self.shards or 0) > MOST_SHARDS:
+            raise UsageError(f"there can be at most {MOST_SHARDS:,} shards", "Ask for fewer.")
+
+    def names(self, output: str, part: str = "") -> ShardNames:
+        template = self.template if self.sharded or self.template else ""
+        return ShardNames.for_output(output, template, self.suffix, part, bool(self.window))
+
+
+def shard_target(dataset: Dataset, settings: Settings, names: ShardNames) -> WriteOptions:
+    name = names.prefix + names.suffix
+    return choose_target(name, settings, dataset.job, lambda: input_format(dataset))
+
+
+def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> Written:
+    layout.check()
+    parts = None
+    if layout.ratio:
+        from tfr_cli.transforms.parts import Parts, parse_ratio
+
+        parts = Parts(parse_ratio(layout.ratio), layout.by, settings.seed)
+    names = [layout.names(output, part) for part in (parts.names if parts else [""])]
+    if names[0].single and layout.sharded and layout.shards != 1:
+        dataset.job.notices.note("an empty --template means one file, as it does in Beam")
+        layout = layout._replace(shards=None, records=None, size=None)
+    target = shard_target(dataset, settings, names[0])
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        outputs.claim(path for part in names for path in part.existing())
+        if (layout.shards or 0) > 1:
+            dataset.rewindable()
+        with Pipeline(dataset, settings, target) as pipeline:
+            totals = _totals(pipeline, parts) if (layout.shards or 0) > 1 else [0] * len(names)
+            writers = [
+                _writer(outputs, pipeline, part, layout, total)
+                for part, total in zip(names, totals, strict=True)
+            ]
+            for number, batch in pipeline.run(pipeline.conversion.encode, parts and parts.deal):
+                writers[number].write(batch)
+            pipeline.finish()
+        named, counts = [], {}
+        for part, writer in zip(names, writers, strict=True):
+            writer.close()
+            paths = [part.name(number, len(writer.drafts)) for number in range(len(writer.drafts))]
+            named += zip(writer.drafts, paths, strict=True)
+            counts.update(zip(paths, writer.counts, strict=True))
+        outputs.commit(named)
+    return Written(counts, pipeline.ledger.dropped)
+
+
+def _writer(
+    outputs: Transaction, pipeline: Pipeline, names: ShardNames, layout: Layout, total: int
+) -> ShardWriter:
+    quota = Quota(layout.records, layout.size, layout.shards, total)
+    return ShardWriter(
+        outputs,
+        lambda number: names.name(number, layout.shards or number + 1),
+        file_opener(pipeline),
+        quota,
+    )
+
+
+def _totals(pipeline: Pipeline, parts: Parts | None) -> list[int]:
+    """How many records each part will get: even shards need that before the first is written."""
+    settings = pipeline.settings
+    if parts is None and settings.sample is None and settings.limit is None:
+        options = pipeline.conversion.read_options._replace(verify=settings.skip_corrupt)
+        records = sum(file.records for file in count_files(pipeline.dataset, options))
+        return [max(0, records - settings.skip)]
+    totals, position = [0] * (len(parts.names) if parts else 1), 0
+    order_matters = parts is not None and parts.by is not None and settings.limit is not None
+    for item in pipeline.selected(shuffled=order_matters):
+        if isinstance(item, Problem):
+            if item.severity == "error" and not settings.skip_corrupt:
+                raise error_for(item)
+            continue
+        for share, _ in pipeline.dealt(item, position, parts and parts.deal):
+            if not isinstance(share, Problem):
+                totals[share[0]] += share[1].count
+        position += item.batch.count
+    return totals
