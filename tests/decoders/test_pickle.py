@@ -141,6 +141,8 @@ PAST_A_LIMIT = {
     "a shared buffer": pickle.dumps([array_of((10**5,), np.dtype("u1"), LONG) for _ in range(999)]),
     "an empty array": pickle.dumps(array_of((10**12, 0), np.dtype("u1"), b"")),
     "empty elements": pickle.dumps(array_of((10**12,), np.dtype("V0"), b"")),
+    "a shared array": pickle.dumps([np.zeros(10**5)] * 1000),
+    "sets in sets": b"(" * 90 + pickle.dumps([LONG] * 1000, 2)[2:-1] + b"N\x91" * 90 + b".",
     "a range": pickle.dumps(range(10**15)),
 }
 

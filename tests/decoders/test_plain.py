@@ -46,6 +46,10 @@ def test_forms(value, row):
     assert repr(as_row(value, LIMITS)) == repr(row)
 
 
+def test_members_that_print_alike_are_both_kept():
+    assert len(as_row({"a", b"a"}, LIMITS)) == 2
+
+
 def test_rows_keep_their_classes():
     row = as_row(Example(a=FloatList(), b=[Opaque(b"x")]), LIMITS)
     assert (type(row), type(row["a"]), type(row["b"][0])) == (Example, FloatList, Opaque)

@@ -62,6 +62,7 @@ def test_other_rows():
     assert body("one two three four five six", 20) == ['"one two three four ', 'five six"']
     assert body("x" * 1000)[-1] == "… 664 more characters"
     assert body({"a": {"b": {"c": 1}}}) == ["a.b.c  int  1"]
+    assert body([[1] * 9] * 2) == ["int[2×9]", *(f"  [{at}]  1{', 1' * 8}" for at in (0, 1))]
     assert body({}) == ["object  {}"]
     assert body(Opaque(b"ab")) == ["bytes  text, 2 B: 61 62"]
     assert body({"dtype": "int8", "shape": [1, 2], "values": [[1, 2]]}) == ["int8[1×2]  [1, 2]"]

@@ -9,7 +9,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 from uuid import UUID
 
 from tfr_cli.errors import DataError
@@ -32,6 +32,14 @@ class Pairs(list[tuple[Any, Any]]):
 
 class Members(list[Any]):
     """A set whose members were never hashed."""
+
+
+class Finished(NamedTuple):
+    """A row that is known to be sound, and too large to walk for nothing."""
+
+    row: Row
+    values: int
+    levels: int
 
 
 class Deferred:
@@ -110,8 +118,15 @@ class _Conversion:
             row = self._mapping(value if isinstance(value, Pairs) else value.items(), depth)
             return type(value)(row) if isinstance(value, _TYPED_DICTS) else row
         if isinstance(value, Members | Set):
-            members = {_json(member): member for member in self._list(value, depth)}
+            before = self._values
+            members = self._list(value, depth)
+            # Sorting spells each member out, and sets within sets would do so at every level.
+            self._expand(self._values - before - len(members))
             return _in_order(members)
+        if isinstance(value, Finished):
+            self._reach(depth + value.levels)
+            self._values += value.values
+            return value.row
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return self._mapping(zip(value._fields, value, strict=True), depth)
         if isinstance(value, list | tuple | deque | MappingView):
@@ -155,9 +170,9 @@ def _json(row: Row) -> bytes:
     return json_line(row, JsonStyle())[:-1]
 
 
-def _in_order(members: dict[bytes, Row]) -> list[Row]:
+def _in_order(members: list[Row]) -> list[Row]:
     """A set's members in an order that is the same in every run."""
-    rows = [members[spelling] for spelling in sorted(members)]
+    rows = sorted(members, key=_json)
     return sorted(rows) if all(isinstance(row, int | float) for row in rows) else rows
 
 

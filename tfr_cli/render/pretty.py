@@ -99,7 +99,7 @@ class _Outline:
             yield _Line(name)
             yield from self._members(value, level + 1)
         else:
-            yield _Line(name, kind)
+            yield _Line(name, kind) if name else _Line(kind)
             shown = len(value) if len(value) <= _ITEMS_SHOWN + 1 else _ITEMS_SHOWN
             for index, item in enumerate(value[:shown]):
                 lines = self._lines(f"{_GAP * (level + 1)}[{index}]", item, level + 1)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from tfr_cli.decoders.plain import Pairs
+from tfr_cli.decoders.plain import Finished, Pairs
 from tfr_cli.decoders.shapes import lists_in, nested
 from tfr_cli.decoders.unpickle.parts import Budget, NotPlainError, Stateful, binary, expect, text
 from tfr_cli.native.floats import shortest
@@ -148,7 +148,10 @@ class Array(Stateful):
         values = dtype.unpack(memoryview(self._data), count)
         if self._axes and count:
             values = [values[at] for at in _stored_at(self._shape, self._axes)]
-        return nested(values, self._shape)
+        row = nested(values, self._shape)
+        if dtype.kind in "biuf":
+            return Finished(row, _cost(dtype, self._shape), len(self._shape))
+        return row
 
 
 def _stored_at(shape: list[int], axes: Sequence[int]) -> list[int]:
