@@ -26,7 +26,7 @@ def s3_server():
     """Run a server that has the empty bucket BUCKET, and yield the environment that reaches it."""
     assert available(), "SeaweedFS's `weed` is not on PATH; conda-forge has it as seaweedfs"
     ports = dict(zip(_PORTS, _free_ports(len(_PORTS)), strict=True))
-    environment = _environment(f"http://127.0.0.1:{ports['s3.port']}")
+    environment = environment_for(f"http://127.0.0.1:{ports['s3.port']}")
     with tempfile.TemporaryDirectory(prefix="tfr-s3-") as name:
         folder = Path(name)
         with open(folder / "log", "wb") as log:
@@ -37,6 +37,8 @@ def s3_server():
         finally:
             server.kill()
             server.wait()
+            for name, port in ports.items():  # It offers no option to put these elsewhere.
+                Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(True)
 
 
 def client(environment):
@@ -56,7 +58,7 @@ def client(environment):
     )
 
 
-def _environment(endpoint):
+def environment_for(endpoint):
     return {
         "AWS_ACCESS_KEY_ID": _KEY,
         "AWS_SECRET_ACCESS_KEY": _SECRET,
@@ -82,6 +84,7 @@ def _command(folder, ports):
         "ip": "127.0.0.1",
         "ip.bind": "127.0.0.1",
         "master.telemetry": "false",
+        "master.peers": "none",
         "master.volumeSizeLimitMB": 1024,
         "volume.max": 64,
         "filer.localSocket": folder / "filer.sock",
@@ -108,7 +111,8 @@ def _wait_until_writable(server, port, environment, log):
         try:
             if not s3.list_buckets()["Buckets"]:
                 s3.create_bucket(Bucket=BUCKET)
-            s3.put_object(Bucket=BUCKET, Key="ready", Body=bytes(4096))
+            for _ in range(2):  # The second write waits until the volumes are made.
+                s3.put_object(Bucket=BUCKET, Key="ready", Body=bytes(4096))
             s3.delete_object(Bucket=BUCKET, Key="ready")
             return
         except (BotoCoreError, ClientError):

@@ -128,10 +128,10 @@ class _Blocks(FileWriter):
         if self._jobs == 1:
             self.sink.write(task())
             return
-        from tfr_cli.storage.compress import _pool
+        from tfr_cli.storage.compress import pool
 
         pending = self._pending
-        pending.append(_pool(self._jobs).submit(task))
+        pending.append(pool(self._jobs).submit(task))
         while pending and (len(pending) > 4 * self._jobs or pending[0].done()):
             self.sink.write(pending.popleft().result())
 

@@ -11,6 +11,8 @@ from tfr_cli.storage.prefixes import lz4_prefix, snappy_length, snappy_prefix
 from tfr_cli.storage.stored import Pieces, Stored
 
 _TENSORFLOW_BLOCK = 262_144
+_HADOOP_SNAPPY_CHUNK = 218_422
+_SMALLEST_SPLIT = 2048  # A block is split into chunks only where it overflows a buffer.
 _SNAPPY_EXPANSION = 22  # Three bytes stand for at most 64.
 _LZ4_EXPANSION = 255
 
@@ -19,10 +21,13 @@ def recognise_blocks(head: bytes, claimed: str | None) -> str:
     """The layout that `head` fits. The name decides between two, or where damage leaves none."""
     first, second = int.from_bytes(head[:4]), int.from_bytes(head[4:8])
     fitting = {
-        "hadoop-snappy": _starts_snappy(head[8:], second, first),
         "hadoop-lz4": _starts_lz4(head[8:], second, first),
+        "hadoop-snappy": _starts_snappy(head[8:], second, first),
         "tf-snappy": _starts_snappy(head[4:], first, 1 << 32),
     }
+    # Much passes for LZ4, but not by chance with the very length that snappy would state.
+    if fitting["hadoop-snappy"] and snappy_length(head[8:])[0] in (first, _HADOOP_SNAPPY_CHUNK):
+        return "hadoop-snappy"
     if claimed and fitting.get(claimed):
         return claimed
     for compression, fits in fitting.items():
@@ -44,7 +49,9 @@ def _starts_snappy(start: bytes, size: int, most: int) -> bool:
 def _starts_lz4(start: bytes, size: int, most: int) -> bool:
     if not (start and start[0] >> 4 and 0 < size <= _bound(most)):
         return False
-    return lz4_prefix(start[:size], most).sound
+    data, sound = lz4_prefix(start[:size], most)
+    least = min(most, _SMALLEST_SPLIT)
+    return sound and (size * _LZ4_EXPANSION >= least if len(start) < size else len(data) >= least)
 
 
 def _bound(length: int) -> int:

@@ -57,14 +57,14 @@ def compress(sink: Sink, compression: str, level: int | None, jobs: int) -> Sink
 
 
 @cache
-def _pool(jobs: int) -> ThreadPoolExecutor:
-    """The threads that all sinks share."""
+def pool(jobs: int) -> ThreadPoolExecutor:
+    """The threads that all compressing shares."""
     from concurrent.futures import ThreadPoolExecutor
 
     return ThreadPoolExecutor(jobs, thread_name_prefix="tfr-compress")
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)  # A child has none of the threads.
+os.register_at_fork(after_in_child=pool.cache_clear)  # A child has none of the threads.
 
 
 class _Compressing:
@@ -101,7 +101,7 @@ class _Compressing:
         if self._jobs == 1:
             self._sink.write(self._splicer.splice(task()))
             return
-        self._pending.append(_pool(self._jobs).submit(task))
+        self._pending.append(pool(self._jobs).submit(task))
         while self._pending and (len(self._pending) > 2 * self._jobs or self._pending[0].done()):
             self._receive()
 

@@ -6,9 +6,10 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tfr_cli.errors import PLACES_KEPT, Notices, Place, Problem, StorageError, near_miss
+from tfr_cli.errors import Notices, Place, Problem, StorageError, near_miss
 from tfr_cli.storage import names
 from tfr_cli.storage.base import STDIO, Entry, Input
+from tfr_cli.storage.bystanders import note_skipped, without_bystanders
 from tfr_cli.storage.listing import describe, list_folder
 from tfr_cli.storage.names import named_as_data
 from tfr_cli.storage.paths import (
@@ -44,15 +45,17 @@ def locate(
 ) -> Located:
     """The inputs in order. `is_data` judges a file in a folder whose name does not."""
     finder = _Finder(is_data, allow_missing, several=len(specs) > 1)
-    for spec in _without_bystanders([plain(spec) for spec in specs], notices):
+    for spec in without_bystanders([plain(spec) for spec in specs], notices):
         try:
             finder.add(spec)
         except StorageError as error:
             finder.missing.append(error.problem)
     found = {input.path for input in finder.inputs}
     skipped = [path for path in finder.skipped if path not in found]
-    _note_each(notices, skipped, "it is not TFRecord, Avro or Parquet (--from reads JSONL and CSV)")
-    _note_each(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
+    note_skipped(
+        notices, skipped, "it is not TFRecord, Avro or Parquet (--from reads JSONL and CSV)"
+    )
+    note_skipped(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
     return Located(finder.inputs, finder.missing + finder.walker.problems)
 
 
@@ -120,7 +123,7 @@ class _Finder:
     def _in_folder(self, folder: str, outer: list[str]) -> list[Input]:
         found = []
         for path, entry in sorted(self.walker.files(folder)):
-            if _passed_over(path):
+            if self._passed_over(path):
                 continue
             below = path[len(folder) :].split("/")[:-1]
             input = _input(path, entry, names.parse_partitions(outer + below))
@@ -131,6 +134,12 @@ class _Finder:
             else:
                 self.skipped.append(input.path)
         return found
+
+    def _passed_over(self, path: str) -> bool:
+        name = base_name(path)
+        if names.is_tfds_companion(name):
+            return names.TFDS_INFO in self.walker.children(folder_of(path))
+        return names.is_leftover(name) or names.is_companion(name)
 
     def _holds_data(self, input: Input) -> bool:
         try:
@@ -146,7 +155,7 @@ class _Finder:
         found = []
         outer = names.innermost_partitions(base)
         for path, entry in sorted(matches.items()):
-            if _passed_over(path):
+            if self._passed_over(path):
                 continue
             folders = outer + path[len(base) :].split("/")
             if entry.kind == "folder":
@@ -205,11 +214,6 @@ def _partitions_above(path: str) -> names.Partitions:
     return names.parse_partitions(names.innermost_partitions(folder_of(path)))
 
 
-def _passed_over(path: str) -> bool:
-    name = base_name(path)
-    return names.is_leftover(name) or names.is_companion(name) or names.is_tfds_companion(name)
-
-
 def _missing_shards(spec: str, members: list[str], absent: list[int]) -> Problem:
     verb = "is" if len(absent) == 1 else "are"
     return Problem(
@@ -239,45 +243,3 @@ def _probably_meant(spec: str) -> str | None:
     at = bisect(known := sorted(known), name)
     close = near_miss(name, known[max(0, at - 100) : at + 100])
     return close and join(folder, close) + rest
-
-
-def _without_bystanders(specs: Sequence[str], notices: Notices) -> list[str]:
-    """Drop what a shell's `*` sweeps up beside the data, but not what was clearly meant."""
-    kept = [spec for spec in specs if not _is_named_leftover(spec)]
-    if not kept:
-        _note_each(notices, list(specs), "it is a job's leftover, not data")
-    kept = [spec for spec in kept if not _is_named_companion(spec)] or kept
-    staged = {spec for spec in kept if _is_in_staging(spec)}
-    if staged and staged == set(kept):
-        notices.note("reading from a job's staging folder, whose files may be partial or repeated")
-        return kept
-    _note_each(
-        notices, sorted(staged), "it is in a job's staging folder (name it alone to read it)"
-    )
-    return [spec for spec in kept if spec not in staged]
-
-
-def _is_named_leftover(spec: str) -> bool:
-    return names.is_leftover(base_name(spec)) and glob_base(spec) is None
-
-
-def _is_named_companion(spec: str) -> bool:
-    name = base_name(spec)
-    if names.is_tfds_companion(name):
-        return os.path.exists(join(folder_of(spec), "dataset_info.json"))
-    return names.is_companion(name) and os.path.isfile(spec)
-
-
-def _is_in_staging(spec: str) -> bool:
-    """Whether a staging folder is on the way to `spec`. Those that we work in do not count."""
-    folder = folder_of(spec)
-    if not any(map(names.is_staging, folder.split("/"))):
-        return False
-    return is_url(spec) or any(map(names.is_staging, os.path.relpath(folder).split(os.sep)))
-
-
-def _note_each(notices: Notices, paths: list[str], reason: str) -> None:
-    for path in paths[:PLACES_KEPT]:
-        notices.note(f"skipped {without_secrets(path)}: {reason}")
-    if len(paths) > PLACES_KEPT:
-        notices.note(f"skipped {len(paths) - PLACES_KEPT:,} more for the same reason")

@@ -8,12 +8,13 @@ from tfr_cli.storage.paths import base_name
 
 Partitions = tuple[tuple[str, str | None], ...]
 
+TFDS_INFO = "dataset_info.json"
 _DATA = r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet)($|[.-])|^part-|-\d{5,}-of-\d{5,}"
 # Spark names its CSV and JSON output part-*, and a schema or a log may be named after its data.
 _TEXT = r"(?i)\.(jsonl?|ndjson|[ct]sv|txt|md|log|avsc|py|sh|ya?ml|pbtxt|html|md5|sha\d+)$"
 _INDEXES = (".idx", ".index", ".tfindex")
 _READMES = ("readme", "readme.md", "readme.txt", "readme.rst")
-_SUMMARIES = ("dataset_info.json", "_metadata", "_common_metadata")
+_SUMMARIES = (TFDS_INFO, "_metadata", "_common_metadata")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 

@@ -74,7 +74,9 @@ def without_secrets(path: str) -> str:
     """A URL without its password or signature, fit for messages and reports."""
     if not is_url(path):
         return path
-    path = re.sub(r"(?<=://)[^/?]*@(?=[^/]*/)", "", path, count=1)
+    path = re.sub(
+        r"(?<=://)[^/?]*@" if is_web(path) else r"(?<=://)[^/:]*:[^/]*@", "", path, count=1
+    )
     return re.sub(_SECRET_QUERY, "", path) if is_web(path) else path
 
 

@@ -15,7 +15,8 @@ T = TypeVar("T")
 
 PAUSES = (0.05, 0.2, 0.5, 1.5)  # Seconds before each new try.
 _EXTRAS = {"s3": "s3", "gs": "gcs", "http": "http", "https": "http", "hdfs": "hdfs"}
-_PIECE = 1 << 22
+_PIECE = 1 << 20
+_CONNECTIONS = 1 << 20
 
 
 class Body(NamedTuple):
@@ -45,6 +46,9 @@ def filesystem(url: str, **options: Any) -> Any:
                 f"Use a local path, or one of {', '.join(f'{known}://' for known in _EXTRAS)}.",
                 Place(without_secrets(url)),
             )
+        if scheme == "s3":  # Interleaving holds every input open, and would wait for ever on ten.
+            own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+            options["config_kwargs"] = {"max_pool_connections": _CONNECTIONS, **own}
         return fsspec.url_to_fs(f"{scheme}://{host}", use_listings_cache=False, **options)[0]
     except ImportError as error:
         extra = _EXTRAS.get(scheme)
@@ -135,7 +139,7 @@ def request(url: str, start: int, stop: int | None) -> Body:
     store = filesystem(url)
     if scheme_of(url) == "s3":
         return _request_s3(store, url, start, stop)
-    data = store.cat_file(url, start, min(stop or start + _PIECE, start + 4 * _PIECE))
+    data = store.cat_file(url, start, min(stop or start + _PIECE, start + 16 * _PIECE))
     entry, pieces = _entry(store.info(url)), iter([data])
     return Body(
         lambda: next(pieces, b""), lambda: None, start, start + len(data), entry.size, entry.version

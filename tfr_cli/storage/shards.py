@@ -30,8 +30,8 @@ class Shard(NamedTuple):
 
 
 def parse_shard(path: str) -> Shard | None:
-    """The place of a file named `-NNNNN-of-MMMMM` among its fellows."""
-    match = re.fullmatch(r"(?s)(.*)-([0-9]{1,18})-of-([0-9]{1,18})(?![0-9])([^/]*)", path)
+    """The place of a file named `-NNNNN-of-MMMMM` among its fellows. `-1-of-3` is no shard."""
+    match = re.fullmatch(r"(?s)(.*)-([0-9]{2,18})-of-([0-9]{2,18})(?![0-9])([^/]*)", path)
     return match and Shard((match[1], match[4]), int(match[2]), int(match[3]))
 
 

@@ -1,9 +1,10 @@
 """For each compression, how chunks that were compressed apart become one stream."""
 
 import struct
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+
+from zlib_ng import zlib_ng  # Up to twice as fast as zlib, and tighter than isal.
 
 Task = Callable[[], bytes]
 
@@ -39,11 +40,9 @@ class _Deflate(Splicer):
     """Each chunk may refer to the end of the one before, and is padded to a whole byte."""
 
     def __init__(self, level: int, is_gzip: bool) -> None:
-        from isal import isal_zlib
-
         self._level, self._is_gzip = level, is_gzip
         self.header = b"\x1f\x8b\x08\0\0\0\0\0\0\xff" if is_gzip else b"\x78\x9c"
-        self._add_to_checksum = isal_zlib.crc32 if is_gzip else isal_zlib.adler32
+        self._add_to_checksum = zlib_ng.crc32 if is_gzip else zlib_ng.adler32
         self._checksum = self._add_to_checksum(b"")
         self._length = 0
         self._window = b""
@@ -54,8 +53,8 @@ class _Deflate(Splicer):
         self._length += len(chunk)
 
         def deflate() -> bytes:
-            engine = zlib.compressobj(self._level, wbits=-15, zdict=window)
-            return engine.compress(chunk) + engine.flush(zlib.Z_SYNC_FLUSH)
+            engine = zlib_ng.compressobj(self._level, wbits=-15, zdict=window)
+            return engine.compress(chunk) + engine.flush(zlib_ng.Z_SYNC_FLUSH)
 
         return deflate
 
@@ -155,4 +154,4 @@ class _Zstd(Splicer):
 
 
 def _crc32(data: bytes) -> bytes:
-    return struct.pack("<I", zlib.crc32(data))
+    return struct.pack("<I", zlib_ng.crc32(data))

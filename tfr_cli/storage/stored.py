@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Buffer, Stream
-from tfr_cli.storage.streams import read_exactly, rewind
+from tfr_cli.storage.streams import rewind
 
 Pieces = Iterator[Buffer]
 
 STEP = 1 << 18
-PIPE_HISTORY = 1 << 24
+_PIPE_STEP = 1 << 16
+_PIPE_HISTORY = 1 << 24
 _COPY_AGAIN = "Copy or write the file again; `tfr repair` keeps the records before the damage."
 
 
@@ -39,7 +40,7 @@ class Stored:
         self.offset += len(taken)
         if self._history is not None:
             self._history += taken
-            if len(self._history) > PIPE_HISTORY:
+            if len(self._history) > _PIPE_HISTORY:
                 self._history = None
         return taken
 
@@ -72,10 +73,13 @@ class Stored:
         return True
 
     def _read(self) -> memoryview:
-        if self.rereadable:  # A file never keeps us waiting, and even steps give even results.
-            return memoryview(read_exactly(self.stream, STEP))
-        piece = memoryview(bytearray(1 << 16))
-        return piece[: self.stream.readinto(piece)]
+        piece = memoryview(bytearray(STEP if self.rereadable else _PIPE_STEP))
+        filled = count = self.stream.readinto(piece)
+        # A file never keeps us waiting, and even steps give the same result on every run.
+        while self.rereadable and count and filled < STEP:
+            count = self.stream.readinto(piece[filled:])
+            filled += count
+        return piece[:filled]
 
     def truncated(self) -> DataError:
         return DataError(
