@@ -11,7 +11,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
-from tfr_cli.errors import DataError, Place, Problem
+from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.csv_cells import CsvBatch, json_cell
 from tfr_cli.formats.row_mapping import map_rows
@@ -35,7 +35,7 @@ from tfr_cli.schema.values import (
 NO_FEATURES = "no-features"  # The topic of the problem of a record that is not an object.
 _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 _COLUMN_TYPES = {"int64": "long", "float": "double", "bytes": "bytes"}
-_FEATURELESS = {"bytes": "opaque bytes", "utf-8": "text", "tensor": "tensors"}
+_FEATURELESS = {"bytes": "opaque bytes", "utf-8": "strings", "tensor": "tensors"}
 
 
 class Unfit(NamedTuple):
@@ -72,12 +72,12 @@ class ExampleMapper:
 
     def map(self, batch: Batch) -> Iterator[Mapped | Problem]:
         """Raises DataError for payloads of a type that never has features."""
-        _require_features(batch)
+        require_features(batch)
         if hasattr(batch, "examples") and (made := batch.examples()):
             yield Mapped(self._frames(made[0], batch), {})
             return
         layout = self._layout_of(batch.schema)
-        for item in self._rows(batch):
+        for item in self.rows(batch):
             if isinstance(item, Problem):
                 yield item
             elif made := frame_examples(item.rows, layout.kinds(), _CLASSES):
@@ -110,7 +110,8 @@ class ExampleMapper:
             }
             yield Mapped(self._frames(made[0], item), unfit)
 
-    def _rows(self, batch: Batch) -> Iterator[RowBatch | Problem]:
+    def rows(self, batch: Batch) -> Iterator[RowBatch | Problem]:
+        """The records before they are flattened. A cell that is not of its type stays text."""
         if isinstance(batch, CsvBatch):
             parsers = [self._cell_parser(batch, name) for name in batch.names]
             rows = [_typed_cells(batch.names, parsers, cells) for cells in batch.cells]
@@ -162,20 +163,23 @@ def _typed_cells(names: list[str], parsers: list[Callable[[str], Row]], cells: l
     return row
 
 
-def _require_features(batch: Batch) -> None:
-    what = "opaque bytes" if holds_payloads(batch.schema) else None
-    if isinstance(batch, FrameBatch):
-        unknown = batch.decoder == "proto" and not batch.decoding.descriptor
-        what = "messages of an unknown type" if unknown else _FEATURELESS.get(batch.decoder)
-    if what:
-        error = DataError(
-            f"the payloads are {what}, which have no features",
-            "See them with `tfr cat`. If they are of another type, name it with --decoder.",
-            Place(batch.places[0].path),
-            "schema",
-        )
-        error.problem = error.problem._replace(topic=NO_FEATURES)
-        raise error
+def featureless(batch: Batch) -> str | None:
+    """What the payloads are, if they are of a type that never has features."""
+    if not isinstance(batch, FrameBatch):
+        return _FEATURELESS["bytes"] if holds_payloads(batch.schema) else None
+    unknown = batch.decoder == "proto" and not batch.decoding.descriptor
+    return "protobuf messages of an unknown type" if unknown else _FEATURELESS.get(batch.decoder)
+
+
+def require_features(batch: Batch) -> None:
+    if what := featureless(batch):
+        message = f"the payloads are {what}, which have no features"
+        hint = "See them with `tfr cat`, or name their type with --decoder or --descriptor."
+        raise error_for(_no_features(message, hint)._replace(place=Place(batch.places[0].path)))
+
+
+def _no_features(message: str, hint: str) -> Problem:
+    return Problem("schema", message, hint, topic=NO_FEATURES)
 
 
 class _TolerantFlattener(Flattener):
@@ -187,9 +191,8 @@ class _TolerantFlattener(Flattener):
     def with_unfit(self, row: Row) -> tuple[Row, dict[str, Unfit]]:
         if not isinstance(row, dict):
             hint = "Only objects have features. `tfr cat` shows the records as they are."
-            error = DataError(f"the record is {shown(row)}, which has no features", hint)
-            error.problem = error.problem._replace(code="schema", topic=NO_FEATURES)
-            raise error
+            message = f"the record is {shown(row)}, which has no features"
+            raise error_for(_no_features(message, hint))
         self._unfit = {}
         return self(row), self._unfit
 

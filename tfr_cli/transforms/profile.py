@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import LimitError, Place, Problem
 from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.native import profile as core
 from tfr_cli.native.example_wire import NO_KIND
+from tfr_cli.schema.contract import DECODERS, KINDS, Contract, FeatureRule
 from tfr_cli.schema.values import Schema
+
+if TYPE_CHECKING:
+    from tfr_cli.transforms.as_examples import ExampleMapper
 
 # Takes a record's number in a later part, and gives its number in the whole.
 _Renumber = Callable[[int], int]
@@ -58,6 +62,15 @@ class FeatureProfile(NamedTuple):
         kindless = None if self.steps else self.kinds.get(NO_KIND)
         return self.named - (kindless.total if kindless else 0)
 
+    def rule(self, records: int) -> FeatureRule:
+        required = self.present == records
+        if not self.typed:
+            return FeatureRule(required=required)
+        kind = self.typed[0]
+        lengths = self.kinds[kind]
+        least = 0 if self.steps and NO_KIND in self.kinds else lengths.least
+        return FeatureRule(KINDS[kind], least, lengths.most, required)
+
 
 class Profile:
     """An accumulator. Merge it into another, or call `settle`, before reading it.
@@ -73,10 +86,21 @@ class Profile:
         self.decoders: dict[str, None] = {}  # Of the TFRecord payloads.
         self._places: dict[int, Place] = {}
         self._pending: _Pending | None = None
-        self._mapper: Any = None
+        self._mapper: ExampleMapper | None = None
 
     def place(self, first: int) -> Place:
         return self._places[first]
+
+    def contract(self) -> Contract:
+        """Where a feature has several kinds, it takes the commonest."""
+        decoder = "sequence-example" if self.sequences else "example"
+        if self.decoders and (first := next(iter(self.decoders))) in DECODERS[1:]:
+            decoder = first
+        features, lists = (
+            {name: section[name].rule(self.records) for name in sorted(section)}
+            for section in (self.features, self.feature_lists)
+        )
+        return Contract(decoder, features, lists)
 
     def add(self, batch: Batch) -> Iterator[Problem]:
         if isinstance(batch, FrameBatch):
@@ -121,7 +145,7 @@ class Profile:
         pending.places |= {pending.records + row: run.places[row] for row in notable}
         pending.records += run.count
 
-    def _too_many(self, place: Place) -> Exception:
+    def _too_many(self, place: Place) -> LimitError:
         return self._limits.exceeded("features", "the number of distinct feature names", place)
 
     def settle(self) -> Self:

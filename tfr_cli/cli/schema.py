@@ -1,0 +1,46 @@
+import click
+
+from tfr_cli.cli import exits, options
+from tfr_cli.cli.command import declare
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.errors import UsageError
+
+
+@declare(
+    "schema",
+    examples=["tfr schema data/", "tfr schema data/ --json > contract.json"],
+    shared=[options.inputs, options.decoding, options.running],
+)
+@options.as_json("Print the contract, for `tfr validate --schema`.")
+@click.option(
+    "--as",
+    "system",
+    type=click.Choice(["tf", "avro", "spark"], case_sensitive=False),
+    help="Print TensorFlow's parse spec, an Avro schema, or Spark's.",
+)
+def command(run: Invocation, as_json: bool, system: str | None) -> int:
+    """Show each feature's type, lengths and presence, over all records.
+
+    Records of other formats are described as they would map to an Example. For Avro it also shows
+    the writer's schema, codec and metadata.
+    """
+    from tfr_cli.operations.schema import avro_schema, describe
+    from tfr_cli.render.schema import description_lines
+    from tfr_cli.render.schema_json import indented
+
+    if as_json and system:
+        raise UsageError("--json and --as cannot be used together", "Leave one of them out.")
+    with run.dataset("Reading") as dataset:
+        if system == "avro":
+            lines = [indented(avro_schema(dataset), 2)]
+        elif system == "tf":
+            lines = describe(dataset).tensorflow_spec()
+        elif system == "spark":
+            lines = [indented(describe(dataset).spark_schema(), 2)]
+        elif as_json:
+            lines = [indented(describe(dataset).contract_json(), 2)]
+        else:
+            lines = list(description_lines(describe(dataset), run.style))
+    run.check_strict()
+    run.say(lines)
+    return exits.CLEAN

@@ -1,0 +1,199 @@
+"""Describes a dataset's features, from all its records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from tfr_cli.errors import DataError, Notices, Problem, ProblemLog, error_for
+from tfr_cli.formats.tfrecord_batch import FrameBatch
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.runners.units import Scan
+from tfr_cli.schema.contract import KINDS
+from tfr_cli.schema.values import Schema, jsonable
+from tfr_cli.transforms.profile import FeatureProfile, Profile
+
+
+class AvroHeader(NamedTuple):
+    schema: Schema
+    codec: str
+    metadata: dict[str, bytes]
+    paths: list[str]  # Of the files that have it.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"schema": self.schema, "codec": self.codec, "metadata": jsonable(self.metadata)}
+
+
+class Description(NamedTuple):
+    paths: list[str]
+    formats: list[str]
+    records: int
+    profile: Profile
+    avro: list[AvroHeader]  # Each that is distinct.
+
+    def features(self) -> Iterator[tuple[tuple[str, bool], FeatureProfile]]:
+        """Each with its name, and whether it is a feature list."""
+        for is_list, section in enumerate((self.profile.features, self.profile.feature_lists)):
+            yield from (((name, bool(is_list)), section[name]) for name in sorted(section))
+
+    def contract_json(self) -> dict[str, Any]:
+        document = self.profile.contract().as_json()
+        return document | {"avro": self.avro[0].as_json()} if self.avro else document
+
+    def tensorflow_spec(self) -> list[str]:
+        from tfr_cli.schema.parse_specs import tensorflow_spec
+
+        mixed = {key for key, feature in self.features() if len(feature.typed) > 1}
+        self._require_features(len(mixed))
+        return tensorflow_spec(self.profile.contract(), mixed)
+
+    def spark_schema(self) -> dict[str, Any]:
+        from tfr_cli.schema.parse_specs import spark_schema
+
+        self._require_features()
+        binary = {key for key, feature in self.features() if not feature.text}
+        return spark_schema(self.profile.contract(), binary)
+
+    def _require_features(self, unusable: int = 0) -> None:
+        if len(self.profile.features) + len(self.profile.feature_lists) == unusable:
+            cause = "no feature of one kind" if unusable else "no features"
+            message = f"the records have {cause}, so there is nothing to parse"
+            raise DataError(message, "See them with `tfr cat`.", code="schema")
+
+
+def describe(dataset: Dataset) -> Description:
+    """Damage raises, since a part of the records would pass for all."""
+    formats, limits = list(dict.fromkeys(dataset.formats())), dataset.options.limits
+    avro = _avro_headers(dataset) if "avro" in formats else []
+    profile, make = Profile(limits), None
+    if formats != ["avro"] or any(_has_fields(header.schema) for header in avro):
+        make = partial(Profile, limits, _type_for_profile(dataset))
+    records, remarks = 0, ProblemLog()
+    for file in dataset.scan(Scan(dataset.options, make), profile if make else None):
+        records += file.records
+        for problem, _ in file.problems:
+            if not _is_remark(problem, file.format):
+                raise error_for(problem)
+            remarks.add(problem)
+    for problem, _ in remarks:
+        more = f" (and {problem.repeats - 1:,} more)" if problem.repeats > 1 else ""
+        dataset.job.notices.warn(f"{problem}{more}. {problem.hint}")
+    paths = [input.path for input in dataset.inputs]
+    description = Description(paths, formats, records, profile, avro)
+    _warn_of_conflicts(description, dataset.job.notices)
+    return description
+
+
+def _is_remark(problem: Problem, format: str | None) -> bool:
+    """A sound value that no feature can hold leaves the rest of the description true."""
+    if problem.code != "schema" or not problem.place or problem.place.record is None:
+        return problem.severity == "warning"
+    from tfr_cli.transforms.as_examples import NO_FEATURES
+
+    return problem.topic != NO_FEATURES or format == "avro"
+
+
+def _has_fields(schema: Schema) -> bool:
+    from tfr_cli.schema.avro import expanded
+    from tfr_cli.schema.types import branches, holds_payloads, kind_of
+
+    kinds = set(map(kind_of, branches(expanded(schema))))
+    return not holds_payloads(schema) and not kinds.isdisjoint({"record", "map"})
+
+
+def _type_for_profile(dataset: Dataset) -> Schema:
+    formats = set(dataset.formats()) - {"avro", "parquet"}
+    if formats.isdisjoint({"csv", "jsonl"}):
+        first = dataset.first_batch() if formats else None
+        if not isinstance(first, FrameBatch) or first.holds_examples:
+            return None
+        from tfr_cli.transforms.as_examples import require_features
+
+        require_features(first)
+    return inferred_type(dataset, dataset.job.notices)
+
+
+def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
+    """Of the rows that declare none, as a conversion would find it in its first pass."""
+    from tfr_cli.schema.types import merged
+    from tfr_cli.transforms.table_profile import TableProfile
+
+    dataset.rewindable()
+    found = dataset.summarise(partial(TableProfile, dataset.options.limits))
+    for doubt in found.csv.doubts():
+        notices.warn(f"{doubt}. For numbers, save them plainly (1234.5), with missing ones empty.")
+    types = [found.schema(), found.csv.schema() if found.csv.rows else None]
+    return merged(filter(None, types)) if any(types) else None
+
+
+def _avro_headers(dataset: Dataset) -> list[AvroHeader]:
+    from tfr_cli.formats.avro_reader import AvroReader
+
+    headers: dict[str, AvroHeader] = {}
+    for reader in dataset.readers():
+        if isinstance(reader, AvroReader):
+            header = AvroHeader(reader.schema, reader.codec, reader.metadata, [])
+            key = repr((header.schema, header.codec, sorted(header.metadata.items())))
+            headers.setdefault(key, header).paths.append(reader.source.input.path)
+    return list(headers.values())
+
+
+def _warn_of_conflicts(description: Description, notices: Notices) -> None:
+    for (name, is_list), feature in description.features():
+        for kind in feature.typed[1:]:
+            usual, odd = feature.kinds[feature.typed[0]], feature.kinds[kind]
+            notices.warn(
+                f"{description.profile.place(odd.first)}: '{name}' is {KINDS[kind]} here and in "
+                f"{odd.total:,} of {usual.total + odd.total:,} {'steps' if is_list else 'records'}"
+                f". The contract takes the commonest kind, {KINDS[feature.typed[0]]}, and so "
+                "fails on this data."
+            )
+    for header in _other_schemas(description.avro):
+        first = description.avro[0].paths[0]
+        notices.warn(f"{header.paths[0]}: its Avro schema differs from that of {first}")
+
+
+def _other_schemas(headers: list[AvroHeader]) -> list[AvroHeader]:
+    """One header for each schema that is not the first's."""
+    if len(headers) < 2:
+        return []
+    from tfr_cli.schema.avro import same_schema
+
+    distinct = {repr(header.schema): header for header in reversed(headers)}.values()
+    return [one for one in reversed(distinct) if not same_schema(headers[0].schema, one.schema)]
+
+
+def avro_schema(dataset: Dataset) -> Schema:
+    """Avro files' own; or else the one that `convert` would write. Its names are legal."""
+    from tfr_cli.schema.avro_names import legalised
+
+    if set(dataset.formats()) != {"avro"}:
+        return legalised(_converted_type(dataset))
+    headers = describe(dataset).avro
+    if not headers:
+        raise DataError("the files have no Avro header", "Check them with `tfr validate`.")
+    if not (others := _other_schemas(headers)):
+        return legalised(headers[0].schema)
+    from tfr_cli.schema.types import merged, table_type
+
+    dataset.job.notices.note("this is a schema that holds the rows of all the files")
+    limits = dataset.options.limits
+    return legalised(merged(table_type(one.schema, limits) for one in (headers[0], *others)))
+
+
+def _converted_type(dataset: Dataset) -> Schema:
+    from tfr_cli.formats.base import WriteOptions
+    from tfr_cli.operations.conversion import TypingOptions, plan_conversion
+    from tfr_cli.operations.count import count
+    from tfr_cli.transforms.columns import ColumnOptions
+
+    dataset.rewindable()
+    first = dataset.first_batch()
+    if isinstance(first, FrameBatch) and first.holds_examples:
+        describe(dataset)  # For its errors and warnings.
+    else:
+        count(dataset)
+    target = WriteOptions("avro", decoding=dataset.options.decoding)
+    plan = plan_conversion(dataset, ColumnOptions(), target, TypingOptions(), dataset.job)
+    return plan.target.schema
