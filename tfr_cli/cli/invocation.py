@@ -78,10 +78,10 @@ class Invocation:
         return [*self.inputs, *(os.fsdecode(line) for line in listed if line.strip())]
 
     def check_strict(self) -> None:
-        if self.settings.strict and self.notices.warnings:
-            from tfr_cli.operations.ledger import strict_failure
+        if self.settings.strict:
+            from tfr_cli.operations.ledger import check_strict
 
-            raise strict_failure()
+            check_strict(self.notices, strict=True)
 
     def path(self, path: str) -> str:
         """A path in a list: exact for a program to read, unless it would break its line."""

@@ -7,20 +7,11 @@ from typing import Any
 
 import click
 
-from tfr_cli.cli.values import (
-    COUNT,
-    DURATION,
-    PATH,
-    POSITIVE,
-    SIZE,
-    Parsed,
-    parse_delimiter,
-    parse_fraction,
-    parse_limit,
-)
+from tfr_cli.cli.values import COUNT, DURATION, PATH, POSITIVE, SIZE, Parsed, parse_delimiter
 from tfr_cli.decoders import BUILT_IN
 from tfr_cli.formats import FORMATS
 from tfr_cli.limits import Limits
+from tfr_cli.operations.quantities import parse_fraction, parse_limit
 from tfr_cli.storage.compression import READABLE, WRITABLE
 
 

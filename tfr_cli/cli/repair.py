@@ -26,9 +26,7 @@ def command(run: Invocation, output: str, as_json: bool) -> int:
     The input is never changed. Exits 3 if anything was lost.
     """
     if as_json and output == STDIO:
-        raise UsageError(
-            "the records and the report cannot both have stdout", "Name a file with -o."
-        )
+        raise UsageError("--json and -o - cannot both have stdout", "Name a file with -o.")
     run.given["skip_corrupt"] = True
     with run.dataset("Repairing") as dataset:
         rescues = repair(dataset, run.settings, output)

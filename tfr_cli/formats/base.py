@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Problem
+from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item, PackedBatch
 from tfr_cli.limits import Limits
 from tfr_cli.schema.values import JsonStyle, Schema
@@ -47,6 +48,10 @@ class Source(NamedTuple):
     format: str
     compression: str
     stream: Stream  # Decompressed, at offset 0.
+    own_reader: type[Reader] | None = None  # In place of its format's.
+
+    def reader(self, options: ReadOptions) -> Reader:
+        return (self.own_reader or FORMATS[self.format].reader)(self, options)
 
     @property
     def size(self) -> int | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from typing import Any, Self, TypeVar
 
 from tfr_cli.decoders import load_decoder
@@ -22,13 +21,14 @@ from tfr_cli.formats.batch import BATCH_BYTES, LineBatch, PackedBatch, Places, R
 from tfr_cli.native import example_wire as wire
 from tfr_cli.native import examples
 from tfr_cli.native.frames import FRAMING, HEADER, frame_offsets, pack_frames, split_frames
-from tfr_cli.schema.values import JsonStyle, Row
+from tfr_cli.schema.values import JsonStyle, Row, weight
 from tfr_cli.storage.base import Buffer
 
 _Result = TypeVar("_Result")
 # Takes frames and the flags to stop at; gives its result, and the count and size that it took.
 ExampleWork = Callable[[Buffer, int], tuple[_Result, int, int]]
 _LONG_LINE = 8 * BATCH_BYTES
+_LITERAL_DECODERS = ("bytes", "utf-8", "json", "proto")
 
 
 class FrameBatch(PackedBatch):
@@ -167,27 +167,31 @@ class FrameBatch(PackedBatch):
 
     def _decode_each(self) -> Iterator[RowBatch | Problem]:
         decode = load_decoder(self.decoder, self.decoding).decode
+        expands = self.decoder not in _LITERAL_DECODERS
+        rows: list[Row] = []
+        size = 0
 
-        def attempt(payload: bytes) -> Row:
+        def finished(stop: int) -> Iterator[RowBatch]:
+            nonlocal rows, size
+            if rows:
+                yield RowBatch(rows, self.places.take(range(stop - len(rows), stop)), size)
+            rows, size = [], 0
+
+        for at, payload in enumerate(self.payloads()):
             try:
-                return decode(payload)
+                rows.append(decode(payload))
             except DataError as error:
-                return error
-
-        row = 0
-        results = map(attempt, self.payloads())
-        for failed, group in groupby(results, lambda result: isinstance(result, DataError)):
-            values = list(group)
-            run = self.take(range(row, row + len(values)))
-            row += run.count
-            if not failed:
-                yield RowBatch(values, run.places, run.size)
-                continue
-            for at, error in enumerate(values):
+                yield from finished(at)
                 if self.guessed and not isinstance(error, LimitError):
-                    yield from run.take(range(at, at + 1))._judged_anew()
+                    yield from self.take(range(at, at + 1))._judged_anew()
                 else:
-                    yield error.problem._replace(place=run.places[at])
+                    yield error.problem._replace(place=self.places[at])
+                continue
+            # A few bytes of a tensor or a pickle can stand for millions of values.
+            size += max(len(payload) + FRAMING, weight(rows[-1]) if expands else 0)
+            if size > 2 * BATCH_BYTES:
+                yield from finished(at + 1)
+        yield from finished(self.count)
 
     def _judged_anew(self) -> Iterator[RowBatch | Problem]:
         """One record that is not of the type that its file began with."""

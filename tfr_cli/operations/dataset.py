@@ -82,7 +82,7 @@ class Dataset:
 
     def _pipe(self, input: Input) -> Pipe:
         if input.path not in self._pipes:
-            self._pipes[input.path] = Pipe(input)
+            self._pipes[input.path] = Pipe(input, open_stream(input))
             self._cleanup.callback(self._pipes[input.path].stream.close)
         return self._pipes[input.path]
 
@@ -103,7 +103,7 @@ class Dataset:
         try:
             source = self.open(input, options, last)
             with closing(source.stream):
-                yield FORMATS[source.format].reader(source, options)
+                yield source.reader(options)
         except TfrError as error:
             if error.problem.code and not error.problem.place:
                 raise error_for(placed(error.problem, input)) from error

@@ -48,8 +48,7 @@ class Ledger:
         self._tell()
         if self.dropped > PLACES_KEPT:
             self._notices.warn(f"skipped damage in {self.dropped:,} places in all")
-        if self._strict and self._notices.warnings:
-            raise strict_failure()
+        check_strict(self._notices, self._strict)
 
     def _tell(self) -> None:
         for problem, _ in self._warnings:
@@ -58,6 +57,7 @@ class Ledger:
         self._warnings = ProblemLog()
 
 
-def strict_failure() -> DataError:
-    hint = "Mend what it warns of, or leave out --strict."
-    return DataError("there was a warning, which --strict makes a failure", hint, code="schema")
+def check_strict(notices: Notices, strict: bool) -> None:
+    if strict and notices.warnings:
+        hint = "Mend what it warns of, or leave out --strict."
+        raise DataError("there was a warning, which --strict makes a failure", hint, code="schema")

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 
 from tfr_cli.errors import Problem
 from tfr_cli.formats.base import Span, WriteOptions
-from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
 from tfr_cli.operations.conversion import TypingOptions, plan_conversion
 from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.ledger import Ledger
@@ -20,7 +20,8 @@ from tfr_cli.transforms import selection
 from tfr_cli.transforms.columns import ColumnOptions
 from tfr_cli.transforms.selection import Flow, Sourced
 
-_Made = TypeVar("_Made")
+_Made = TypeVar("_Made", bound=Batch | bytes)
+_MOST_AHEAD = 8 * BATCH_BYTES
 # Gives each part's share of a batch, from the batch and its position in the stream.
 Dealer = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
 
@@ -64,11 +65,17 @@ class Pipeline:
     ) -> Iterator[tuple[int, _Made]]:
         """What `make` makes of each shaped batch, in order, with the number of its part."""
 
-        def work(task: tuple[int, Sourced | Problem]) -> list[tuple[int, _Made] | Problem]:
+        def work(task: tuple[int, Sourced | Problem]) -> Iterable[tuple[int, _Made] | Problem]:
             position, item = task
             if isinstance(item, Problem):
                 return [item]
-            return list(self._process(item, position, make, deal))
+            results, done, size = self._process(item, position, make, deal), [], 0
+            for result in results:
+                done.append(result)
+                size += 0 if isinstance(result, Problem) else _size(result[1])
+                if size > _MOST_AHEAD:
+                    break  # The rest is made as it is taken, so that it need not all be held.
+            return chain(done, results)
 
         tasks = _positioned(self.selected())
         with closing(ordered_map(work, tasks, self.dataset.job.jobs, _weigh)) as results:
@@ -158,6 +165,10 @@ def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:
     for item in flow:
         yield position, item
         position += item.batch.count if isinstance(item, Sourced) else 0
+
+
+def _size(made: Batch | bytes) -> int:
+    return made.size if isinstance(made, Batch) else len(made)
 
 
 def _weigh(task: tuple[int, Sourced | Problem]) -> int:

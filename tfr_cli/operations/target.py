@@ -9,6 +9,7 @@ from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.detect import claimed_format, format_by_name
 from tfr_cli.operations.dataset import Job
 from tfr_cli.operations.settings import Settings, check_choice
+from tfr_cli.runners.local import available_cores
 from tfr_cli.schema.values import JsonStyle
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.compression import TENSORFLOW_TYPES, canonical, split_suffix
@@ -52,7 +53,7 @@ def choose_target(
         style=JsonStyle(quote_ints=settings.int64_as_string),
         delimiter="\t" if tabs else settings.delimiter,
         encoding=settings.encoding,
-        jobs=job.jobs,
+        jobs=settings.jobs or available_cores(),
     )
 
 

@@ -22,9 +22,7 @@ def rescue_lines(rescues: Sequence[Rescue], style: Style) -> Iterator[str]:
             yield style.wrapped(safe(loss.problem.message), 4)
             if loss.frames_inside:
                 inside = plural(loss.frames_inside, "whole frame")
-                text = (
-                    f"not kept: {inside} inside it, nested in the payload or hidden by a deletion"
-                )
+                text = f"not kept: {inside} inside, nested in a payload or hidden by a deletion"
                 yield style(style.wrapped(text, 4), "yellow")
         if len(rescue.losses) > _RANGES_SHOWN:
             yield f"  and {len(rescue.losses) - _RANGES_SHOWN:,} more, which --json lists"

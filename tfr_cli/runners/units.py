@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tfr_cli.errors import Place, Problem, ProblemLog, TfrError
-from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.detect import open_source
 from tfr_cli.storage.base import Input
@@ -82,7 +81,7 @@ class Scan(NamedTuple):
             source = self.open(unit.input, self.options)
             summary.format, summary.compression = source.format, source.compression
             with closing(source.stream):
-                self._read(FORMATS[source.format].reader(source, self.options), unit.span, summary)
+                self._read(source.reader(self.options), unit.span, summary)
         except TfrError as error:
             if not error.problem.code:
                 raise

@@ -45,6 +45,15 @@ class JsonStyle(NamedTuple):
     unwrap: frozenset[str] = frozenset()  # Features to print as a bare value, or null if empty.
 
 
+def weight(value: Row) -> int:
+    """A rough size: one for each value, and for each character or byte."""
+    if isinstance(value, dict):
+        return 1 + sum(map(weight, value.values()))
+    if isinstance(value, list) and not {int, float, bool}.issuperset(map(type, value)):
+        return 1 + sum(map(weight, value))
+    return 1 + len(value) if isinstance(value, list | str | bytes) else 1
+
+
 def jsonable(value: Row, quote_ints: bool = False) -> Any:
     """`value` in the types that strict JSON has."""
     if value is None or isinstance(value, str | bool):

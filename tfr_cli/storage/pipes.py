@@ -7,15 +7,13 @@ from contextlib import ExitStack
 
 from tfr_cli.errors import Place, StorageError
 from tfr_cli.storage.base import Input, Stream
-from tfr_cli.storage.streams import open_stream
 
 _STEP = 1 << 20
 
 
 class Pipe:
-    def __init__(self, input: Input) -> None:
-        self.input = input
-        self.stream = open_stream(input)
+    def __init__(self, input: Input, stream: Stream) -> None:
+        self.input, self.stream = input, stream
         self.seen = bytearray()
 
     def open(self, last: bool) -> Stream:

@@ -1,0 +1,81 @@
+# Each target sets up what it needs. VENV holds the tools; ENVS holds the oracles.
+PYTHON ?= python3
+VENV ?= .venv
+ENVS ?= .envs
+BENCH_DATA ?= $(ENVS)/bench-data
+BIN := $(abspath $(VENV))/bin
+PIP := -m pip install --quiet --disable-pip-version-check
+CORE := $(wildcard tfr_cli/native/src/*)
+, := ,
+
+.PHONY: demo test lint interop bench fuzz generate completions packaging
+
+$(VENV)/.installed: pyproject.toml setup.py $(CORE)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(PIP) --editable '.[dev]'
+	touch $@
+
+demo: $(VENV)/.installed
+	$(BIN)/python tests/demo_data.py demo
+	$(BIN)/tfr --version
+	$(BIN)/tfr validate demo/*.tfrecord.gz
+	$(BIN)/tfr count demo
+	$(BIN)/tfr cat demo -n 2 --fields id,user,label,score,tags
+	$(BIN)/tfr stats demo
+
+# The whole suite runs on the compiled core, and again on its Python twins.
+test: $(VENV)/.installed
+	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+	TFR_PURE=1 $(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# TensorFlow, Beam and Spark each want their own versions of things, so each lives apart.
+$(ENVS)/%/.installed: tests/interop/%/requirements.txt
+	$(PYTHON) -m venv $(ENVS)/$*
+	$(ENVS)/$*/bin/python $(PIP) --requirement $<
+	touch $@
+
+build/wheel/.built: $(VENV)/.installed $(shell find tfr_cli -type f -not -name '*.pyc')
+	rm -rf build/wheel build/lib.* build/bdist.*
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
+	touch $@
+
+# Installs today's wheel, byte-compiled, with the extras $(2), into the environment $(1).
+define install-wheel
+	$(1)/bin/python $(PIP) "$$(ls build/wheel/*.whl)$(2)"
+	$(1)/bin/python $(PIP) --force-reinstall --no-deps build/wheel/*.whl
+endef
+
+interop: interop-tf interop-beam interop-spark
+
+.PRECIOUS: $(ENVS)/%/.installed
+interop-%: $(ENVS)/%/.installed build/wheel/.built
+	$(call install-wheel,$(ENVS)/$*,[parquet])
+	$(ENVS)/$*/bin/pytest -q tests/interop/$*
+
+bench: $(ENVS)/tf/.installed $(ENVS)/beam/.installed build/wheel/.built
+	$(PYTHON) -m venv $(ENVS)/tfr
+	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http])
+	$(call install-wheel,$(ENVS)/beam,)
+	$(BIN)/python tests/bench/run.py --tfr-env $(ENVS)/tfr --envs $(ENVS) --data $(BENCH_DATA) $(BENCH_ARGS)
+
+fuzz: $(VENV)/.installed
+	$(BIN)/python $(PIP) atheris
+	$(BIN)/python tests/fuzz/run.py $(FUZZ_ARGS)
+
+# Installs from a wheel, from an sdist with no compiler, and from a git URL.
+packaging: $(VENV)/.installed
+	$(BIN)/pytest -q tests/packaging
+
+# The suite fails when these are out of date.
+generate completions: $(VENV)/.installed
+	mkdir -p completions
+	$(BIN)/tfr completion bash > completions/tfr.bash
+	$(BIN)/tfr completion zsh > completions/_tfr
+	$(BIN)/tfr completion fish > completions/tfr.fish
+	$(BIN)/python tests/command_reference.py > docs/commands.md

@@ -1,0 +1,42 @@
+"""Sizes, durations and fractions as people write them. Each parser raises ValueError."""
+
+import re
+
+_NUMBER = r"(\d[\d_]*\.?\d*|\.\d+)(e\d{1,2})?"
+_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+def parse_size(text: str) -> int:
+    """100MB is 10^8 bytes, and 1MiB is 2^20."""
+    match = re.fullmatch(rf"({_NUMBER}) ?(?:(?P<prefix>[kmgt])(?P<binary>i)?)?b?", text.lower())
+    if not match:
+        raise ValueError(f"{text!r} is not a size, such as 100MB or 1GiB")
+    power = " kmgt".index(match["prefix"] or " ")
+    size = round(float(match[1]) * (1024 if match["binary"] else 1000) ** power)
+    if size < 1:
+        raise ValueError(f"{text!r} is not above zero")
+    return int(size)
+
+
+def parse_duration(text: str) -> float:
+    match = re.fullmatch(rf"({_NUMBER}) ?(?P<unit>[a-z]*)", text.lower())
+    if not match or match["unit"] not in _SECONDS or not float(match[1]):
+        raise ValueError(f"{text!r} is not a duration above zero, such as 500ms, 60s or 5m")
+    return float(match[1]) * _SECONDS[match["unit"]]
+
+
+def parse_limit(text: str) -> tuple[str, int]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"{text!r} is not NAME=VALUE, such as record=4GB")
+    return name, parse_size(value)
+
+
+def parse_fraction(text: str) -> float:
+    try:
+        fraction = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        fraction = -1
+    if not 0 <= fraction <= 1:
+        raise ValueError(f"{text!r} is not a fraction from 0 to 1, such as 0.1 or 10%")
+    return fraction
