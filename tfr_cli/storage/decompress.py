@@ -5,6 +5,8 @@ from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Stream
 from tfr_cli.storage.stored import Pieces, Stored
 
+_GATHERED = 1 << 16
+
 
 def decompress(stream: Stream, compression: str, limits: Limits) -> Stream:
     """`stream` itself for "none", and otherwise a `Decompressed`."""
@@ -20,18 +22,22 @@ class Decompressed:
         self._error: TfrError | None = None
 
     def readinto(self, target: memoryview, /) -> int:
-        while not self._piece:
-            if self._error:
-                raise self._error
+        # Tiny members are gathered, except from a pipe, where the next may be long in coming.
+        enough = min(len(target), _GATHERED if self._stored.rereadable else 1)
+        filled = 0
+        while filled < enough and not self._error:
             try:
-                if not self._advance():
-                    return 0
+                if not self._piece and not self._advance():
+                    break
             except TfrError as error:
                 self._error = error
-        count = min(len(target), len(self._piece))
-        target[:count] = self._piece[:count]
-        self._piece = self._piece[count:]
-        return count
+            count = min(len(target) - filled, len(self._piece))
+            target[filled : filled + count] = self._piece[:count]
+            self._piece = self._piece[count:]
+            filled += count
+        if self._error and not filled:
+            raise self._error
+        return filled
 
     def portability(self) -> list[str]:
         """Why TensorFlow would misread the part of this file that has been read."""
