@@ -1,0 +1,56 @@
+from contextlib import suppress
+
+import click
+
+from tfr_cli.cli import exits, options
+from tfr_cli.cli.command import declare
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.cli.values import PATH
+from tfr_cli.errors import UsageError
+
+
+@declare(
+    "stats",
+    examples=["tfr stats data/", "tfr stats data/*.tfrecord.gz --html report.html"],
+    shared=[options.inputs, options.decoding, options.force, options.running],
+)
+@options.as_json("Print all the figures as JSON.")
+@click.option("--html", type=PATH, metavar="FILE", help="Write a page with charts and images.")
+def command(run: Invocation, as_json: bool, html: str | None) -> int:
+    """Describe the shards, the records' sizes and each feature's values.
+
+    Small data gets exact figures. An estimate is marked with ~, and --json gives its error.
+    """
+    from tfr_cli.operations.stats import stats
+    from tfr_cli.storage.outputs import Transaction
+
+    if as_json and html == "-":
+        raise UsageError(
+            "only one of --json and --html - can have stdout", "Name a file for --html."
+        )
+    with (
+        run.dataset("Reading") as dataset,
+        Transaction(dataset.inputs if html is not None else [], run.settings.force) as outputs,
+    ):
+        if html is not None:
+            outputs.claim([html])
+            draft = outputs.create(html)
+        found = stats(dataset, with_samples=html is not None)
+        run.check_strict()
+        if html is not None:
+            from tfr_cli.render.html import stats_page
+
+            with suppress(BrokenPipeError):
+                draft.write(stats_page(found))
+                outputs.commit([(draft, html)])
+    if as_json:
+        from tfr_cli.render.stats_json import stats_document
+
+        run.say_json(stats_document(found))
+    elif html is None:
+        from tfr_cli.render.stats import stats_lines
+
+        run.say(stats_lines(found, run.style))
+    elif html != "-":
+        run.notices.note(f"wrote {html}")
+    return exits.CLEAN

@@ -1,0 +1,179 @@
+// How some numbers are spread. The twin, `native/sketch_spread.py`, explains the method.
+#pragma once
+
+#include <utility>
+
+#include "sketch_table.h"
+
+namespace tfr::sketch {
+
+using Wide = unsigned __int128;
+
+constexpr uint64_t kSign = uint64_t{1} << 63;
+constexpr uint64_t kImplicit = uint64_t{1} << 52;
+constexpr int64_t kInfinity = int64_t{0x7ff} << 52;
+
+inline uint64_t magnitude(int64_t key) {
+  const uint64_t sign = key >> 63;
+  return (key ^ sign) - sign;
+}
+
+inline int64_t signed_as(int64_t like, uint64_t magnitude) {
+  const uint64_t sign = like >> 63;
+  return (magnitude ^ sign) - sign;
+}
+
+inline int64_t key_of(double value) {
+  const int64_t bits = load<int64_t>(reinterpret_cast<const char*>(&value));
+  return signed_as(bits, bits & ~kSign);
+}
+
+// An unsigned number of 192 bits.
+struct Sum {
+  uint64_t words[3];
+
+  void add(Wide low, uint64_t high = 0) {
+    const Wide total = (Wide{words[1]} << 64 | words[0]) + low;
+    words[0] = static_cast<uint64_t>(total);
+    words[1] = static_cast<uint64_t>(total >> 64);
+    words[2] += high + (total < low);
+  }
+  void add(const Sum& other) { add(Wide{other.words[1]} << 64 | other.words[0], other.words[2]); }
+  void add_product(Wide value, uint64_t times) {
+    const Wide high = (value >> 64) * times;
+    add(Wide{static_cast<uint64_t>(value)} * times);
+    add(high << 64, static_cast<uint64_t>(high >> 64));
+  }
+};
+
+class Spread {
+ public:
+  Spread(bool floats, size_t room) : floats_(floats), room_(room) {}
+
+  void add(int64_t key, uint64_t count) {
+    lowest_ = std::min(lowest_, key);
+    highest_ = std::max(highest_, key);
+    uint64_t digits = magnitude(key);
+    const int64_t exponent = floats_ ? digits >> 52 : 0;
+    if (floats_) digits = (digits & (kImplicit - 1)) | (exponent ? kImplicit : 0);
+    Moments& moments = moments_[2 * exponent + (key < 0)];
+    moments.sum.add(Wide{digits} * count);
+    moments.squares.add_product(Wide{digits} * digits, count);
+    buckets_[rounded(key)].count += count;
+    if (buckets_.size() >= room_) coarsen();
+  }
+
+  // For numbers that mostly repeat the one before, as lengths do.
+  void add_usual(int64_t key) {
+    if (key != usual_) {
+      flush();
+      usual_ = key;
+    }
+    ++repeats_;
+  }
+
+  void merge(const Spread& other) {
+    if (other.repeats_) add(other.usual_, other.repeats_);
+    lowest_ = std::min(lowest_, other.lowest_);
+    highest_ = std::max(highest_, other.highest_);
+    for (const Moments& theirs : other.moments_.entries) {
+      Moments& ours = moments_[theirs.key];
+      ours.sum.add(theirs.sum);
+      ours.squares.add(theirs.squares);
+    }
+    if (other.bits_ < bits_) round_to(other.bits_);
+    for (const Bucket& bucket : other.buckets_.entries) buckets_[rounded(bucket.key)].count += bucket.count;
+    if (buckets_.size() >= room_) coarsen();
+  }
+
+  void save(Out& out) {
+    flush();
+    put_words(out, bits_, lowest_, highest_, moments_.size());
+    for (const Moments& moments : moments_.sorted()) {
+      put_words(out, moments.key);
+      out.put_fixed(moments.sum);
+      out.put_fixed(moments.squares);
+    }
+    put_words(out, buckets_.size());
+    for (const Bucket& bucket : buckets_.sorted()) put_words(out, bucket.key, bucket.count);
+  }
+
+  void restore(Saved& in) {
+    bits_ = static_cast<int>(std::clamp<uint64_t>(in.word(), kFewestBits, 64));
+    lowest_ = in.word();
+    highest_ = in.word();
+    for (uint64_t left = in.word(); left; --left) {
+      Moments& moments = moments_[in.word()];
+      for (uint64_t& word : moments.sum.words) word = in.word();
+      for (uint64_t& word : moments.squares.words) word = in.word();
+    }
+    for (uint64_t left = in.word(); left; --left) {
+      Bucket& bucket = buckets_[in.word()];
+      bucket.count = in.word();
+    }
+  }
+
+ private:
+  static constexpr int kFewestBits = 4;
+  struct Bucket {
+    int64_t key;
+    uint64_t count;
+  };
+  struct Moments {
+    int64_t key;
+    Sum sum, squares;
+  };
+
+  int width(uint64_t magnitude) const { return floats_ ? 53 : 64 - __builtin_clzll(magnitude | 1); }
+
+  int64_t rounded(int64_t key) const {
+    const uint64_t size = magnitude(key);
+    const int dropped = std::max(width(size) - bits_, 0);
+    return signed_as(key, size >> dropped << dropped);
+  }
+
+  // The most bits at which two different keys share a bucket.
+  int shared_bits(int64_t a, int64_t b) const {
+    const uint64_t first = magnitude(a), second = magnitude(b);
+    const int kept = width(first) - (64 - __builtin_clzll((first ^ second) | 1));
+    // Floats that are too small for the last bit kept meet at zero, whatever their signs.
+    if ((a < 0) != (b < 0)) return floats_ ? 53 - (64 - __builtin_clzll(first | second)) : 0;
+    return kept;
+  }
+
+  // Counts how many neighbours would join at each precision, so as to round only once.
+  void coarsen() {
+    if (bits_ == kFewestBits) return;
+    const std::vector<Bucket> sorted = buckets_.sorted();
+    size_t joining[65] = {}, left = sorted.size();
+    for (size_t i = 1; i < sorted.size(); ++i) {
+      ++joining[std::clamp(shared_bits(sorted[i - 1].key, sorted[i].key), 0, bits_ - 1)];
+    }
+    int bits = bits_;
+    while (left >= room_ && bits > kFewestBits) left -= joining[--bits];
+    round_to(bits);
+  }
+
+  void round_to(int bits) {
+    bits_ = bits;
+    const std::vector<Bucket> before = buckets_.entries;
+    buckets_.entries.clear();
+    buckets_.reindex(before.size());
+    for (const Bucket& bucket : before) buckets_[rounded(bucket.key)].count += bucket.count;
+  }
+
+  void flush() {
+    if (repeats_) add(usual_, std::exchange(repeats_, 0));
+  }
+
+  int64_t usual_ = 0;
+  uint64_t repeats_ = 0;
+  bool floats_;
+  int bits_ = 64;
+  size_t room_;
+  int64_t lowest_ = INT64_MAX, highest_ = INT64_MIN;
+  Table<Moments> moments_;
+  Table<Bucket> buckets_;
+};
+
+}  // namespace tfr::sketch

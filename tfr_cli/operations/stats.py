@@ -1,0 +1,123 @@
+"""Describes a dataset: its shards, its records' sizes and each of its features."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+from tfr_cli.errors import Place, Problem, ProblemLog, error_for
+from tfr_cli.formats.base import ReadOptions, Span, WriteOptions
+from tfr_cli.formats.batch import Batch, RowBatch
+from tfr_cli.operations.dataset import Dataset
+from tfr_cli.runners.units import Scan
+from tfr_cli.schema.values import Row
+from tfr_cli.transforms.stats import Tally
+from tfr_cli.transforms.stats_features import FeatureStats, feature_stats
+from tfr_cli.transforms.stats_figures import Distribution, distribution
+from tfr_cli.transforms.stats_rows import row_columns, too_many_features
+
+_SAMPLE_RECORDS = 48
+_SAMPLE_BYTES = 16 << 20
+
+
+class Shard(NamedTuple):
+    path: str
+    format: str | None
+    compression: str | None
+    records: int
+    size: int  # Of its records, before compression.
+    stored: int | None  # None for a pipe.
+
+
+class Sample(NamedTuple):
+    place: Place
+    features: dict[str, list[Row]]  # Flattened, and named as the statistics name them.
+
+
+class Stats(NamedTuple):
+    shards: list[Shard]
+    sizes: Distribution | None  # Of the records.
+    features: list[FeatureStats]
+    samples: list[Sample]
+
+    @property
+    def records(self) -> int:
+        return sum(shard.records for shard in self.shards)
+
+    @property
+    def size(self) -> int:
+        return sum(shard.size for shard in self.shards)
+
+
+def stats(dataset: Dataset, with_samples: bool = False) -> Stats:
+    """Damage raises, since figures for a part would pass for those of the whole."""
+    options = _typed_options(dataset)._replace(recover=False)
+    samples = _samples(dataset, options) if with_samples else []
+    total, shards, warnings = Tally(options.limits), [], ProblemLog()
+    for file in dataset.scan(Scan(options, partial(Tally, options.limits)), total):
+        if problem := file.problems.first_error():
+            raise error_for(problem)
+        if total.is_too_wide:
+            raise too_many_features(options.limits, Place(file.path))
+        warnings.merge(file.problems)
+        form = (file.format, file.compression)
+        shards.append(Shard(file.path, *form, file.records, file.size, file.input.size))
+    for problem, _ in warnings:
+        more = f" (and {problem.repeats - 1:,} more)" if problem.repeats > 1 else ""
+        dataset.job.notices.warn(f"{problem}{more}. {problem.hint}".strip())
+    starts = list(accumulate((shard.records for shard in shards), initial=0))
+
+    def locate(record: int) -> Place:
+        index = bisect_right(starts, record) - 1
+        return Place(shards[index].path, record - starts[index])
+
+    return Stats(shards, distribution(total.sizes()), feature_stats(total, locate), samples)
+
+
+def _typed_options(dataset: Dataset) -> ReadOptions:
+    """A CSV column has one type, which only a pass over all its cells can find."""
+    if "csv" not in dataset.formats():
+        return dataset.options
+
+    from tfr_cli.operations.conversion import TypingOptions, plan_conversion
+    from tfr_cli.transforms.columns import ColumnOptions
+
+    target = WriteOptions("jsonl", decoding=dataset.options.decoding)
+    plan = plan_conversion(dataset, ColumnOptions(), target, TypingOptions(), dataset.job)
+    return plan.read_options
+
+
+def _samples(dataset: Dataset, options: ReadOptions) -> list[Sample]:
+    """The first records. Whatever is wrong with them is for the real pass to report."""
+    samples: list[Sample] = []
+    size = 0
+    with closing(_first_rows(dataset, options)) as batches:
+        for batch in batches:
+            columns = row_columns(batch.rows, options.limits, batch.places[0].path)
+            features = {column.name: list(column.values) for column in columns}
+            samples.append(Sample(batch.places[0], features))
+            size += batch.size
+            if len(samples) == _SAMPLE_RECORDS or size > _SAMPLE_BYTES:
+                break
+    return samples
+
+
+def _first_rows(dataset: Dataset, options: ReadOptions) -> Generator[RowBatch, None, None]:
+    """One at a time, so that no more is decoded than is wanted."""
+    for input in dataset.inputs:
+        with dataset.reader(input, options, last=False) as reader:
+            for item in reader.batches(Span()):
+                for found in [item] if isinstance(item, Problem) else _singly(item):
+                    if isinstance(found, RowBatch):
+                        yield found
+                    elif found.severity == "error":
+                        return
+
+
+def _singly(batch: Batch) -> Iterator[RowBatch | Problem]:
+    for row in range(batch.count):
+        yield from batch.take(range(row, row + 1)).decode()
