@@ -193,9 +193,10 @@ class Generator:
                 fields = {f"{name}_{i}": self.schema(depth - 1) for i in range(pick(range(1, 6)))}
                 return record(name, **fields)
         branches = [self.schema(depth - 1, True) for _ in range(pick([1, 2, 3]))] + ["null"]
-        branches.sort(key=lambda branch: branch == "bytes")  # fastavro would resolve strings to it.
-        # fastavro's writer cannot always tell a map from a record.
-        kinds = [b if isinstance(b, str) else b["type"].replace("map", "record") for b in branches]
+        # fastavro cannot always tell a map from a record, nor resolve bytes beside a string.
+        alike = {"map": "record", "bytes": "string"}
+        kinds = [branch if isinstance(branch, str) else branch["type"] for branch in branches]
+        kinds = [alike.get(kind, kind) for kind in kinds]
         return list(dict(zip(kinds, branches, strict=True)).values())
 
     def value(self, schema):

@@ -230,6 +230,13 @@ def test_examples_leave_the_rest_to_the_general_mapping(schema, row):
     assert examples_of(schema, [row]) is None
 
 
+def test_examples_of_unchecked_bytes_keep_to_the_limits():
+    layout = Layout(record(a=array({"type": "fixed", "name": "F", "size": 0})), Limits())
+    program, features = layout.for_examples
+    with pytest.raises(ValueError, match="not sound"):
+        avro.avro_examples(program, long(20_000_000) + b"\0", 1, features)
+
+
 def same_both_ways(name, *args):
     result = getattr(avro, name)(*args)
     assert repr(TWINS[name](*args)) == repr(result), name

@@ -101,7 +101,7 @@ def test_legalised_keeps_references_and_leaves_legal_schemas_alone():
 def evolved(schema, rng):
     """A schema that `schema` resolves to."""
     if isinstance(schema, list):
-        return sorted(rng.sample(schema, len(schema)), key=lambda branch: branch == "bytes")
+        return rng.sample(schema, len(schema))
     if isinstance(schema, str):
         wider = {"int": ["long", "double"], "float": ["double"], "string": ["bytes"]}
         chosen = rng.choice([schema, *wider.get(schema, [])])

@@ -41,12 +41,11 @@ def _capped(data: Buffer, most: int) -> Buffer:
 
 def _inflate(stored: Buffer, most: int) -> Buffer:
     from isal import isal_zlib
-    from isal.igzip_lib import IsalError
 
     inflater = isal_zlib.decompressobj(-15)
     try:
         data = _capped(inflater.decompress(stored, most + 1), most)
-    except IsalError:
+    except isal_zlib.error:  # type: ignore[misc]  # Its stub mistypes the class.
         raise ValueError("its deflate data is invalid") from None
     if not inflater.eof:
         raise ValueError(_UNENDED)

@@ -119,7 +119,8 @@ class _Flattener:
         return self._add(type_, *branches)
 
     def _add(self, type_: Type, *children: int) -> int:
-        self.nodes.append(node_of(type_, children))
+        hollow = type_.kind == "fixed" and not type_.size
+        self.nodes.append(node_of(type_, children, hollow=int(hollow)))
         return len(self.nodes) - 1
 
 

@@ -29,7 +29,9 @@ struct Column {
   // Numbers are one packed field, which an empty list leaves out.
   bool packed() const { return kind != kBytesList && end > begin; }
   size_t list_size() const { return packed() ? field_size(end - begin) : end - begin; }
-  size_t entry_size() const { return field_size(name.size()) + field_size(field_size(list_size())); }
+  size_t entry_size() const {
+    return field_size(name.size()) + field_size(field_size(list_size()));
+  }
 };
 
 class Packer : public Visitor {
@@ -83,7 +85,9 @@ class Packer : public Visitor {
 
   void end_row() {
     size_t size = 0;
-    for (const Column& column : columns) size += column.present ? field_size(column.entry_size()) : 0;
+    for (const Column& column : columns) {
+      if (column.present) size += field_size(column.entry_size());
+    }
     const size_t frame = begin_frame(out);
     put_field_start(out, 1, size);
     for (Column& column : columns) {
@@ -141,7 +145,8 @@ PyObject* avro_examples(PyObject* args) {
   PyObject *source, *features;
   View data;
   unsigned long long count;
-  parse_args(args, "O!y*KO!", &PyTuple_Type, &source, &data.buffer, &count, &PyTuple_Type, &features);
+  parse_args(args, "O!y*KO!", &PyTuple_Type, &source, &data.buffer, &count, &PyTuple_Type,
+             &features);
   const Program program(source);
   Packer packer(program, features);
   without_gil([&] {

@@ -11,7 +11,8 @@ class Printer : public Visitor {
   Printer(const Program& program, bool quote_ints) : quote_ints_(quote_ints) {
     for (const Node& node : program.nodes) {
       auto& spelled = names_.emplace_back();
-      const size_t count = node.op == kEnum ? node.size : node.op == kRecord ? node.children.size() : 0;
+      if (node.op != kEnum && node.op != kRecord) continue;
+      const size_t count = node.op == kEnum ? node.size : node.children.size();
       for (size_t i = 0; i < count; ++i) {
         json::put_string(out, utf8_of(PyTuple_GetItem(node.names, i)));
         out.put(node.op == kEnum ? ',' : ':');
@@ -42,7 +43,8 @@ class Printer : public Visitor {
     if (node.logical == kDuration) return quoted([&] { put_duration(out, value); });
     Bytes number = value;
     int64_t scale = node.scale;
-    if (node.logical == kDecimal || (node.logical == kBigDecimal && split_big_decimal(number, scale))) {
+    if (node.logical == kDecimal ||
+        (node.logical == kBigDecimal && split_big_decimal(number, scale))) {
       if (number.size() <= kLongestDecimal) return quoted([&] { put_decimal(out, number, scale); });
     }
     json::put_bytes(out, value);
