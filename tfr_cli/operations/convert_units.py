@@ -1,0 +1,215 @@
+"""`convert --runner`: each work unit becomes a shard, and all of them appear together."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tfr_cli.errors import (
+    PLACES_KEPT,
+    Notices,
+    Place,
+    Problem,
+    ProblemLog,
+    StorageError,
+    TfrError,
+    UsageError,
+)
+from tfr_cli.formats.base import Span
+from tfr_cli.formats.batch import Item
+from tfr_cli.native.records import draw_rows
+from tfr_cli.operations.conversion import Conversion
+from tfr_cli.operations.convert import Written, file_opener
+from tfr_cli.operations.dataset import Dataset, Job, Progress
+from tfr_cli.operations.ledger import Ledger
+from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.settings import Settings
+from tfr_cli.operations.shard_writer import Quota, ShardWriter, compressing
+from tfr_cli.operations.split import shard_target
+from tfr_cli.runners.beam import anchored
+from tfr_cli.runners.units import Scan
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.outputs import Draft, Transaction, open_sink, temporary_name
+from tfr_cli.storage.shards import ShardNames
+from tfr_cli.transforms import selection
+from tfr_cli.transforms.selection import Flow, Sourced
+
+_DRAWS_AT_ONCE = 1 << 20
+
+
+class _Piece(NamedTuple):
+    """A proven span, and where it lies in the whole input."""
+
+    input: Input
+    span: Span
+    records: int
+    position: int  # How many records come before it.
+    limit: int | None  # How many records are still wanted when it begins.
+
+
+class _Outcome:
+    """What converting one piece gave. Its size does not grow with the amount of damage."""
+
+    def __init__(self, temporary: str) -> None:
+        self.temporary = temporary
+        self.records = self.dropped = 0
+        self.damage: list[Problem] = []  # The first few of those dropped.
+        self.warnings = ProblemLog()
+        self.error: TfrError | None = None
+
+    def note(self, problem: Problem, skip_corrupt: bool) -> None:
+        if problem.severity == "warning":
+            self.warnings.add(problem)
+        elif error := _fatal(problem, skip_corrupt):
+            raise error
+        else:
+            self.dropped += 1
+            self.damage += [problem] if self.dropped <= PLACES_KEPT else []
+
+    def enter_in(self, ledger: Ledger) -> None:
+        for problem in [*self.damage, *(folded.problem for folded in self.warnings)]:
+            ledger.enter(problem)
+        ledger.dropped += self.dropped - len(self.damage)
+        if self.error:
+            raise self.error
+
+
+def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
+    if settings.shuffle:
+        raise UsageError(
+            "--shuffle mixes the whole input, and under --runner each unit is converted alone",
+            "Leave out one of them. `tfr split --shuffle` shuffles any size on one machine.",
+        )
+    names = ShardNames.for_output(output, None, None)
+    target = shard_target(dataset, settings, names)
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        outputs.claim(names.existing())
+        with Pipeline(dataset, settings, target) as pipeline:
+            pieces, error = _plan(dataset, settings, pipeline.conversion)
+            paths = [names.name(number, len(pieces) or 1) for number in range(len(pieces) or 1)]
+            if pieces:
+                drafts, counts = _write_shards(outputs, pipeline, pieces, paths)
+            else:
+                writer = ShardWriter(outputs, paths.__getitem__, file_opener(pipeline), Quota())
+                writer.close()
+                drafts, counts = writer.drafts, writer.counts
+            if error:  # A worker meets it again, unless it came and went, as a network's can.
+                raise error
+            pipeline.finish()
+        outputs.commit(list(zip(drafts, paths, strict=True)))
+    return Written(dict(zip(paths, counts, strict=True)), pipeline.ledger.dropped)
+
+
+def _plan(
+    dataset: Dataset, settings: Settings, conversion: Conversion
+) -> tuple[list[_Piece], TfrError | None]:
+    """The pieces that one pass would read, and the error that would stop it."""
+    pieces: list[_Piece] = []
+    position, wanted = 0, settings.limit
+    for file in list(dataset.scan(Scan(conversion.read_options))):
+        for span, records in file.spans:
+            if wanted != 0:
+                pieces.append(_Piece(file.input, span, records, position, wanted))
+            if wanted:
+                wanted -= min(wanted, _count_chosen(position, position + records, settings))
+            position += records
+        if wanted == 0:
+            break
+        for problem, _ in file.problems:
+            if error := _fatal(problem, settings.skip_corrupt):
+                return pieces, error
+    return pieces, None
+
+
+def _count_chosen(start: int, stop: int, settings: Settings) -> int:
+    """How many of the records at these positions --skip and --sample let through."""
+    start = max(start, settings.skip)
+    if settings.sample is None:
+        return max(0, stop - start)
+    seed, bounds = settings.seed + selection.SAMPLING, selection.bounds_of([settings.sample])
+    return sum(
+        len(array("Q", draw_rows(seed, first, min(_DRAWS_AT_ONCE, stop - first), bounds)[0]))
+        for first in range(start, stop, _DRAWS_AT_ONCE)
+    )
+
+
+def _fatal(problem: Problem, skip_corrupt: bool) -> TfrError | None:
+    try:
+        Ledger(Notices(), skip_corrupt, strict=False).enter(problem)
+    except TfrError as error:
+        return error
+    return None
+
+
+def _write_shards(
+    outputs: Transaction, pipeline: Pipeline, pieces: list[_Piece], paths: list[str]
+) -> tuple[list[Draft], list[int]]:
+    runner = pipeline.dataset.job.runner
+    assert runner
+    run = outputs.share(paths[0])
+    work = _ConvertPiece(pipeline.conversion, pipeline.settings, anchored(paths[0]), run)
+    outcomes = list(runner.map(work, list(zip(pieces, paths, strict=True))))
+    for outcome in outcomes:
+        outcome.enter_in(pipeline.ledger)
+    drafts = [outputs.adopt(outcome.temporary) for outcome in outcomes]
+    return drafts, [outcome.records for outcome in outcomes]
+
+
+@dataclass
+class _ConvertPiece:
+    """A worker's work. Each attempt writes a hidden file of its own, and only one is adopted."""
+
+    conversion: Conversion
+    settings: Settings
+    near: str
+    run: str
+
+    def __call__(self, task: tuple[_Piece, str]) -> _Outcome:
+        piece, path = task
+        outcome = _Outcome(temporary_name(self.near, self.run))
+        sink = open_sink(outcome.temporary, path)
+        try:
+            file = self.conversion.open(compressing(sink, self.conversion.target))
+            for item in self._encoded(piece):
+                if isinstance(item, Problem):
+                    outcome.note(item, self.settings.skip_corrupt)
+                elif item.count:
+                    file.write(item)
+                    outcome.records += item.count
+            file.close()
+        except BaseException as error:
+            sink.abort()
+            if not isinstance(error, TfrError):
+                raise
+            outcome.error = error
+        return outcome
+
+    def _encoded(self, piece: _Piece) -> Iterator[Item]:
+        shape, encode = self.conversion.shape, self.conversion.encode
+        for item in self._selected(piece):
+            for shaped in [item] if isinstance(item, Problem) else shape(*item):
+                yield from [shaped] if isinstance(shaped, Problem) else encode(shaped)
+
+    def _selected(self, piece: _Piece) -> Flow:
+        settings = self.settings
+        flow = selection.skip(self._read(piece), max(0, settings.skip - piece.position))
+        if settings.sample is not None:
+            position = max(settings.skip, piece.position)
+            flow = selection.sample(flow, settings.sample, settings.seed, position)
+        return flow if piece.limit is None else selection.limit(flow, piece.limit)
+
+    def _read(self, piece: _Piece) -> Flow:
+        options, records = self.conversion.read_options, 0
+        dataset = Dataset([piece.input], options, Job(1, Notices(), Progress()))
+        for item in dataset.read(piece.input, options, piece.span):
+            records += 0 if isinstance(item, Problem) else item.count
+            yield item if isinstance(item, Problem) else Sourced(item, piece.input)
+        if records != piece.records:
+            raise StorageError(
+                f"it changed while being read: a part with {piece.records:,} records now has "
+                f"{records:,}",
+                "Wait until nothing is writing to it, then try again.",
+                Place(piece.input.path),
+            )
