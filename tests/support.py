@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT.parent / "shared" / "samples"
 REQUIRE_ALL = os.environ.get("TFR_REQUIRE_ALL") == "1"
 TFR = os.environ.get("TFR_COMMAND") or str(Path(sys.executable).with_name("tfr"))
+# Hundreds of runs of the command would each compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 needs_samples = pytest.mark.skipif(
     not SAMPLES.is_dir() and not REQUIRE_ALL, reason="the public samples are absent"
@@ -58,10 +60,10 @@ def expected_samples(kind):
     return [entry for entry in entries if entry["file"].startswith(f"{kind}/")]
 
 
-def masked_crc(data):
+def masked_crc(data, crc_before=0):
     import google_crc32c
 
-    crc = google_crc32c.value(bytes(data))
+    crc = google_crc32c.extend(crc_before, bytes(data))
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
 
 

@@ -10,7 +10,7 @@ from tfr_cli.render.completions import SHELLS, Parameter, Verb
 @declare(
     "completion",
     examples=[
-        "tfr completion bash > tfr.bash && source tfr.bash",
+        "tfr completion bash > tfr.bash",
         "tfr completion fish > tfr.fish",
     ],
     shared=[],

@@ -47,7 +47,7 @@ def open_source(
             from tfr_cli.storage.decompress import decompress
 
             stream = Peekable(decompress(stream, compression, options.limits))
-        form = options.format or _format(stream, input.path)
+        form = options.format or _format(stream, input.path, compression)
     except BaseException:
         stream.close()
         raise
@@ -76,19 +76,20 @@ def _compression(stream: Peekable, path: str) -> str:
     return "none" if format_by_signature(head) else recognise(head, path)
 
 
-def _format(stream: Peekable, path: str) -> str:
+def _format(stream: Peekable, path: str, compression: str) -> str:
     head = _head(stream)
     if found := format_by_signature(head):
         return found
     claimed = claimed_format(path)
     if not head:
         return claimed or "tfrecord"
-    from tfr_cli.formats.diagnosis import headless_avro, known_stranger
+    from tfr_cli.formats.diagnosis import known_stranger, unrecognised
     from tfr_cli.formats.text_forms import text_format
 
     stranger: Problem | None = known_stranger(head)
-    if claimed == "avro" and not stranger:
-        stranger = headless_avro(stream.peek(_AVRO_BLOCKS))
+    if claimed == "avro" and not (stranger or b"Obj".startswith(head[:3]) or b"avro." in head):
+        head = stream.peek(_AVRO_BLOCKS)  # It is not even a header that is cut or damaged.
+        stranger = unrecognised(head, len(head) < _AVRO_BLOCKS, path, compression)
     if stranger:
         raise error_for(stranger._replace(place=Place(path)))
     if claimed and FORMATS[claimed].binary:

@@ -3,7 +3,6 @@
 import re
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.base import Source
 from tfr_cli.native.example_wire import FOREIGN, MALFORMED, inspect_example
 
 _UNPACK = "Unpack it, and give tfr the files inside."
@@ -45,21 +44,20 @@ def known_stranger(head: bytes) -> Problem | None:
     return None
 
 
-def unrecognised(head: bytes, source: Source, size: int) -> Problem:
-    """The refusal for a file in which no record was found."""
+def unrecognised(head: bytes, whole: bool, path: str, compression: str) -> Problem:
+    """The refusal for a file in which no record was found. `whole`: `head` is all of it."""
     from tfr_cli.decoders.auto import looks_pickled
     from tfr_cli.schema.blobs import is_text
     from tfr_cli.storage.compression import recognise, split_suffix
 
-    if problem := known_stranger(head) or headless_avro(head):
+    if problem := known_stranger(head) or _headless_avro(head):
         return problem
-    whole = size == len(head)
-    inner = recognise(head[:4096], split_suffix(source.input.path)[0])
-    if inner != "none" and source.compression == "none":
+    inner = recognise(head[:4096], split_suffix(path)[0])
+    if inner != "none" and compression == "none":
         cause = f"this is {inner} data, which was read as uncompressed"
         hint = "Leave out --input-compression."
     elif inner != "none":
-        cause = f"this is compressed twice: {inner} inside {source.compression}"
+        cause = f"this is compressed twice: {inner} inside {compression}"
         hint = "Decompress it once, and give tfr the result."
     elif _is_bare_example(head, whole):
         cause = "this is a serialized protobuf message with no TFRecord framing around it"
@@ -71,7 +69,7 @@ def unrecognised(head: bytes, source: Source, size: int) -> Problem:
         cause = f"this is {form} text, not a record file"
         hint = "If it is your data, give --from jsonl or --from csv. If not, fetch it again."
     else:
-        cause = "this is not a record file: no header in it passes its checksum"
+        cause = "this is not a record file: it has neither Avro's header nor a sound TFRecord frame"
         hint = "If it is compressed in a form with no signature, give --input-compression."
     return Problem("unknown-format", cause, hint)
 
@@ -83,7 +81,7 @@ def _is_bare_example(head: bytes, whole: bool) -> bool:
     return bool(re.match(rb"(\n[\x80-\xff]{0,4}[\0-\x7f]){3}[ -~]", head))
 
 
-def headless_avro(head: bytes) -> Problem | None:
+def _headless_avro(head: bytes) -> Problem | None:
     """Avro blocks each end in the same 16 bytes, and say their own size."""
     first = _block_end(head, 0)
     if first is None or first > len(head) or len(set(head[first - 16 : first])) < 8:

@@ -22,7 +22,8 @@ def explain(damage: Damage, place: Place, reader: Reader) -> Problem:
     elif damage.code == "truncated":
         problem = Problem("truncated", _truncation(damage), _CUT_SHORT)
     elif _holds_no_frame(damage) and not _zeros(damage):
-        problem = unrecognised(bytes(damage.evidence), reader.source, damage.end)
+        head, source = bytes(damage.evidence), reader.source
+        problem = unrecognised(head, len(head) == damage.end, place.path, source.compression)
     else:
         problem = Problem(damage.code, _checksum_failure(damage) + _zeros(damage), _RESCUE)
     details = {"frames_inside": damage.frames_inside} if damage.frames_inside else None

@@ -6,6 +6,7 @@ import struct
 from tfr_cli.native import compiled
 
 _FLOAT32 = struct.Struct("<f")
+_AMBIGUOUS = 7.038531e-26  # Is one float32 if read directly, and another if read as a double.
 
 
 def _narrowed(value: float) -> float:
@@ -24,7 +25,7 @@ def shortest(value: float, /) -> float:
     # Six digits always survive in a normal float32, so %g finds any shorter spelling at six.
     for digits in range(6 if abs(value) > 1e-37 else 1, 10):
         nearest = float(f"{value:.{digits}g}")
-        if _narrowed(nearest) == value:
+        if _narrowed(nearest) == value and abs(nearest) != _AMBIGUOUS:
             return nearest
         if abs(math.frexp(value)[0]) == 0.5:  # A power of two has twice the room above it.
             from decimal import ROUND_UP, Context

@@ -1,0 +1,53 @@
+"""Byte-range units must give what one pass gives, whatever the payloads hold."""
+
+import random
+
+import pytest
+
+import tfr_cli
+from tests.codec.test_damage import wound
+from tests.support import example, frames
+from tfr_cli.runners import units
+from tfr_cli.runners.local import ordered_map
+
+
+def uneven_payloads(rng):
+    def nested():
+        return frames([rng.randbytes(rng.randrange(60)) for _ in range(rng.randrange(30))])
+
+    return [rng.choice([nested(), rng.randbytes(rng.randrange(900))]) for _ in range(25)]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_reports_do_not_depend_on_units_or_jobs(tmp_path, monkeypatch, damaged):
+    path = tmp_path / "a.tfrecord"
+    for seed in range(60):
+        rng = random.Random(seed)
+        payloads = uneven_payloads(rng)
+        path.write_bytes(wound(rng, payloads)[0] if damaged else frames(payloads))
+        monkeypatch.setattr(units, "UNIT_BYTES", 1 << 30)
+        whole = tfr_cli.validate(path, jobs=1)
+        assert damaged or whole.records == len(payloads)
+        for size, jobs in ((rng.randint(100, 400), 1), (rng.randint(400, 3000), 3)):
+            monkeypatch.setattr(units, "UNIT_BYTES", size)
+            assert dict(tfr_cli.validate(path, jobs=jobs)) == dict(whole), seed
+
+
+def test_a_later_unit_reads_payloads_as_the_files_first_record_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT_BYTES", 200)
+    path = tmp_path / "a.tfrecord"
+    path.write_bytes(frames([example(a=[1])] * 10 + [b"plain text"] * 40))
+    (problem,) = tfr_cli.validate(path, decoder="auto")["files"][0]["problems"]
+    assert (problem["code"], problem["index"], problem["count"]) == ("decode", 10, 40)
+
+
+def test_results_and_errors_come_in_order():
+    def work(number):
+        if number == 50:
+            raise KeyError(number)
+        return number
+
+    seen = []
+    with pytest.raises(KeyError):
+        seen.extend(ordered_map(work, range(100), jobs=4))
+    assert seen == list(range(50))
