@@ -21,6 +21,7 @@ SPLIT_LIST = 32  # A list comes in several packed runs, or its kind is repeated.
 TWO_KINDS = 64
 PARTIAL_ENTRY = 128  # A map entry leaves out its key or its value.
 KINDLESS_DUPLICATE = 256  # A name is repeated, the later time with no kind.
+ODD_LAYOUT = 512  # A tag is padded, or a map entry is not its key and then its value, once each.
 
 NO_KIND, BYTES, FLOAT, INT64 = range(4)
 
@@ -52,7 +53,7 @@ class Parsed:
 
     def _message(self, payload: bytes) -> None:
         known = False
-        for tag, body in _fields(payload):
+        for tag, body in self._fields(payload):
             known = known or tag in (_FIRST, _SECOND)
             if tag == _FIRST:
                 self._features(body)
@@ -64,8 +65,13 @@ class Parsed:
         if self.flags and not known:
             self.flags |= FOREIGN
 
+    def _fields(self, data: bytes) -> list[tuple[int, bytes]]:
+        fields, padded = _fields(data)
+        self.flags |= ODD_LAYOUT if padded else 0
+        return fields
+
     def _repeated(self, body: bytes) -> Iterator[bytes]:
-        for tag, value in _fields(body):
+        for tag, value in self._fields(body):
             if tag == _FIRST:
                 yield value
             else:
@@ -74,10 +80,12 @@ class Parsed:
     def _entries(self, body: bytes) -> Iterator[tuple[str, list[bytes]]]:
         for entry in self._repeated(body):
             name, values = None, []
-            for tag, value in _fields(entry):
+            for tag, value in self._fields(entry):
                 if tag == _FIRST:
+                    self.flags |= ODD_LAYOUT if values or name is not None else 0
                     name = value.decode()
                 elif tag == _SECOND:
+                    self.flags |= ODD_LAYOUT if values else 0
                     values.append(value)
                 else:
                     self.flags |= UNKNOWN_INNER
@@ -100,7 +108,7 @@ class Parsed:
     def _feature(self, bodies: list[bytes]) -> Feature:
         feature = Feature()
         for body in bodies:
-            for tag, value in _fields(body):
+            for tag, value in self._fields(body):
                 kind = tag >> 3
                 if tag & 7 != _DELIMITED or kind > INT64:
                     self.flags |= UNKNOWN_INNER
@@ -113,7 +121,7 @@ class Parsed:
         return feature
 
     def _list(self, body: bytes, feature: Feature) -> None:
-        kind, fields = feature.kind, _fields(body)
+        kind, fields = feature.kind, self._fields(body)
         unpacked = 1 << 3 | (_FIXED32 if kind == FLOAT else _VARINT)
         for tag, value in fields:
             if tag != _FIRST and (kind == BYTES or tag != unpacked):
@@ -147,16 +155,19 @@ def _ints(run: bytes) -> list[int]:
     return values
 
 
-def _fields(data: bytes) -> list[tuple[int, bytes]]:
-    """Each field's tag, and its bytes without the tag or length."""
-    fields, at, size = [], 0, len(data)
+def _fields(data: bytes) -> tuple[list[tuple[int, bytes]], bool]:
+    """Each field's tag and its bytes without the tag or length; and whether a tag was padded."""
+    fields, at, size, padded = [], 0, len(data), False
     while at < size:
         tag, start = data[at], at + 1
         if tag >= 0x80:
             tag, start = _varint(data, at, 5)
+            padded = padded or tag < 0x80
         wire_type = tag & 7
         if wire_type == _DELIMITED:
-            length, start = (data[start], start + 1) if data[start] < 0x80 else _varint(data, start, 5)
+            length, start = (
+                (data[start], start + 1) if data[start] < 0x80 else _varint(data, start, 5)
+            )
             at = start + length
         elif wire_type == _VARINT:
             at = _varint(data, start, 10)[1]
@@ -167,7 +178,7 @@ def _fields(data: bytes) -> list[tuple[int, bytes]]:
         if at > size or not 8 <= tag < 2**32:
             raise ValueError("a field is cut short, or has no number")
         fields.append((tag, data[start:at]))
-    return fields
+    return fields, padded
 
 
 @compiled

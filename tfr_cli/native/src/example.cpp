@@ -17,13 +17,14 @@ struct Field {
   Bytes whole;
 };
 
-bool take_field(Bytes& in, Field& field) {
+bool take_field(Bytes& in, Field& field, uint32_t& flags) {
   const char* start = in.data();
   uint64_t number;
   if (!take_varint(in, field.tag) || field.tag < 8 || field.tag >> 32 || in.data() - start > 5) {
     return false;
   }
   const char* value = in.data();
+  if (value - start > 1 && field.tag < 0x80) flags |= kOddLayout;
   switch (field.tag & 7) {
     case kVarint:
       if (!take_varint(in, number)) return false;
@@ -93,7 +94,7 @@ uint32_t ExampleParser::parse(Bytes payload) {
 bool ExampleParser::parse_message(Bytes payload) {
   bool known = false;
   for (Field field; !payload.empty();) {
-    if (!take_field(payload, field)) return false;
+    if (!take_field(payload, field, flags_)) return false;
     if (field.tag == tag(1, kDelimited)) {
       known = true;
       if (!parse_map(field.value, unsorted_)) return false;
@@ -150,7 +151,7 @@ template <class Entry>
 bool ExampleParser::parse_map(Bytes body, std::vector<Entry>& entries) {
   for (Field field, part; !body.empty();) {
     if (std::is_same_v<Entry, Feature> && parse_usual_entry(body)) continue;
-    if (!take_field(body, field)) return false;
+    if (!take_field(body, field, flags_)) return false;
     if (field.tag != tag(1, kDelimited)) {
       flags_ |= kUnknownInner;
       continue;
@@ -158,13 +159,15 @@ bool ExampleParser::parse_map(Bytes body, std::vector<Entry>& entries) {
     Entry entry;
     bool has_key = false, has_value = false;
     while (!field.value.empty()) {
-      if (!take_field(field.value, part)) return false;
+      if (!take_field(field.value, part, flags_)) return false;
       if (part.tag == tag(1, kDelimited)) {
         if (!is_utf8(part.value)) return false;
+        if (has_key || has_value) flags_ |= kOddLayout;
         entry.name = part.value;
         has_key = true;
       } else if (part.tag == tag(2, kDelimited)) {
         if (!parse_value(part.value, entry)) return false;
+        if (has_value) flags_ |= kOddLayout;
         has_value = true;
       } else {
         flags_ |= kUnknownInner;
@@ -179,7 +182,7 @@ bool ExampleParser::parse_map(Bytes body, std::vector<Entry>& entries) {
 bool ExampleParser::parse_value(Bytes body, FeatureList& list) {
   if (!list.count) list.first = steps.size();
   for (Field field; !body.empty();) {
-    if (!take_field(body, field)) return false;
+    if (!take_field(body, field, flags_)) return false;
     if (field.tag != tag(1, kDelimited)) {
       flags_ |= kUnknownInner;
       continue;
@@ -192,7 +195,7 @@ bool ExampleParser::parse_value(Bytes body, FeatureList& list) {
 
 bool ExampleParser::parse_value(Bytes body, Feature& feature) {
   for (Field field; !body.empty();) {
-    if (!take_field(body, field)) return false;
+    if (!take_field(body, field, flags_)) return false;
     const uint64_t kind = field.tag >> 3;
     if ((field.tag & 7) != kDelimited || kind > kInt64) {
       flags_ |= kUnknownInner;
@@ -210,7 +213,7 @@ bool ExampleParser::parse_list(Bytes body, Feature& feature) {
   size_t runs = 0;
   bool packed = false;
   for (Field field; !body.empty(); ++runs) {
-    if (!take_field(body, field)) return false;
+    if (!take_field(body, field, flags_)) return false;
     if (feature.kind == kBytes && field.tag == tag(1, kDelimited)) {
       append(feature, field.whole, 1);
     } else if (feature.kind != kBytes && field.tag == unpacked) {

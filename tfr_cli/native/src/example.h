@@ -20,6 +20,7 @@ enum Flag : uint32_t {
   kTwoKinds = 64,
   kPartialEntry = 128,
   kKindlessDuplicate = 256,
+  kOddLayout = 512,
 };
 
 // However it was encoded, `values` is one well-formed run: packed varints, packed floats, or
