@@ -9,6 +9,7 @@ import fastavro
 import pytest
 
 from tests.avro.kit import (
+    Generator,
     Read,
     array,
     fastavro_file,
@@ -25,6 +26,13 @@ from tests.avro.kit import (
 )
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.avro import CODECS
+from tfr_cli.formats.avro_batch import Layout
+from tfr_cli.limits import Limits
+from tfr_cli.native import TWINS
+from tfr_cli.native.avro import avro_encode
+from tfr_cli.schema.avro_defaults import when_absent
+from tfr_cli.schema.avro_encode import RowEncoder
+from tfr_cli.schema.scalars import Changes
 from tfr_cli.schema.values import BytesList, Int64List
 
 ENUM = {"type": "enum", "name": "E", "symbols": ["a", "b"]}
@@ -238,6 +246,24 @@ def test_rounding_is_reported_once_for_a_field():
         ("float32-loss", "float32 changes 'f': 1700000001.0 becomes 1700000000.0", 1, 2),
         ("float64-loss", "a double changes 'd': 9007199254740993 becomes 9007199254740992.0", 1, 1),
     ]
+
+
+def test_plain_rows_encode_alike_in_the_core_its_twin_and_the_general_encoder():
+    values = [None, True, 1, -(2**31) - 1, 2**63, 4.3, 0.1 + 0.2, 1e300, math.nan, -math.inf]
+    values += ["é", "\ud800", b"a", b"\xff", [], {}]
+    values += [[value] for value in values] + [[1, 2], Int64List([1])]
+    rows = [{}, {"v": 1, "extra": 1}, *({"v": value} for value in values)]
+    for kind in [*Generator.PLAIN, DATE, ENUM, MAP, record("Inner")]:
+        for type_ in (kind, array(kind), ["null", kind], [kind, "null"], [kind, array("int")]):
+            layout, changes = Layout(record(v=type_), Limits()), Changes()
+            defaults = tuple(tuple(map(when_absent, t.fields)) for t in layout.parsed.types)
+            plain = avro_encode(layout.program, defaults, rows)
+            assert plain == TWINS["avro_encode"](layout.program, defaults, rows)
+            assert any(plain) or type_ not in Generator.PLAIN[1:]
+            general = RowEncoder(layout.parsed.root, changes)
+            for row, encoded in zip(rows, plain, strict=True):
+                assert encoded is None or encoded == general.encode(row)
+            assert not list(changes.problems(str))
 
 
 def test_unions_within_unions_are_not_tried_in_every_combination():

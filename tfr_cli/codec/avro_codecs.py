@@ -175,7 +175,7 @@ def _one_stream(
 
 READABLE = {
     "null": Codec(_capped, lambda data, level: data),
-    "deflate": Codec(_inflate, _deflate, range(10), 6),
+    "deflate": Codec(_inflate, _deflate, range(10), 4),
     "snappy": Codec(_unsnappy, _snappy),
     "zstandard": Codec(_unzstd, _zstd, range(1, 23), 3),
     "bzip2": Codec(_unbzip2, _bzip2, range(1, 10), 9),

@@ -15,7 +15,9 @@ from tfr_cli.codec.avro_wire import long_bytes, sized
 from tfr_cli.errors import Problem, UsageError, near_miss
 from tfr_cli.formats.avro_batch import AvroBatch, FileSchema, Layout, encode_each
 from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
-from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.native.avro import avro_encode
+from tfr_cli.schema.values import Row
 from tfr_cli.storage.base import Buffer, Sink
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ _OTHER_NAMES = {"none": "null", "uncompressed": "null", "zstd": "zstandard", "lz
 
 class AvroWriter(Writer):
     def __init__(self, options: WriteOptions) -> None:
+        from tfr_cli.schema.avro_defaults import when_absent
         from tfr_cli.schema.avro_names import legalised
 
         super().__init__(options)
@@ -37,6 +40,8 @@ class AvroWriter(Writer):
         is_copy = isinstance(options.schema, FileSchema)
         schema = options.schema if is_copy else legalised(options.schema)
         self._layout = Layout(schema, options.decoding.limits)
+        types = self._layout.parsed.types
+        self._defaults = tuple(tuple(map(when_absent, type_.fields)) for type_ in types)
         self._header = header_bytes(_schema_text(schema), codec, options.metadata or {})
 
     def encode(self, batch: Batch) -> Iterator[Item]:
@@ -45,19 +50,21 @@ class AvroWriter(Writer):
         if isinstance(batch, AvroBatch) and same_schema(batch.schema, self.options.schema):
             yield batch
         else:
-            yield from self._encode_rows(batch)
+            for item in batch.decode():
+                yield from [item] if isinstance(item, Problem) else self._encode_rows(item)
 
-    def _encode_rows(self, batch: Batch) -> Iterator[Item]:
+    def _encode_rows(self, batch: RowBatch) -> Iterator[Item]:
         from tfr_cli.schema.avro_encode import RowEncoder
         from tfr_cli.schema.scalars import Changes
 
-        for item in batch.decode():
-            if isinstance(item, Problem):
-                yield item
-            else:
-                changes = Changes()
-                encoder = RowEncoder(self._layout.parsed.root, changes)
-                yield from encode_each(item, encoder.encode, changes, self._layout)
+        def encode(row: Row) -> bytes:
+            encoded = next(plain)
+            return encoder.encode(row) if encoded is None else encoded
+
+        changes = Changes()
+        encoder = RowEncoder(self._layout.parsed.root, changes)
+        plain = iter(avro_encode(self._layout.program, self._defaults, batch.rows))
+        return encode_each(batch, encode, changes, self._layout)
 
     def open(self, sink: Sink) -> FileWriter:
         return _Blocks(sink, self._header, self._compress, self.options.jobs)

@@ -1,4 +1,6 @@
-"""The loops over Avro's binary rows. All but `avro_scan` raise ValueError at unsound ones."""
+"""The loops over Avro's binary rows. Of those that read, all but `avro_scan` raise ValueError
+at unsound ones.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +10,7 @@ from typing import Any
 
 from tfr_cli.native import Buffer, compiled
 from tfr_cli.native import avro_program as avro
-from tfr_cli.native.avro_program import Fault, Feature, Node, Program
+from tfr_cli.native.avro_program import Defaults, Fault, Feature, Node, Program
 
 Piece = tuple[int, int, int]  # Rows, their bytes, and their cost.
 Loss = tuple[str, int, float, int]  # A feature, its first changed row and value, and how many.
@@ -119,3 +121,11 @@ def avro_examples(
     from tfr_cli.native.avro_output import framed_examples
 
     return framed_examples(program, data, count, features)
+
+
+@compiled
+def avro_encode(program: Program, defaults: Defaults, rows: list[Any], /) -> list[bytes | None]:
+    """Each row's encoding; None for one that is not plain, and needs the general encoder."""
+    from tfr_cli.native.avro_plain import PlainEncoder
+
+    return list(map(PlainEncoder(program, defaults).encode, rows))

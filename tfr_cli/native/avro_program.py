@@ -34,6 +34,10 @@ class Program(NamedTuple):
     expansion: int  # The most values in a row that take no bytes.
 
 
+# For each node, the bytes for each of its fields when a row leaves it out; None if it may not.
+Defaults = tuple[tuple[bytes | None, ...], ...]
+
+
 class Feature(NamedTuple):
     """Where a feature of an Example comes from, in a program that uses each node once."""
 

@@ -14,6 +14,13 @@ def encoded_default(field: Field) -> bytes | None:
     return _try(field.type, field.json["default"]) if "default" in field.json else None
 
 
+def when_absent(field: Field) -> bytes | None:
+    """The default; or null where the type has it, since null and missing are the same to us."""
+    if (default := encoded_default(field)) is not None:
+        return default
+    return encoded_default(field._replace(json={"default": None}))
+
+
 def invalid_defaults(parsed: ParsedSchema) -> list[str]:
     return [
         f"the default of field '{field.name}' is not of its type, {field.type}"

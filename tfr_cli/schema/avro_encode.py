@@ -7,7 +7,7 @@ from typing import Any
 
 from tfr_cli.codec.avro_wire import long_bytes, put_long
 from tfr_cli.errors import near_miss
-from tfr_cli.schema.avro_defaults import encoded_default
+from tfr_cli.schema.avro_defaults import when_absent
 from tfr_cli.schema.avro_scalars import Draft, Put, scalar_put
 from tfr_cli.schema.avro_stored import HINT
 from tfr_cli.schema.avro_types import Field, Type
@@ -65,7 +65,7 @@ class RowEncoder:
         def compiled(field: Field) -> tuple[str, Put, bytes | None]:
             name = f"{path}/{field.label}" if path else field.label
             child = self._compile(field.type, name, {**outer, record: put})
-            return field.label, child, _when_absent(field)
+            return field.label, child, when_absent(field)
 
         def put(draft: Draft, row: Any) -> None:
             if not isinstance(row, dict):
@@ -179,13 +179,6 @@ def _map(put_item: Put) -> Put:
         return draft.out.append(0)
 
     return put
-
-
-def _when_absent(field: Field) -> bytes | None:
-    """The default; or null where the type has it, since null and missing are the same to us."""
-    if (default := encoded_default(field)) is not None:
-        return default
-    return encoded_default(field._replace(json={"default": None}))
 
 
 def _refuse_extra(row: dict[str, Row], labels: set[str]) -> None:

@@ -1,5 +1,5 @@
 // Avro rows straight to framed Examples.
-#include <string>
+#include <algorithm>
 
 #include "avro_walk.h"
 #include "frames.h"
@@ -9,12 +9,19 @@ namespace tfr::avro {
 namespace {
 
 constexpr int kBytesList = 1;
+constexpr size_t kFieldStart = 11;  // The most that a tag and a length take.
 
 size_t field_size(size_t body) { return 1 + varint_size(body) + body; }
 
+char* start_field(char* at, int number, size_t body) {
+  *at++ = static_cast<char>(number << 3 | 2);
+  for (; body >= 0x80; body >>= 7) *at++ = static_cast<char>(body | 0x80);
+  *at++ = static_cast<char>(body);
+  return at;
+}
+
 void put_field_start(Out& out, int number, size_t body) {
-  out.put(static_cast<char>(number << 3 | 2));
-  out.put_varint(body);
+  out.advance_to(start_field(out.room(kFieldStart), number, body));
 }
 
 struct Column {
@@ -126,13 +133,15 @@ class Packer : public Visitor {
   }
 
   void put_entry(const Column& column) {
-    put_field_start(out, 1, column.entry_size());
-    put_field_start(out, 1, column.name.size());
-    out.put(column.name);
-    put_field_start(out, 2, field_size(column.list_size()));
-    put_field_start(out, column.kind, column.list_size());
-    if (column.packed()) put_field_start(out, 1, column.end - column.begin);
-    out.put(values_.bytes().substr(column.begin, column.end - column.begin));
+    const size_t size = column.end - column.begin, list = column.list_size();
+    char* at = out.room(5 * kFieldStart + column.name.size() + size);
+    at = start_field(at, 1, column.entry_size());
+    at = start_field(at, 1, column.name.size());
+    at = std::copy(column.name.begin(), column.name.end(), at);
+    at = start_field(at, 2, field_size(list));
+    at = start_field(at, column.kind, list);
+    if (column.packed()) at = start_field(at, 1, size);
+    out.advance_to(std::copy_n(values_.data() + column.begin, size, at));
   }
 
   std::vector<Column*> column_of_;
