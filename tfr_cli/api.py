@@ -142,7 +142,7 @@ def _warn(level: str, text: str) -> None:
 
 def _dataset(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    dataset = settings.dataset(list(map(os.fspath, paths)), settings.job(Notices(_warn)))
+    dataset = settings.dataset([os.fspath(path) for path in paths], settings.job(Notices(_warn)))
     if required and settings.watch is None:
         require_inputs(dataset, settings.allow_missing)
     return dataset

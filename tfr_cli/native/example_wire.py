@@ -79,7 +79,8 @@ class Parsed:
 
     def _entries(self, body: bytes) -> Iterator[tuple[str, list[bytes]]]:
         for entry in self._repeated(body):
-            name, values = None, []
+            name = None
+            values: list[bytes] = []
             for tag, value in self._fields(entry):
                 if tag == _FIRST:
                     self.flags |= ODD_LAYOUT if values or name is not None else 0

@@ -79,8 +79,8 @@ def _json_float(value: float) -> Any:
 def _json_values(feature: Feature, quote_ints: bool, unwrap: bool = False) -> Any:
     if not feature.kind:
         return None
-    spell = {BYTES: _json_bytes, FLOAT: _json_float}.get(feature.kind, str if quote_ints else int)
-    values = list(map(spell, feature.values))
+    spellers: dict[int, Callable[[Any], Any]] = {BYTES: _json_bytes, FLOAT: _json_float}
+    values = list(map(spellers.get(feature.kind, str if quote_ints else int), feature.values))
     return next(iter(values), None) if unwrap and len(values) <= 1 else values
 
 

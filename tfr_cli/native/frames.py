@@ -95,7 +95,7 @@ def split_frames(frames: Buffer, /) -> list[bytes]:
 
 @compiled
 def pack_frames(payloads: list[bytes], /) -> bytes:
-    pieces = []
+    pieces: list[bytes] = []
     for payload in payloads:
         length = len(payload).to_bytes(8, "little")
         for part in (length, payload):

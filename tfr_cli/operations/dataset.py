@@ -171,12 +171,12 @@ class Dataset:
                     f"a runner's workers cannot read {pipe.path}, which is a pipe",
                     "Name a file or a URL, or leave out --runner.",
                 )
-            summaries = job.runner.map(scan, units)
+            summaries = job.runner.map(scan.run, units)
         else:
             scan = scan._replace(open=self.open)
-            summaries = ordered_map(scan, units, max(1, min(job.jobs, len(units))))
+            summaries = ordered_map(scan.run, units, max(1, min(job.jobs, len(units))))
         for plan in plans:
-            yield combine(plan, summaries, scan, total)
+            yield combine(plan, summaries, scan.run, total)
 
     def summarise(
         self, make_accumulator: Callable[[], _Accumulator], options: ReadOptions | None = None

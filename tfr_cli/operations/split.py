@@ -13,7 +13,7 @@ from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.operations.settings import Settings
 from tfr_cli.operations.shard_writer import Quota, ShardWriter
 from tfr_cli.operations.target import choose_target
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.outputs import Draft, Transaction
 from tfr_cli.storage.shards import MOST_SHARDS, ShardNames
 
 if TYPE_CHECKING:
@@ -80,10 +80,13 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
                 _writer(outputs, pipeline, part, layout, total)
                 for part, total in zip(names, totals, strict=True)
             ]
-            for number, batch in pipeline.run(pipeline.conversion.encode, parts and parts.deal):
+            for number, batch in pipeline.run(
+                pipeline.conversion.encode, parts.deal if parts else None
+            ):
                 writers[number].write(batch)
             pipeline.finish()
-        named, counts = [], {}
+        named: list[tuple[Draft, str]] = []
+        counts: dict[str, int] = {}
         for part, writer in zip(names, writers, strict=True):
             writer.close()
             paths = [part.name(number, len(writer.drafts)) for number in range(len(writer.drafts))]
@@ -119,7 +122,7 @@ def _totals(pipeline: Pipeline, parts: Parts | None) -> list[int]:
             if item.severity == "error" and not settings.skip_corrupt:
                 raise error_for(item)
             continue
-        for share, _ in pipeline.dealt(item, position, parts and parts.deal):
+        for share, _ in pipeline.dealt(item, position, parts.deal if parts else None):
             if not isinstance(share, Problem):
                 totals[share[0]] += share[1].count
         position += item.batch.count

@@ -75,7 +75,7 @@ class Scan(NamedTuple):
     portability: bool = False
     open: Callable[[Input, ReadOptions], Source] = open_input
 
-    def __call__(self, unit: Unit) -> UnitSummary:
+    def run(self, unit: Unit) -> UnitSummary:
         summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
         try:
             source = self.open(unit.input, self.options)
