@@ -17,6 +17,7 @@ class FrameSearch:
         self._crcs = RangeCrcs(window)
         # Frames that start before this may overlap a payload that failed, and are checked here.
         self.suspect_until = 0
+        self._final_frame = 0  # The last header that states the stream's end, once it is sought.
 
     def length_at(self, at: int, keep: int) -> int | None:
         """The payload length that a sound header at `at` states."""
@@ -25,6 +26,16 @@ class FrameSearch:
 
     def fits(self, end: int) -> bool:
         return self._window.size is None or end <= self._window.size
+
+    def may_fit(self, at: int, length: int) -> bool:
+        """For a record too long to hold. A near end is found first, in a pipe as in a file."""
+        end = at + length + FRAMING
+        if self._window.size is None or self.ends_near(at):
+            self._window.fill(at, min(end, at + LOOKAHEAD + 1))
+        return self.fits(end)
+
+    def ends_near(self, at: int) -> bool:
+        return self._window.size is not None and self._window.size - at <= LOOKAHEAD
 
     def payload_passes(self, at: int, length: int) -> bool:
         end = at + length + FRAMING
@@ -54,7 +65,7 @@ class FrameSearch:
         One too long to hold is judged by its header here, and by its payload when it is read.
         """
         for at, length in self._headers(start, stop):
-            if length > self._hold and self.fits(at + length + FRAMING):
+            if length > self._hold and self.may_fit(at, length):
                 return at
             if self.payload_passes(at, length):
                 return at
@@ -69,10 +80,14 @@ class FrameSearch:
                 count, start = count + 1, end
         return count
 
-    def frame_ends_at(self, start: int, stop: int) -> bool:
-        """Whether a header in a range that the window holds states the range's end."""
-        headers = self._held_headers(start, stop)
-        return any(at + length + FRAMING == stop for at, length in headers)
+    def final_frame_follows(self, at: int) -> bool:
+        """Whether a header after `at` states the stream's end. The window holds all between."""
+        if self._final_frame <= at:
+            stop = self._window.end
+            headers = self._held_headers(at + 1, stop)
+            finals = (start for start, length in headers if start + length + FRAMING == stop)
+            self._final_frame = max(finals, default=0)
+        return self._final_frame > at
 
     def _held_headers(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         view = self._window.view(start, stop)

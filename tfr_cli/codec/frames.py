@@ -42,7 +42,6 @@ class FrameReader:
         self._verify, self._recover = verify, recover
         self._hold = LOOKAHEAD if largest is None else largest
         self.search = FrameSearch(window, self._hold)
-        self._tail_has_frames = False
 
     def read(self, at: int, stop: int | None) -> Iterator[Frames | Damage]:
         """All that starts before `stop`. Together the pieces cover every byte."""
@@ -113,11 +112,10 @@ class FrameReader:
         window, search = self._window, self.search
         if not self._recover:
             return self._cut(at, length)
-        if length <= self._hold or window.size == window.end:
+        if length <= self._hold or search.ends_near(at):
             window.fill(at, at + length + FRAMING)
-            if not (self._tail_has_frames or search.frame_ends_at(at + 1, window.end)):
+            if not search.final_frame_follows(at):
                 return self._cut(at, length, search.frames_within(at + 1, window.end))
-            self._tail_has_frames = True
         found = search.next_frame(at + 1)
         if found is None:
             return self._cut(at, length)
@@ -125,9 +123,7 @@ class FrameReader:
 
     def _huge(self, at: int, length: int) -> Frames | Damage:
         window, end = self._window, at + length + FRAMING
-        if window.size is None or window.size - at <= LOOKAHEAD:
-            window.fill(at, min(end, at + LOOKAHEAD + 1))
-        if not self.search.fits(end):
+        if not self.search.may_fit(at, length):
             return self._truncated(at, length)
         if self._largest is not None and not self._recover:
             return Damage("limit", at, end, length=length)
