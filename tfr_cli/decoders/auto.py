@@ -87,7 +87,7 @@ def _message_type(payload: bytes) -> str | None:
 
     from tfr_cli.decoders.signatures import is_event, is_tensor
 
-    if is_event(fields):
+    if is_event(payload, fields):
         return "event"
     if is_tensor(payload):
         return "tensor"

@@ -16,7 +16,20 @@ _SUMMARY_VALUES = {(2, wire.FIXED32), *((number, wire.DELIMITED) for number in (
 _DTYPE_THEN_SHAPE = re.compile(rb"\x08[\x01-\x17]\x12")
 
 
-def is_event(fields: list[wire.Field]) -> bool:
+def is_event(payload: bytes, fields: list[wire.Field]) -> bool:
+    if not _has_event_marks(fields):
+        return False
+
+    from tfr_cli.decoders.messages import message_class, parse
+
+    try:
+        parse(message_class("Event"), payload)
+    except DataError:
+        return False
+    return True
+
+
+def _has_event_marks(fields: list[wire.Field]) -> bool:
     found = {(number, kind): data for number, kind, data in fields if number != _SOURCE}
     wall_time = found.pop(_WALL_TIME, None)
     found.pop(_STEP, None)
