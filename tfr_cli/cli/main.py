@@ -51,7 +51,9 @@ class _LazyGroup(Command, click.Group):
         return command
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
+        with formatter.section("Commands"):
+            helps = ((name, self.get_command(ctx, name).help or "") for name in COMMANDS)
+            formatter.write_dl([(name, help.partition("\n")[0]) for name, help in helps])
         super().format_options(ctx, formatter)
 
 
