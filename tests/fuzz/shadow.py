@@ -1,0 +1,75 @@
+"""Stands in for the compiled core: every call runs it and its twin, and they must agree."""
+
+import sys
+from array import array
+from importlib.machinery import ExtensionFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from tests.fuzz.kit import assert_same
+
+_NAME = "tfr_cli.native._core"
+_UNORDERED = ("take_unlisted",)
+
+
+class State(NamedTuple):
+    """What the core and the twin each hold between calls."""
+
+    core: Any
+    twin: Any
+
+
+def install(path):
+    """Must come before the first import of tfr_cli.native."""
+    core = module_from_spec(spec_from_loader(_NAME, ExtensionFileLoader(_NAME, str(path))))
+    shadow = sys.modules[_NAME] = ModuleType(_NAME)
+    for name, function in vars(core).items():
+        if callable(function):
+            setattr(shadow, name, function if name == "new_buffer" else _Both(name, function))
+
+
+class _Both:
+    within_twin = False  # A twin that calls another gets that one's twin.
+
+    def __init__(self, name, core):
+        self.name, self.core = name, core
+
+    def __call__(self, *arguments):
+        twin = sys.modules["tfr_cli.native"].TWINS[self.name]
+        if _Both.within_twin:
+            return twin(*arguments)
+        if self.name == "stream_examples_json":
+            return self._streamed(twin, *arguments)
+        found = self.core(*(a.core if type(a) is State else _fenced(a) for a in arguments))
+        expected = self._alone(twin, *(a.twin if type(a) is State else a for a in arguments))
+        if type(found).__name__ == "PyCapsule":
+            return State(found, expected)
+        if self.name in _UNORDERED:
+            found, expected = sorted(found), sorted(expected)
+        if not (type(found) is type(expected) is int and found == expected):  # Most calls are so.
+            assert_same(found, expected, f"{self.name}: the core, then its twin")
+        return found
+
+    def _streamed(self, twin, *arguments):
+        found, expected = [], []
+        self.core(*map(_fenced, arguments[:-1]), found.append)
+        self._alone(twin, *arguments[:-1], expected.append)
+        assert_same(b"".join(found), b"".join(expected), self.name)
+        arguments[-1](b"".join(found))
+
+    def _alone(self, twin, *arguments):
+        _Both.within_twin = True
+        try:
+            return twin(*arguments)
+        finally:
+            _Both.within_twin = False
+
+
+def _fenced(argument):
+    """A view's bytes in an allocation of just their size, so that reading one more is seen."""
+    if type(argument) not in (memoryview, bytearray):
+        return argument
+    fenced = memoryview(array("B", [0]) * len(argument))
+    fenced[:] = argument
+    return fenced
