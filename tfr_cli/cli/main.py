@@ -131,11 +131,11 @@ def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt  # So that outputs and temporary files are cleaned up.
 
 
-def main() -> NoReturn:
+def main() -> int:
     for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
         if stream is None:  # Closed. Its number must not go to a file, and using it must fail.
             os.open(os.devnull, os.O_RDONLY if descriptor else os.O_WRONLY)
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
-    sys.exit(run(sys.argv[1:]))
+    return run(sys.argv[1:])
