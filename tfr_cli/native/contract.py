@@ -37,6 +37,7 @@ class Rule(NamedTuple):
     bounds: tuple[Any, Any] | None
     values: frozenset[Any] | None
     finite: bool
+    never_nan: bool
 
 
 def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
@@ -52,7 +53,9 @@ def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
             yield MAX, value
         if rule.values is not None and not _is_among(value, rule.values):
             yield VALUES, value[:BYTES_SHOWN] if feature.kind == BYTES else value
-        if rule.finite and feature.kind == FLOAT and not math.isfinite(value):
+        if (rule.finite and feature.kind == FLOAT and not math.isfinite(value)) or (
+            rule.never_nan and value != value
+        ):
             yield FINITE, value
 
 

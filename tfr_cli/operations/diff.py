@@ -62,6 +62,9 @@ class _Side:
                 self._warned.add((problem.code, problem.topic))
                 self.dataset.job.notices.warn(f"{problem}. {problem.hint}")
 
+    def first_of(self, batch: Batch | None) -> Record | None:
+        return self.record(batch, 0) if batch else None
+
     def record(self, batch: Batch, row: int) -> Record:
         return Record.of(next(self.form.frames(batch.take(range(row, row + 1)))), 0)
 
@@ -99,7 +102,7 @@ def _in_order(a: _Side, b: _Side) -> tuple[int, list[Pair]]:
         ours, theirs = runs
         if ours and theirs:
             return _compared(a.form, ours, b.form, theirs, SHOWN - len(shown))
-        return 0, [Pair(ours and a.record(ours, 0), theirs and b.record(theirs, 0))]
+        return 0, [Pair(a.first_of(ours), b.first_of(theirs))]
 
     def weigh(runs: tuple[Batch | None, Batch | None]) -> int:
         return sum(run.size for run in runs if run)

@@ -64,7 +64,7 @@ class Digests:
         ]
         with _temporary_storage():
             while len(self._files) < parts:
-                self._files.append(self._cleanup.enter_context(TemporaryFile(prefix="tfr-")))
+                self._files.append(self._cleanup.enter_context(TemporaryFile()))  # noqa: SIM115
             for file, (start, stop) in zip(self._files, pairwise(starts), strict=True):
                 file.write(view[start:stop])
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from os.path import commonprefix
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from tfr_cli.operations.diff import Difference
@@ -98,7 +99,7 @@ def _pair_lines(pair: Pair, style: Style) -> Iterator[str]:
             alone = "" if pair.a and pair.b else ", only here"
             copies = f" ({record.copies:,} times)" if record.copies > 1 else ""
             path, number, _ = record.place
-            yield style(f"{sign} {safe(path)}: record {number}{alone}{copies}", color)
+            yield style(f"{sign} record {number} of {safe(path)}{alone}{copies}", color)
     changes = pair.changes()
     for change in changes[:_CHANGES_SHOWN]:
         yield from _change_lines(change, pair, style)
@@ -121,20 +122,17 @@ def _change_lines(change: Change, pair: Pair, style: Style) -> Iterator[str]:
 
 
 def _narrowed(a: Row, b: Row, unit: str, room: int) -> tuple[tuple[Row, Row], str]:
-    """The part of two values from where they first differ, if they are too long to show that."""
-    alike = _shown(a, room) == _shown(b, room) and not _kinds(a, b)
-    if type(a) is not type(b) or not isinstance(a, list | str | bytes) or a == b:
+    """Two values from where they first differ, if that would otherwise not be seen."""
+    if type(a) is not type(b) or not isinstance(a, list | str | bytes):
         return (a, b), ""
-    if not alike and inline(a, room).whole and inline(b, room).whole:
+    if inline(a, room).whole and inline(b, room).whole and _shown(a, room) != _shown(b, room):
         return (a, b), ""
-    if isinstance(a, list):
-        if len(a) == len(b) == 1:
-            return _narrowed(a[0], b[0], "value", room)
-        at = next((at for at, two in enumerate(zip(a, b, strict=False)) if not same(*two)), None)
-    else:
-        at, unit = len(commonprefix([a, b])), "character" if isinstance(a, str) else "byte"
-    at = min(len(a), len(b)) if at is None else at
-    return (type(a)(a[at:]), type(b)(b[at:])), f", from {unit} {at} on" if at else ""
+    if isinstance(a, list) and len(a) == len(b) == 1:
+        return _narrowed(a[0], b[0], "value", room)
+    equal: Callable[[Row, Row], bool] = same if isinstance(a, list) else eq
+    at = sum(1 for _ in takewhile(bool, map(equal, a, b)))
+    unit = unit if isinstance(a, list) else "character" if isinstance(a, str) else "byte"
+    return (type(b)(a[at:]), type(b)(b[at:])), f", from {unit} {at} on" if at else ""
 
 
 def _shown(value: Row, room: int) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -24,16 +23,26 @@ class _Note(NamedTuple):
     unit: str = "record"
     color: str = "dim"
 
-    def text(self, where: Callable[[int], str]) -> str:
+    def text(self, record: int | None) -> str:
         if self.total == 1:
-            return f"{self.what} only in {'a step of ' * (self.unit == 'step')}{where(self.first)}"
-        return f"{self.what} in {plural(self.total, self.unit)}, first in {where(self.first)}"
+            return f"{self.what} only in {'a step of ' * (self.unit == 'step')}record {record}"
+        return f"{self.what} in {plural(self.total, self.unit)}, first in record {record}"
+
+
+class _Remark(NamedTuple):
+    text: str
+    file: str  # Empty if there is only one.
+    color: str
+
+    @property
+    def whole(self) -> str:
+        return f"{self.text} of {self.file}" if self.file else self.text
 
 
 class _Row(NamedTuple):
     name: str
     facts: list[str]
-    notes: list[tuple[str, str]]  # Each with its colour.
+    remarks: list[_Remark]
 
 
 def description_lines(description: Description, style: Style) -> Iterator[str]:
@@ -42,10 +51,10 @@ def description_lines(description: Description, style: Style) -> Iterator[str]:
         from tfr_cli.render.schema_avro import header_lines
 
         yield from header_lines(description.avro, style)
-    where = _namer(description, style)
+    remark = _remarker(description, style)
     for is_list, titles in enumerate((["feature"], ["feature list", "steps"])):
         rows = [
-            _row(name, feature, description.profile.records, where)
+            _row(name, feature, description.profile.records, remark)
             for (name, listed), feature in description.features()
             if listed == is_list
         ]
@@ -64,19 +73,24 @@ def _heading(description: Description, style: Style) -> str:
     return f"{style(f'{records} in {files}', 'bold')} ({about}): {', '.join(counts)}"
 
 
-def _namer(description: Description, style: Style) -> Callable[[int], str]:
+def _remarker(description: Description, style: Style) -> Callable[[_Note], _Remark]:
     """On a terminal, the folder that all the files share is left out."""
     paths = description.paths
-    shared = os.path.commonprefix(paths).rfind("/") + 1 if style.width else 0
+    folder = paths[0][: paths[0].rfind("/") + 1] if paths and style.width else ""
+    while not all(path.startswith(folder) for path in paths):
+        folder = folder[: folder.rfind("/", 0, -1) + 1]
 
-    def where(first: int) -> str:
-        path, record, _ = description.profile.place(first)
-        return f"record {record}" + (f" of {safe(path[shared:])}" if len(paths) > 1 else "")
+    def remark(note: _Note) -> _Remark:
+        path, record, _ = description.profile.place(note.first)
+        file = safe(path.removeprefix(folder)) if len(paths) > 1 else ""
+        return _Remark(note.text(record), file, note.color)
 
-    return where
+    return remark
 
 
-def _row(name: str, feature: FeatureProfile, records: int, where: Callable[[int], str]) -> _Row:
+def _row(
+    name: str, feature: FeatureProfile, records: int, remark: Callable[[_Note], _Remark]
+) -> _Row:
     kinds, rule = feature.typed, feature.rule(records)
     type_ = "/".join(str(KINDS[kind]) for kind in kinds) or "no kind"
     facts = [f"{type_} (text)" if kinds == [BYTES] and _is_text(feature) else type_]
@@ -84,8 +98,7 @@ def _row(name: str, feature: FeatureProfile, records: int, where: Callable[[int]
         facts.append(_range(feature.steps.least, feature.steps.most))
     facts.append(_range(rule.min_length, rule.max_length or 0) if kinds else "")
     facts.append(_share(feature.present, records))
-    notes = [(note.text(where), note.color) for note in _notes(feature, records)]
-    return _Row(safe(name) or '""', facts, notes)
+    return _Row(safe(name) or '""', facts, list(map(remark, _notes(feature, records))))
 
 
 def _is_text(feature: FeatureProfile) -> bool:
@@ -150,15 +163,27 @@ def _table(title: str, titles: list[str], rows: list[_Row], style: Style) -> Ite
         return _GAP.join([start, *padded])
 
     yield style(line(title, titles), "bold")
-    longest = max((cells(text) for row in rows for text, _ in row.notes), default=0)
+    longest = max((cells(remark.whole) for row in rows for remark in row.remarks), default=0)
+    beside = style.width is None or indent + longest <= style.width
+    between = "; " if style.width is None else "\n" + " " * indent
     for row in rows:
-        start = line(row.name, row.facts, "cyan")
-        if not row.notes:
-            yield start
-        elif style.width is None:
-            yield start + _GAP + "; ".join(text for text, _ in row.notes)
-        elif indent + longest <= style.width:
-            yield start + _GAP + ("\n" + " " * indent).join(style(*note) for note in row.notes)
-        else:
-            yield start
-            yield from (style(style.wrapped(text, 2), color) for text, color in row.notes)
+        remarks = [style(remark.whole, remark.color) for remark in row.remarks if beside]
+        yield line(row.name, row.facts, "cyan") + (_GAP + between.join(remarks) if remarks else "")
+    if not beside:
+        yield from _remarks_below(rows, style)
+
+
+def _remarks_below(rows: list[_Row], style: Style) -> Iterator[str]:
+    """Grouped by file, so that its name takes no room on their lines."""
+    by_file: dict[str, list[tuple[str, _Remark]]] = {}
+    for row in rows:
+        for remark in row.remarks:
+            by_file.setdefault(remark.file, []).append((row.name, remark))
+    for file, remarks in sorted(by_file.items()):
+        yield ""
+        yield style(f"exceptions first seen in {file}" if file else "exceptions", "bold")
+        room = (style.width or 0) - len(_GAP) - max(cells(remark.text) for _, remark in remarks)
+        width = max((cells(name) for name, _ in remarks if cells(name) <= room), default=0)
+        for name, remark in remarks:
+            pad = " " * (width - cells(name)) if cells(name) <= room else "\n" + " " * width
+            yield style(name, "cyan") + pad + _GAP + style(remark.text, remark.color)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from typing import Any, NamedTuple, NoReturn
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from tfr_cli.errors import Place, UsageError, near_miss
 from tfr_cli.schema.values import Schema, jsonable
@@ -28,7 +29,7 @@ class FeatureRule(NamedTuple):
     min: int | float | None = None
     max: int | float | None = None
     values: tuple[int | float | bytes, ...] | None = None
-    finite: bool = False
+    finite: bool | None = None  # Unless it is stated, a range shuts out NaN.
     min_steps: int = 0
     max_steps: int | None = None
 
@@ -68,7 +69,7 @@ def _rule_as_json(rule: FeatureRule) -> dict[str, Any]:
         document["steps"] = bounds_as_json(rule.min_steps, rule.max_steps)
     document["required"] = rule.required
     values = None if rule.values is None else jsonable(list(rule.values))
-    more = {"min": rule.min, "max": rule.max, "values": values, "finite": rule.finite or None}
+    more = {"min": rule.min, "max": rule.max, "values": values, "finite": rule.finite}
     return document | {key: value for key, value in more.items() if value is not None}
 
 
@@ -94,27 +95,29 @@ class _ContractReader:
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def _refuse(self, key: str, cause: str, hint: str = "") -> NoReturn:
+    def _mistake(self, key: str, cause: str, hint: str = "") -> UsageError:
         hint = hint or "Correct it, or start from the output of `tfr schema --json`."
-        raise UsageError(f"{key} {cause}", hint, Place(self._path))
+        return UsageError(f"{key} {cause}", hint, Place(self._path))
 
     def _expect(self, holds: bool, key: str, value: Any, wanted: str) -> None:
         if not holds:
-            self._refuse(key, f"must be {wanted}, not {json.dumps(value, ensure_ascii=False)[:80]}")
+            raise self._mistake(
+                key, f"must be {wanted}, not {json.dumps(value, ensure_ascii=False)[:80]}"
+            )
 
     def parse(self, text: bytes) -> Any:
         def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             seen: dict[str, Any] = {}
             for key, value in pairs:
                 if key in seen:
-                    self._refuse(f"the key '{key}'", "is given twice")
+                    raise self._mistake(f"the key '{key}'", "is given twice")
                 seen[key] = value
             return seen
 
         try:
             return json.loads(text, object_pairs_hook=without_repeats)
         except (ValueError, RecursionError) as error:
-            self._refuse("the schema", f"is not valid JSON: {error}")
+            raise self._mistake("the schema", f"is not valid JSON: {error}") from None
 
     def _object(self, value: Any, key: str, known: tuple[str, ...] | None = None) -> dict[str, Any]:
         self._expect(isinstance(value, dict), key, value, "an object")
@@ -122,7 +125,7 @@ class _ContractReader:
             if known and name not in known:
                 meant = near_miss(name, known)
                 hint = f"Did you mean '{meant}'?" if meant else f"The keys are {', '.join(known)}."
-                self._refuse(f"{key}.{name}".lstrip("."), "is not a key of a contract", hint)
+                raise self._mistake(f"{key}.{name}".lstrip("."), "is not a key of a contract", hint)
         return dict(value)
 
     def _flag(self, holder: dict[str, Any], name: str, key: str) -> bool:
@@ -135,12 +138,12 @@ class _ContractReader:
         self._expect(type(version) is int and version == VERSION, "version", version, "1")
         self._object(document, "", _KEYS)
         if "features" not in document and "feature_lists" not in document:
-            self._refuse("features", "is missing")
+            raise self._mistake("features", "is missing")
         usual = "sequence-example" if "feature_lists" in document else "example"
         decoder = document.get("decoder", usual)
         self._expect(decoder in DECODERS, "decoder", decoder, f"one of {', '.join(DECODERS)}")
         if document.get("feature_lists") and decoder == "example":
-            self._refuse("feature_lists", 'needs "decoder": "sequence-example"')
+            raise self._mistake("feature_lists", 'needs "decoder": "sequence-example"')
         features, lists = (
             {
                 name: self._rule(rule, f"{key}.{name}", key == "feature_lists")
@@ -151,25 +154,27 @@ class _ContractReader:
         return Contract(decoder, features, lists, self._flag(document, "extra_features", ""))
 
     def _rule(self, value: Any, key: str, is_list: bool) -> FeatureRule:
-        if any("\ud800" <= character <= "\udfff" for character in key):
-            self._refuse(ascii(key), "has half of a surrogate pair, which no feature's name can")
+        if key != key.encode(errors="replace").decode():
+            raise self._mistake(
+                ascii(key), "has half of a surrogate pair, which no feature's name can"
+            )
         rule = self._object(value, key, (*_RULE_KEYS, "steps") if is_list else _RULE_KEYS)
         if "type" not in rule:
-            self._refuse(f"{key}.type", "is missing")
+            raise self._mistake(f"{key}.type", "is missing")
         kind = rule["type"]
         wanted = '"int64", "float", "bytes" or null'
         self._expect(kind in KINDS, f"{key}.type", kind, wanted)
         for name in ("min", "max"):
             if name in rule:
                 if kind not in ("int64", "float"):
-                    self._refuse(f"{key}.{name}", "applies only to int64 and float features")
+                    raise self._mistake(f"{key}.{name}", "applies only to int64 and float features")
                 self._expect(_is_number(rule[name]), f"{key}.{name}", rule[name], "a number")
         if rule.get("min", -math.inf) > rule.get("max", math.inf):
-            self._refuse(f"{key}.min", "is greater than max")
+            raise self._mistake(f"{key}.min", "is greater than max")
         if kind == "int64" and rule.get("min", 0) >= 2**63:
-            self._refuse(f"{key}.min", "is greater than any int64")
+            raise self._mistake(f"{key}.min", "is greater than any int64")
         if kind == "int64" and rule.get("max", 0) < -(2**63):
-            self._refuse(f"{key}.max", "is less than any int64")
+            raise self._mistake(f"{key}.max", "is less than any int64")
         return FeatureRule(
             kind,
             *self._bounds(rule.get("length", {}), f"{key}.length"),
@@ -177,7 +182,7 @@ class _ContractReader:
             rule.get("min"),
             rule.get("max"),
             self._values(rule["values"], kind, f"{key}.values") if "values" in rule else None,
-            self._flag(rule, "finite", key),
+            self._flag(rule, "finite", key) if "finite" in rule else None,
             *self._bounds(rule.get("steps", {}), f"{key}.steps"),
         )
 
@@ -193,7 +198,7 @@ class _ContractReader:
         low = count(bounds.get("min", 0), f"{key}.min", "a count")
         high = None if bounds.get("max") is None else count(bounds["max"], f"{key}.max", "a count")
         if high is not None and low > high:
-            self._refuse(f"{key}.min", "is greater than max")
+            raise self._mistake(f"{key}.min", "is greater than max")
         return low, high
 
     def _values(self, values: Any, kind: str | None, key: str) -> tuple[int | float | bytes, ...]:
@@ -204,7 +209,7 @@ class _ContractReader:
         """One allowed value, in any of the forms that `cat` prints."""
         from base64 import b64decode
 
-        try:
+        with suppress(ValueError, TypeError, OverflowError):
             if kind == "bytes" and isinstance(value, str):
                 return value.encode()
             if kind == "bytes" and isinstance(value, dict) and list(value) == ["base64"]:
@@ -213,9 +218,7 @@ class _ContractReader:
                 return int(value)
             if kind == "float" and (_is_number(value) or value in ("NaN", "Infinity", "-Infinity")):
                 return float(value)
-        except (ValueError, TypeError, OverflowError):
-            pass
-        self._refuse(key, f"is not a value of type {kind or 'null'}: {json.dumps(value)[:80]}")
+        raise self._mistake(key, f"is not of type {kind or 'null'}: {json.dumps(value)[:80]}")
 
 
 def _is_number(value: Any) -> bool:

@@ -111,10 +111,10 @@ class ExampleMapper:
             yield Mapped(self._frames(made[0], item), unfit)
 
     def rows(self, batch: Batch) -> Iterator[RowBatch | Problem]:
-        """The records before they are flattened. A cell that is not of its type stays text."""
+        """The records before they are flattened. A cell that is not of its type goes by its looks."""
         if isinstance(batch, CsvBatch):
             parsers = [self._cell_parser(batch, name) for name in batch.names]
-            rows = [_typed_cells(batch.names, parsers, cells) for cells in batch.cells]
+            rows = [_typed_cells(batch, parsers, cells) for cells in batch.cells]
             return iter([RowBatch(rows, batch.places, batch.size)])
         if isinstance(batch, FrameBatch):
             batch = copy(batch)
@@ -146,20 +146,20 @@ def _one_text(parse: Callable[[str], Row], limits: Limits) -> Callable[[str], Ro
     """Where one text is expected, a cell such as `[1, 2]` is that text, and not a list."""
 
     def one_text(cell: str) -> Row:
-        values = json_cell(cell, limits) if cell.startswith(('["', "[{")) else ()
+        values = json_cell(cell, limits) if cell.startswith(('["', "[{")) else []
         is_one = len(values) == 1 and isinstance(values[0], str | bytes)
         return values if is_one else parse(cell)
 
     return one_text
 
 
-def _typed_cells(names: list[str], parsers: list[Callable[[str], Row]], cells: list[str]) -> Row:
+def _typed_cells(batch: CsvBatch, parsers: list[Callable[[str], Row]], cells: list[str]) -> Row:
     row = {}
-    for name, parse, cell in zip(names, parsers, cells, strict=True):
+    for name, parse, cell in zip(batch.names, parsers, cells, strict=True):
         try:
             row[name] = parse(cell) if cell else None
         except Misfit:
-            row[name] = None if cell.isspace() else cell
+            row[name] = None if cell.isspace() else batch.parser(None)(cell)
     return row
 
 
@@ -206,7 +206,7 @@ class _TolerantFlattener(Flattener):
             kind = next((type(step) for step in own if step is not None), None)
             if kind is expected:
                 kind = None
-            self._unfit[name] = Unfit(misfit.cause, kind and KIND_NAMES[kind])
+            self._unfit[name] = Unfit(misfit.cause, KIND_NAMES[kind] if kind else None)
             if not kind:
                 own = [Int64List() if expected is BytesList else BytesList()]
             if kind or self._stand_ins:

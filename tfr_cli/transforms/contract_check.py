@@ -98,7 +98,8 @@ def _compiled(name: str, rule: FeatureRule) -> core.Rule:
         (rule.min_steps, _MOST if rule.max_steps is None else rule.max_steps),
         _bounds(rule),
         values,
-        rule.finite,
+        bool(rule.finite),
+        rule.finite is None and (rule.min, rule.max) != (None, None),
     )
 
 

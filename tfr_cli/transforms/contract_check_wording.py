@@ -133,6 +133,11 @@ def _account(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None) -
         return f"{has}, which is below the minimum of {rule.min}", {"min": rule.min}, value
     if breach == core.MAX:
         return f"{has}, which is above the maximum of {rule.max}", {"max": rule.max}, value
+    if breach == core.FINITE and not rule.finite:
+        limits = {
+            key: end for key, end in (("min", rule.min), ("max", rule.max)) if end is not None
+        }
+        return f'{has}, which is in no range unless "finite" is false', limits, value
     if breach == core.FINITE:
         return f"{has}, but must be finite", "finite", value
     values = rule.values or ()

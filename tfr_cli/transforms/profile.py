@@ -48,8 +48,10 @@ class FeatureProfile(NamedTuple):
     @property
     def typed(self) -> list[int]:
         """Its kinds, the commonest first, and of equals the earliest."""
-        kinds = self.kinds
-        return sorted(kinds.keys() - {NO_KIND}, key=lambda k: (-kinds[k].total, kinds[k].first, k))
+        kinds, typed = self.kinds, [kind for kind in self.kinds if kind != NO_KIND]
+        if len(typed) > 1:
+            typed.sort(key=lambda kind: (-kinds[kind].total, kinds[kind].first, kind))
+        return typed
 
     @property
     def named(self) -> int:

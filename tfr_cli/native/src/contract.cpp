@@ -17,7 +17,7 @@ struct Counter {
 };
 
 struct Rule {
-  int kind = kNoKind, required = 0, finite = 0;
+  int kind = kNoKind, required = 0, finite = 0, never_nan = 0;
   size_t min_length = 0, max_length = 0, min_steps = 0, max_steps = 0;
   bool bounded = false, listed = false;
   int64_t min_int = INT64_MIN, max_int = INT64_MAX;
@@ -178,7 +178,7 @@ class Checker {
     if (feature.count < rule.min_length || feature.count > rule.max_length) {
       report(kLength, kInt64, bytes_of<int64_t>(feature.count));
     }
-    if (!rule.bounded && !rule.listed && !rule.finite) return;
+    if (!rule.bounded && !rule.listed && !rule.finite && !rule.never_nan) return;
     if (feature.kind == kInt64) {
       feature.each_int([&](int64_t value) {
         if (value < rule.min_int) report(kMin, kInt64, bytes_of(value));
@@ -190,7 +190,9 @@ class Checker {
         if (value < rule.min_float) report(kMin, kFloat, bytes_of(value));
         if (value > rule.max_float) report(kMax, kFloat, bytes_of(value));
         if (unlisted(bytes_of(normal(value)))) report(kValues, kFloat, bytes_of(value));
-        if (rule.finite && !std::isfinite(value)) report(kFinite, kFloat, bytes_of(value));
+        if (rule.finite ? !std::isfinite(value) : rule.never_nan && std::isnan(value)) {
+          report(kFinite, kFloat, bytes_of(value));
+        }
       });
     } else if (rule.listed) {
       feature.each_bytes([&](Bytes value) {
@@ -233,8 +235,9 @@ void add_rule(Section& section, PyObject* fields) {
   Py_ssize_t name_size;
   PyObject *range, *values;
   Rule& rule = section.rules.emplace_back();
-  parse_args(fields, "s#ip(nn)(nn)OOp", &name, &name_size, &rule.kind, &rule.required, &rule.min_length,
-             &rule.max_length, &rule.min_steps, &rule.max_steps, &range, &values, &rule.finite);
+  parse_args(fields, "s#ip(nn)(nn)OOpp", &name, &name_size, &rule.kind, &rule.required, &rule.min_length,
+             &rule.max_length, &rule.min_steps, &rule.max_steps, &range, &values, &rule.finite,
+             &rule.never_nan);
   rule.bounded = range != Py_None;
   if (rule.bounded && rule.kind == kInt64) parse_args(range, "LL", &rule.min_int, &rule.max_int);
   if (rule.bounded && rule.kind == kFloat) parse_args(range, "ff", &rule.min_float, &rule.max_float);
