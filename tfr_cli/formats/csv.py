@@ -58,7 +58,7 @@ class CsvReader(Reader):
         self._delimiter = ","
         self._header: list[str] = []
         self._header_line = self._line = 0
-        self._names: list[str] = []
+        self.names: list[str] = []
         self._warnings: list[Problem] = []
 
     def batches(self, span: Span) -> Iterator[Item]:
@@ -77,12 +77,10 @@ class CsvReader(Reader):
                 places = Places(self.source.input.path, self.next_record, offsets)
                 size, self.position = self._feed.offset - offsets[0], self._feed.offset
                 self.next_record += len(rows)
-                yield CsvBatch(
-                    self._names, rows, lines, places, size, self._delimiter, self.options
-                )
+                yield CsvBatch(self.names, rows, lines, places, size, self._delimiter, self.options)
                 rows, lines, offsets = [], [], []
             if isinstance(item, Problem):
-                record = self.next_record if self._names else None
+                record = self.next_record if self.names else None
                 self.next_record += item.severity == "error"
                 yield item._replace(
                     place=Place(self.source.input.path, record, self._feed.row_offset)
@@ -94,13 +92,11 @@ class CsvReader(Reader):
         try:
             reader = self._read_header()
             yield from self._warnings
-            while self._names:
+            while self.names:
                 self._line, feed.row_offset = feed.number + 1, feed.offset
                 if (cells := next(reader, None)) is None:
                     break
-                usual = (
-                    len(cells) == len(self._names) and cells[0].strip() and cells != self._header
-                )
+                usual = len(cells) == len(self.names) and cells[0].strip() and cells != self._header
                 item = cells if usual else self._unusual(cells)
                 if item is not None or not feed.waiting:
                     yield item
@@ -115,7 +111,7 @@ class CsvReader(Reader):
         yield None
 
     def _unusual(self, cells: list[str]) -> list[str] | Problem | None:
-        width, line = len(self._names), self._line
+        width, line = len(self.names), self._line
         if not "".join(cells).strip() and '"' not in self._feed.last:
             if len(cells) < 2:
                 return None
@@ -150,7 +146,7 @@ class CsvReader(Reader):
         reader = csv.reader(feed, delimiter=self._delimiter, skipinitialspace=spaced, strict=True)
         self._line = self._header_line = feed.number + 1
         self._header = next(reader, [])
-        self._names = self._column_names()
+        self.names = self._column_names()
         if not given and len(self._header) == 1:
             self._suspect_title()
         return reader

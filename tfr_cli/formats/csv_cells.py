@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from typing import Self
 
-from tfr_cli.errors import Problem
+from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, Places, RowBatch
 from tfr_cli.formats.row_mapping import map_rows
@@ -26,6 +27,7 @@ SPECIAL = re.compile(r" *[+-]?(?:nan|inf|infinity) *", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r" *-?(?:0|[1-9][0-9]*),[0-9]+(?:[eE][+-]?[0-9]+)? *")
 BOOLEANS = {"true": True, "false": False}
 _LOOSE_INTEGER = re.compile(r"\s*[+-]?[0-9]{1,400}\s*")
+_PLAIN_DIGITS = re.compile(r"(?:[0-9.-]++|e-)*+")
 _HINT = "Correct the cell, or give the column another type in the schema."
 Parse = Callable[[str], Row]
 
@@ -108,6 +110,15 @@ def _by_its_looks(cell: str) -> Row:
     return _PARSERS.get(cell_kind(cell), str)(cell)
 
 
+def _column(parse: Parse, cells: Sequence[str]) -> list[Row]:
+    """Where the cells are plain numbers, Python's own parsers need no checks around them."""
+    quick = int if parse is _integer else float if parse is _float else None
+    if quick and _PLAIN_DIGITS.fullmatch("".join(cells)) and max(map(len, cells)) < 100:
+        with suppress(ValueError):
+            return [quick(cell) if cell else None for cell in cells]
+    return [parse(cell) if cell else None for cell in cells]
+
+
 class CsvBatch(Batch):
     """Rows of text. They are typed by `options.schema`; without one, each cell by its looks."""
 
@@ -136,24 +147,24 @@ class CsvBatch(Batch):
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         types = columns_of(self.options.schema or "null")
         parsers = [self.parser(types.get(name)) for name in self.names]
+        try:
+            columns = list(map(_column, parsers, zip(*self.cells, strict=True)))
+        except (Misfit, TfrError):
+            cells = RowBatch(self.cells, self.places, self.size)
+            return map_rows(cells, lambda row: self._row(parsers, row))
+        rows = [dict(zip(self.names, row)) for row in zip(*columns, strict=True)]  # noqa: B905
+        return iter([RowBatch(rows, self.places, self.size)])
 
-        def typed(cells: list[str]) -> Row:
-            row = {}
+    def _row(self, parsers: list[Parse], cells: list[str]) -> Row:
+        row = {}
+        for name, parse, cell in zip(self.names, parsers, cells, strict=True):
             try:
-                for name, parse, cell in zip(self.names, parsers, cells, strict=True):
-                    row[name] = parse(cell) if cell else None
+                row[name] = parse(cell) if cell else None
             except Misfit as misfit:
-                if cell.isspace():
-                    return typed(
-                        [
-                            c if p in (str, _blob) else c.strip()
-                            for p, c in zip(parsers, cells, strict=True)
-                        ]
-                    )
-                raise misfit.within(name) from None
-            return row
-
-        return map_rows(RowBatch(self.cells, self.places, self.size), typed)
+                if not cell.isspace():
+                    raise misfit.within(name) from None
+                row[name] = None
+        return row
 
     def parser(self, schema: Schema) -> Parse:
         choices = branches(schema or "null")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -95,6 +96,12 @@ class CsvWriter(Writer):
             raise Misfit(cause, "Use --encoding utf-8.") from None
 
     def _cell(self, name: str, value: Row, changes: Changes) -> str:
+        if (
+            type(value) in (int, float)
+            and -math.inf < value < math.inf
+            and self._delimiter in ",;\t|"
+        ):
+            return repr(value)
         if isinstance(value, bytes):
             value = jsonable(value)
         if isinstance(value, str):

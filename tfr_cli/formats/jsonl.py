@@ -12,11 +12,11 @@ from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, RowBatch
 from tfr_cli.formats.lines import Lines, read_lines, wrong_encoding
 from tfr_cli.schema.values import JsonStyle, Opaque, Row, json_line
 
-# What orjson would change without a word: a long integer, or the sign of zero as jq prints it.
-# An escaped colon would upset the count of keys.
-_DELICATE = re.compile(rb"-0(?![.0-9eE])|\\u003[aA]")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
-_LONG_INTEGER = re.compile(rb"(?<![.0])0{19}")
+_NEGATIVE_ZERO = re.compile(rb"-0[\s,\]}]")  # As jq prints -0.0.
+_DIGITS_ONLY = bytes(
+    ord("0") if byte in b"0123456789" else byte if byte == ord(".") else ord(" ")
+    for byte in range(256)
+)
 _JQ_HINT = "Put each record on a line of its own first: jq -c . does, or jq -c '.[]' for an array."
 
 
@@ -73,8 +73,7 @@ class JsonlReader(Reader):
                 return None
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             return None
-        zeros = joined.translate(_DIGITS_AS_ZERO)
-        if _DELICATE.search(joined) or (b"0" * 19 in zeros and _LONG_INTEGER.search(zeros)):
+        if _is_delicate(joined):
             return None
         if any(len(text) > depth < text.count(b"[") + text.count(b"{") for text in texts):
             return None
@@ -123,6 +122,15 @@ class JsonlReader(Reader):
         row = _with_bytes(row) if '"base64"' in text else row
         lenient = "NaN" in text or "Infinity" in text
         return row, json_line(row, JsonStyle())[:-1] if lenient else text.encode()
+
+
+def _is_delicate(text: bytes) -> bool:
+    """Whether orjson may change something without a word: a long integer, or the sign of zero.
+    An escaped colon would upset the count of keys."""
+    text = b" " + text + b" "
+    if b"\\u003a" in text or b"\\u003A" in text or _NEGATIVE_ZERO.search(text):
+        return True
+    return b" " + b"0" * 19 in text.translate(_DIGITS_ONLY)
 
 
 def _not_json(line: bytes, number: int, error: ValueError) -> DataError:

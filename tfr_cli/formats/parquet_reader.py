@@ -14,6 +14,8 @@ from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
 from tfr_cli.formats.parquet_batch import ArrowBatch
 from tfr_cli.schema.arrow import Arrow, table_from_arrow
+from tfr_cli.schema.types import columns_of
+from tfr_cli.schema.values import Schema
 from tfr_cli.storage.paths import failure
 from tfr_cli.storage.streams import as_file, open_seekable
 
@@ -39,6 +41,9 @@ class ParquetReader(Reader):
             self._arrow_schema = self._checked_schema()
         except _FAULTS as error:
             raise _bad_footer(error, file) from None
+        self._only = _projection(self._arrow_schema, options.schema)
+        if self._only:
+            self._arrow_schema = pa.schema(map(self._arrow_schema.field, self._only))
         self.schema = table_from_arrow(self._arrow_schema)
         self.metadata = {ARROW_SCHEMA: self._arrow_schema.serialize().to_pybytes()}
         footer = self._file.metadata
@@ -79,7 +84,7 @@ class ParquetReader(Reader):
                 self.next_record = end
 
     def _read(self, group: int, rows: int) -> Iterator[Arrow]:
-        for columns in self._file.iter_batches(rows, [group], use_threads=False):
+        for columns in self._file.iter_batches(rows, [group], self._only, use_threads=False):
             columns.validate(full=True)
             same = columns.schema == self._arrow_schema
             yield columns if same else columns.cast(self._arrow_schema)
@@ -92,6 +97,15 @@ class ParquetReader(Reader):
         probe = next(self._read(index, _PROBED_ROWS), None) if stored < BATCH_BYTES // 16 else None
         size = max(stored, probe.nbytes // probe.num_rows if probe else 0, 1)
         return int(min(max(BATCH_BYTES // size, 1), _MOST_ROWS))
+
+
+def _projection(stored: Arrow, wanted: Schema) -> list[str] | None:
+    """The columns to read, if not all: as in Avro, a reader's schema may leave some out."""
+    named = columns_of(wanted or "null")
+    names = [name for name in stored.names if name in named]
+    # Arrow takes a dot in a name for a step into a struct.
+    plain = len(set(stored.names)) == len(stored) and not any("." in n for n in stored.names)
+    return names if plain and 0 < len(names) < len(stored) else None
 
 
 def _seekable(source: Source) -> BinaryIO:

@@ -62,7 +62,8 @@ def _is_int64(value: Any) -> bool:
 class _Writer:
     def __init__(self, kinds: dict[str, type], classes: tuple[type, ...]) -> None:
         self._kinds, self._lists = kinds, classes[:3]
-        self._example, self._sequence = classes[3:]
+        self._example: Any = classes[3]
+        self._sequence: Any = classes[4]
         self._row = -1
         self.losses: Losses = {}
 

@@ -28,6 +28,8 @@ class TypingOptions(NamedTuple):
     unwrap: bool = False
     live: bool = False  # The input has no end, so there can be no first pass.
     skip_corrupt: bool = False
+    # The columns that the job reads before `shape`. None: unknown, so that all are read.
+    reads: tuple[str, ...] | None = None
 
 
 class Stage(Protocol):

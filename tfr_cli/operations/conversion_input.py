@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from tfr_cli.errors import DataError, Place, UsageError
-from tfr_cli.formats.batch import Batch
-from tfr_cli.formats.csv_cells import CsvBatch
+from tfr_cli.formats.base import Span
+from tfr_cli.formats.csv import CsvReader
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.operations.conversion import PAYLOAD_FORMATS
 from tfr_cli.operations.dataset import Dataset
@@ -64,13 +64,9 @@ class InputTypes:
                 )
 
     @cached_property
-    def first_batch(self) -> Batch | None:
-        return self._dataset.first_batch()
-
-    @cached_property
     def frames(self) -> FrameBatch | None:
         """The first batch, if all the input is payloads."""
-        batch = self.first_batch if self.formats <= PAYLOAD_FORMATS else None
+        batch = self._dataset.first_batch() if self.formats <= PAYLOAD_FORMATS else None
         return batch if isinstance(batch, FrameBatch) else None
 
     @property
@@ -78,8 +74,13 @@ class InputTypes:
         return self.formats <= PAYLOAD_FORMATS and (not self.frames or self.frames.holds_examples)
 
     def csv_names(self) -> list[str]:
-        batch = self.first_batch
-        return batch.names if isinstance(batch, CsvBatch) else []
+        """The first header's."""
+        for reader in self._dataset.readers():
+            if isinstance(reader, CsvReader):
+                next(reader.batches(Span()), None)
+                if reader.names:
+                    return reader.names
+        return []
 
     def opaque(self) -> str | None:
         """How payloads that have no columns travel into a table: as bytes or as utf-8."""

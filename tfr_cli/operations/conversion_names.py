@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.formats.batch import Batch, RowBatch
+from tfr_cli.formats.batch import Item, RowBatch
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.operations.dataset import Dataset
 from tfr_cli.schema.types import branches, columns_of, is_sequence, is_sequence_row
@@ -65,7 +65,7 @@ class NameWatch:
         """Read until every name has been seen, which is usually in the first batch."""
         damaged = False
         for item in dataset.items(options) if self.missing else ():
-            for found in item.decode() if self._may_hold(item) else [item]:
+            for found in self._decoded(item):
                 if isinstance(found, RowBatch):
                     self.look(found.rows)
                 damaged |= isinstance(found, Problem) and found.severity == "error"
@@ -74,12 +74,13 @@ class NameWatch:
         if not damaged:  # Or else the damage is the thing to report.
             self.finish(Notices(), complete=True)
 
-    def _may_hold(self, item: Batch | Problem) -> bool:
+    def _decoded(self, item: Item) -> Iterable[Item]:
         """An Example's names stand in its bytes, so most batches need not be decoded."""
         if self._looked and isinstance(item, FrameBatch) and item.holds_examples:
             data = bytes(item.data)
-            return any(name.encode(errors="replace") in data for name in self.missing)
-        return isinstance(item, Batch)
+            if not any(name.encode(errors="replace") in data for name in self.missing):
+                return ()
+        return [item] if isinstance(item, Problem) else item.decode()
 
     def finish(self, notices: Notices, complete: bool) -> None:
         for name in self.missing if self._looked else ():

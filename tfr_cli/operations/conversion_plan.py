@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tfr_cli.decoders.example import EXAMPLE_DECODERS
-from tfr_cli.errors import Notices, UsageError
+from tfr_cli.errors import Notices
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.operations.conversion import PAYLOAD_FORMATS, Conversion, Stage, TypingOptions
+from tfr_cli.operations.conversion_csv import CsvTyping
 from tfr_cli.operations.conversion_input import DECLARING, InputTypes
 from tfr_cli.operations.conversion_names import NameWatch, check_against
 from tfr_cli.operations.dataset import Dataset
@@ -16,7 +17,7 @@ from tfr_cli.schema.values import Schema
 from tfr_cli.transforms.columns import ColumnOptions
 from tfr_cli.transforms.columns_plan import Columns, Steps
 from tfr_cli.transforms.columns_steps import Unwrap
-from tfr_cli.transforms.fitting import Conform, Decode, Fit, Wrap, cell_types, extended
+from tfr_cli.transforms.fitting import Conform, Decode, Fit, Wrap, extended
 from tfr_cli.transforms.partitions import Partitions
 
 _TYPES_LISTED = 200
@@ -42,6 +43,7 @@ class Planner:
             target.encoder in EXAMPLE_DECODERS
             or (target.encoder is None and (self._wanted is not None or not self._keeps_payloads()))
         )
+        self._csv = CsvTyping(self._columns, self._given, self._wanted, self._limits)
         self._stages: list[Stage] = []
         self._opaque: str | None = None
 
@@ -53,6 +55,7 @@ class Planner:
         partitions = self._partitions()
         schema = self._input_type(partitions)
         watch = self._check_names(schema, partitions)
+        self._project(schema)
         lengths = self._list_lengths(partitions)
         if self._columns:
             single = frozenset(name for name, seen in lengths.items() if 2 not in seen)
@@ -84,9 +87,7 @@ class Planner:
             input.first_pass(f"writing {self._target.format}")
         if self._typing.unwrap and not any(isinstance(s, Contract) for s in (given, wanted)):
             input.first_pass("--unwrap")
-        if "csv" in input.formats and not self._csv_types().keys() >= {*input.csv_names()}:
-            input.first_pass("reading CSV")
-        if "csv" in input.formats and not (given or wanted):
+        if "csv" in input.formats and not self._csv.types_all(input):
             input.first_pass("reading CSV")
         self._opaque = input.opaque() if whole else None
 
@@ -154,41 +155,10 @@ class Planner:
             distinct += [header.schema] if header.schema not in distinct else []
         return [types.table_type(schema, self._limits) for schema in distinct]
 
-    def _csv_types(self) -> dict[str, Schema]:
-        """The types that the options give to CSV columns."""
-        columns, wanted = self._columns, {}
-        if self._wanted:
-            after = self._column_types(self._wanted)
-            before = {new: old for old, new in columns.renames.items()}
-            wanted = {before.get(name, name): type_ for name, type_ in after.items()}
-            wanted = {n: t for n, t in wanted.items() if n not in {*columns.packs, *columns.casts}}
-        text = [*columns.drops, *(name for name, kind in columns.casts.items() if kind == "bytes")]
-        given = self._column_types(self._given) if self._given else {}
-        return wanted | dict.fromkeys(text, types.optional("bytes")) | given
-
-    def _column_types(self, schema: Contract | AvroSchemaFile) -> dict[str, Schema]:
-        if isinstance(schema, Contract):
-            return cell_types(schema)
-        return types.columns_of(types.table_type(schema.schema, self._limits))
-
     def _csv_type(self) -> list[Schema]:
-        input = self._input
-        if "csv" not in input.formats:
+        if "csv" not in self._input.formats:
             return []
-        if "avro" in input.formats:
-            raise UsageError("CSV and Avro cannot be read together", "Convert one of them first.")
-        columns = self._csv_types()
-        if input.profile:
-            for doubt in input.profile.csv.doubts():
-                if doubt.topic not in columns and self._columns.uses(doubt.topic):
-                    self._notices.warn(f"{doubt}. {doubt.hint}")
-            inferred = types.columns_of(input.profile.csv.schema())
-            columns = {name: columns.get(name, type_) for name, type_ in inferred.items()}
-        else:
-            columns = {name: columns[name] for name in input.csv_names()} | (
-                columns if self._given else {}
-            )
-        schema = types.record_of(columns)
+        schema = self._csv.schema(self._input, self._notices)
         self._read_options = self._read_options._replace(schema=schema)
         return [schema]
 
@@ -203,6 +173,20 @@ class Planner:
         if not self._typing.live and all(i.size is not None for i in self._dataset.inputs):
             watch.search(self._dataset, self._read_options)
         return watch
+
+    def _project(self, schema: Schema) -> None:
+        """Parquet can leave unread the columns that nothing uses."""
+        columns, reads = self._columns, self._typing.reads
+        if self._input.formats != {"parquet"} or reads is None or self._given:
+            return
+        if (columns.fields or columns.drops) and not types.is_sequence(schema):
+            named = [*reads, *(name for name in columns.wanted() if name not in columns.drops)]
+            used = {
+                name: type_
+                for name, type_ in types.columns_of(schema).items()
+                if columns.uses(name) or any(f"{n}/".startswith(f"{name}/") for n in named)
+            }
+            self._read_options = self._read_options._replace(schema=types.record_of(used))
 
     def _list_lengths(self, partitions: Partitions | None) -> dict[str, set[int]]:
         lengths = self._input.profile.list_lengths() if self._input.profile else {}
@@ -244,7 +228,8 @@ class Planner:
                 and not (changed or self._stages)
             ):
                 return self._read_options.schema or self._input.headers[0].schema
-            self._stages.append(Conform(schema, given=False))
+            if not self._input.formats <= DECLARING:
+                self._stages.append(Conform(schema, given=False))
         return self._as_table(schema) if self._to_table or self._to_examples else None
 
     def _unwrapped(self, schema: Schema, lengths: dict[str, set[int]], features: bool) -> Schema:

@@ -88,6 +88,8 @@ class _Compiler:
             return self._unquoting(lambda value: narrow(path, scalars.to_float32_range(value)))
         if kind in ("int", "long", "integer", "double"):
             return self._unquoting(_SCALARS[kind])
+        if kind == "boolean" and self._given:
+            return lambda value: _boolean(bool(value) if value in (0, 1) else value)
         if kind in _SCALARS:
             return _SCALARS[kind]
         return lambda value: _detailed(value, kind, schema)
@@ -96,23 +98,27 @@ class _Compiler:
         return (lambda value: convert(scalars.unquoted(value))) if self._given else convert
 
     def _record(self, schema: Schema, path: str) -> Convert:
-        fields = {
-            field["name"]: (
-                self.compile(field["type"], f"{path}/{field['name']}" if path else field["name"]),
-                _default(field),
+        names = dict.fromkeys(field["name"] for field in schema["fields"]).keys()
+        fields = [
+            (
+                name,
+                _ready_class(f["type"]),
+                self.compile(f["type"], _below(path, name)),
+                _default(f),
             )
-            for field in schema["fields"]
-        }
+            for name, f in zip(names, schema["fields"], strict=True)
+        ]
 
         def conform(value: Row) -> Row:
             if not isinstance(value, dict):
                 raise not_a("an object", value)
-            if not value.keys() <= fields.keys():
-                _refuse_extra(value, list(fields))
+            if not value.keys() <= names:
+                _refuse_extra(value, list(names))
             result = {}
             try:
-                for name, (convert, default) in fields.items():
-                    result[name] = convert(value.get(name, default))
+                for name, ready, convert, default in fields:
+                    item = value.get(name, default)
+                    result[name] = item if type(item) is ready else convert(item)
             except Misfit as misfit:
                 raise misfit.within(name) from None
             return result
@@ -141,9 +147,23 @@ class _Compiler:
         return conform
 
 
+def _below(path: str, name: str) -> str:
+    return f"{path}/{name}" if path else name
+
+
+def _ready_class(schema: Schema) -> type | None:
+    """The class whose every value is of this type as it is."""
+    match branches(schema):
+        case [{"type": "array", "items": "long" | "float" | "bytes" as items}]:
+            return _FEATURE_KINDS[items]
+        case [str() as kind]:
+            return {"boolean": bool, "double": float, "string": str, "bytes": bytes}.get(kind)
+    return None
+
+
 def _default(field: dict[str, Row]) -> Row:
     default = field.get("default")
-    first = next(iter(branches(field["type"])), "null")
+    first: Schema = next(iter(branches(field["type"])), "null")
     storage = first["type"] if isinstance(first, dict) else first
     if not isinstance(default, str) or storage not in ("bytes", "fixed"):
         return default
@@ -162,9 +182,9 @@ def _refuse_extra(value: dict[str, Row], names: list[str]) -> None:
 
 
 def _boolean(value: Row) -> bool:
-    if not isinstance(value, int) or value not in (0, 1):
+    if not isinstance(value, bool):
         raise not_a("true or false", value)
-    return bool(value)
+    return value
 
 
 def _int32(value: Row) -> int:

@@ -69,9 +69,9 @@ class Layout:
         if schema is None:
             return
         if is_sequence(schema):
-            parts = columns_of(schema)
-            self._visit(parts.get("context", "null"), (), 0)
-            self._visit(parts["feature_lists"], (), 2)
+            for name, part in columns_of(schema).items():
+                if columns_of(part):
+                    self._visit(part, (), 0 if name == "context" else 2)
         else:
             self._visit(schema, (), 0)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import chain
@@ -30,7 +30,7 @@ _KINDS: dict[type, str] = {
     UUID: "uuid",
 }
 _STORAGE = {"date": "int", "uuid": "string"}
-_FEATURE_ITEMS = {Int64List: "long", FloatList: "float", BytesList: "string"}
+_FEATURE_ITEMS: dict[type, str] = {Int64List: "long", FloatList: "float", BytesList: "string"}
 _WIDEST_DECIMAL = 76  # Arrow's.
 
 
@@ -60,15 +60,21 @@ class Shape:
                 self._add_alike(next(_KINDS[c] for c in class_.__mro__ if c in _KINDS), alike)
 
     def _add_features(self, class_: type, features: list[Any]) -> None:
-        lengths = {min(length, 2) for length in set(map(len, features))}
-        self.kinds["array"] = None
-        self.lengths |= lengths
-        self.features[lengths == {0}][class_] = None
+        text = True
         if class_ is BytesList and "binary" not in self.traits:
             try:
                 b"\n".join(chain.from_iterable(features)).decode()
             except UnicodeDecodeError:
-                self.traits.add("binary")
+                text = False
+        self.note_features(class_, set(map(len, features)), text)
+
+    def note_features(self, class_: type, lengths: Iterable[int], text: bool) -> None:
+        """Features of one kind have been seen. With `text`, any bytes in them are UTF-8."""
+        capped = {min(length, 2) for length in lengths}
+        self.kinds["array"] = None
+        self.lengths |= capped
+        self.features[capped == {0}][class_] = None
+        self.traits |= set() if text else {"binary"}
 
     def _add_alike(self, kind: str, values: list[Any]) -> None:
         if kind == "record":

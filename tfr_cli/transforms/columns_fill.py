@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.csv_cells import cell_kind
 from tfr_cli.schema.conform import conformer
-from tfr_cli.schema.scalars import Changes, Convert, Misfit
+from tfr_cli.schema.scalars import Changes, Convert, Misfit, to_bytes
 from tfr_cli.schema.types import (
     NUMBERS,
     array_of,
@@ -22,8 +22,6 @@ from tfr_cli.schema.types import (
 )
 from tfr_cli.schema.values import BytesList, FloatList, Int64List, Row, Schema
 from tfr_cli.transforms.columns_steps import Types
-
-_FEATURES = {"long": Int64List, "float": FloatList, "string": BytesList, "bytes": BytesList}
 
 
 class _Filler(NamedTuple):
@@ -125,13 +123,7 @@ def _planned(
         items, filled = found[0], choices[0] | {key: found[1]}
         if kind == "map" or not whole or items.null is None:
             return _Filler(items=items), union([filled], is_nullable(schema))
-        feature = _FEATURES.get(kind_of(found[1]), list)
-        value = (
-            items.null.encode()
-            if feature is BytesList and isinstance(items.null, str)
-            else items.null
-        )
-        return _Filler(feature([value]), items=items), filled
+        return _Filler(_list_of(items.null, kind_of(found[1])), items=items), filled
     if kind == "record":
         columns = columns_of(schema)
         inner = {n: found for n, t in columns.items() if (found := _planned(t, texts, name))}
@@ -144,6 +136,15 @@ def _planned(
             fractional = any(kind_of(choice) in ("float", "double") for choice in choices)
             return _Filler(value, value if fractional else None), union(choices)
     return None
+
+
+def _list_of(value: Row, kind: str) -> list[Row]:
+    """A feature, where the value is fit for one, so that an Example stays typed."""
+    if kind in ("string", "bytes"):
+        return BytesList([to_bytes(value)])
+    if kind == "long" and type(value) is int:
+        return Int64List([value])
+    return FloatList([value]) if kind == "float" else [value]
 
 
 def _typed(text: str, schema: Schema, name: str) -> Row:

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Self
 
-from tfr_cli.decoders.example import EXAMPLE_DECODERS
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.csv_cells import CsvBatch
 from tfr_cli.formats.csv_inference import CsvColumns
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.limits import Limits
+from tfr_cli.native.example_wire import NO_KIND
 from tfr_cli.schema.inference import Shape
 from tfr_cli.schema.types import is_sequence_row, optional, record_of
-from tfr_cli.schema.values import Row, Schema
+from tfr_cli.schema.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.transforms.profile import FeatureProfile, Profile
+
+_WIRE_KINDS = {1: BytesList, 2: FloatList, 3: Int64List}
 
 
 class TableProfile:
@@ -31,14 +34,34 @@ class TableProfile:
     def add(self, batch: Batch) -> Iterable[Problem]:
         if isinstance(batch, CsvBatch):
             self.csv.add(batch)
+        elif isinstance(batch, FrameBatch) and batch.holds_examples:
+            self._add_examples(batch)
         elif batch.schema is None or self._with_declared:
             self._add_decoded(batch)
         self._check_size()
         return ()
 
+    def _add_examples(self, batch: FrameBatch) -> None:
+        """The compiled core tallies these, without making rows."""
+        profile = Profile(self._limits)
+        strangers = list(profile.add(batch))
+        self.decoders |= {"example", "bytes"} if strangers and batch.guessed else {"example"}
+        profile.settle()
+        _note_objects(self.rows, profile.records)
+        for name, feature in profile.features.items():
+            _note_feature(self.rows.field(name), feature)
+        sequences = profile.records if batch.decoder == "sequence-example" else profile.sequences
+        _note_objects(self.feature_lists, sequences)
+        for name, feature in profile.feature_lists.items():
+            shape = self.feature_lists.field(name)
+            shape.count += feature.named
+            shape.kinds["array"] = None
+            shape.items = shape.items or Shape()
+            _note_feature(shape.items, feature)
+
     def _add_decoded(self, batch: Batch) -> None:
         if isinstance(batch, FrameBatch):
-            self.decoders.add("example" if batch.decoder in EXAMPLE_DECODERS else batch.decoder)
+            self.decoders.add(batch.decoder)
         for item in batch.decode():
             if isinstance(item, Problem):
                 self.decoders |= {"bytes"} if item.code == "mixed-payloads" else set()
@@ -69,6 +92,8 @@ class TableProfile:
 
     def schema(self) -> Schema:
         """Of the records that are neither declared nor CSV. None if there were none."""
+        for shape in (self.rows, self.feature_lists) if "example" in self.decoders else ():
+            shape.fields = dict(sorted(shape.fields.items()))
         if not self.feature_lists.count:
             return self.rows.schema() if self.rows.count else None
         lists = self.feature_lists.schema("FeatureLists")
@@ -88,3 +113,18 @@ class TableProfile:
                 nested = shape.items is not None and "array" in shape.items.kinds
                 lengths.setdefault(name, set()).update({2} if nested else shape.lengths)
         return lengths
+
+
+def _note_objects(shape: Shape, count: int) -> None:
+    shape.count += count
+    shape.objects += count
+    shape.kinds |= {"record": None} if count else {}
+
+
+def _note_feature(shape: Shape, feature: FeatureProfile) -> None:
+    for kind, lengths in sorted(feature.kinds.items(), key=lambda pair: pair[1].first):
+        shape.count += lengths.total
+        if kind == NO_KIND:
+            shape.kinds["null"] = None
+        else:
+            shape.note_features(_WIRE_KINDS[kind], lengths.kept, feature.text)

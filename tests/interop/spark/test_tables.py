@@ -1,0 +1,77 @@
+"""We read the Parquet folder of a real Spark job, and Spark reads the Parquet that we write."""
+
+import os
+import sys
+
+import pytest
+from pyspark.sql import SparkSession
+
+from tests.support import example, tfr, write_records
+
+
+@pytest.fixture(scope="module")
+def spark():
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.session.timeZone": "UTC",
+    }
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+def test_a_partitioned_folder_with_sparks_types(spark, tmp_path):
+    spark.range(2).selectExpr(
+        "id",
+        "cast(id as tinyint) as tiny",
+        "cast(4.3 as float) as score",
+        "cast(12.5 as decimal(9, 2)) as price",
+        "timestamp'9999-12-31 23:59:59.000001' as at",
+        "map('k', id) as counts",
+        "named_struct('days', array(date'2024-02-29')) as visit",
+        "2023 + id as year",
+        "if(id = 0, 'a/b é', null) as city",
+    ).write.partitionBy("year", "city").parquet(str(tmp_path / "t"))
+    tfr("convert", "t", "-o", "out.tfrecord", cwd=tmp_path)
+    first, second = tfr("cat", "out.tfrecord", cwd=tmp_path).rows
+    assert first == {
+        "at": ["9999-12-31T23:59:59.000001+00:00"],
+        "city": ["a/b é"],
+        "counts/k": [0],
+        "id": [0],
+        "price": [12.5],
+        "score": [4.3],
+        "tiny": [0],
+        "visit/days": ["2024-02-29"],
+        "year": [2023],
+    }
+    assert (second["year"], "city" in second) == ([2024], False)
+
+    tfr("merge", "t", "-o", "one.parquet", cwd=tmp_path)
+    theirs = spark.read.parquet(str(tmp_path / "t"))
+    ours = spark.read.parquet(str(tmp_path / "one.parquet"))
+    assert sorted(ours.toJSON().collect()) == sorted(theirs.toJSON().collect())
+    assert ours.drop("year").dtypes == theirs.drop("year").dtypes
+
+
+def test_ml_vectors_are_dense_floats(spark, tmp_path):
+    from pyspark.ml.linalg import Vectors
+
+    vectors = [(Vectors.dense([1.0, 2.0, 3.0]),), (Vectors.sparse(3, [1], [0.5]),)]
+    spark.createDataFrame(vectors, ["v"]).write.parquet(str(tmp_path / "t"))
+    tfr("convert", "t", "-o", "out.tfrecord", cwd=tmp_path)
+    rows = tfr("cat", "out.tfrecord", cwd=tmp_path).rows
+    assert rows == [{"v": [1.0, 2.0, 3.0]}, {"v": [0.0, 0.5, 0.0]}]
+    tfr("merge", "t", "-o", "one.parquet", cwd=tmp_path)
+    assert list(map(tuple, spark.read.parquet(str(tmp_path / "one.parquet")).collect())) == vectors
+
+
+def test_spark_reads_examples_as_columns(spark, tmp_path):
+    features = {"image/encoded": [b"\xff"], "label": [7], "tags": ["a", "é"], "x": [0.5]}
+    write_records(tmp_path / "in.tfrecord", [example(features)])
+    tfr("convert", "in.tfrecord", "--unwrap", "-o", "out.parquet", cwd=tmp_path)
+    frame = spark.read.parquet(str(tmp_path / "out.parquet"))
+    assert [type_ for _, type_ in frame.dtypes] == ["binary", "bigint", "array<string>", "float"]
+    assert tuple(frame.first()) == (b"\xff", 7, ["a", "é"], 0.5)
