@@ -17,9 +17,9 @@ from tfr_cli.native.sketch_words import Saved, sized, words
 
 # The sorts of value that are counted, each with the first record that has one.
 ALL, NAN, BELOW, ABOVE, TEXT, BINARY = range(6)
-PREVIEW = 100  # Bytes that are kept of a value.
-HIGHEST_RANK = 49
 
+_PREVIEW = 100  # Bytes that are kept of a value.
+_HIGHEST_RANK = 49
 _WORKING_ROOM = 1024  # Once exactness is lost, fewer counters are quicker and serve as well.
 _MOST_REGISTERS = 16384
 _PRIME = 0x9E3779B97F4A7C55
@@ -79,7 +79,7 @@ class Values:
     def add_bytes(self, value: bytes) -> None:
         self.spread.add(len(value))
         key = bytes_key(value)
-        self.previews.setdefault(key, (len(value), value[:PREVIEW]))
+        self.previews.setdefault(key, (len(value), value[:_PREVIEW]))
         self.add_int(key)
 
     def merge(self, other: Values, shift: int) -> None:
@@ -130,7 +130,7 @@ class Values:
                 # The rank comes from other bits than the index, so registers fold by halves.
                 hashed = _mix(key + 2**63)
                 at = hashed % len(registers)
-                registers[at] = max(registers[at], HIGHEST_RANK - (hashed >> 16).bit_length())
+                registers[at] = max(registers[at], _HIGHEST_RANK - (hashed >> 16).bit_length())
 
     def save(self) -> bytes:
         keys = sorted(self.counts)

@@ -20,7 +20,7 @@ from tfr_cli.transforms.stats_features import FeatureStats, feature_stats
 from tfr_cli.transforms.stats_figures import Distribution, distribution
 from tfr_cli.transforms.stats_rows import row_columns, too_many_features
 
-_SAMPLE_RECORDS = 48
+_SAMPLE_RECORDS, _SAMPLE_VALUES = 48, 100
 _SAMPLE_BYTES = 16 << 20
 
 
@@ -35,7 +35,8 @@ class Shard(NamedTuple):
 
 class Sample(NamedTuple):
     place: Place
-    features: dict[str, list[Row]]  # Flattened, and named as the statistics name them.
+    features: dict[str, list[Row]]  # Flattened as for the statistics: the first values of each.
+    lengths: dict[str, int]
 
 
 class Stats(NamedTuple):
@@ -98,8 +99,9 @@ def _samples(dataset: Dataset, options: ReadOptions) -> list[Sample]:
     with closing(_first_rows(dataset, options)) as batches:
         for batch in batches:
             columns = row_columns(batch.rows, options.limits, batch.places[0].path)
-            features = {column.name: list(column.values) for column in columns}
-            samples.append(Sample(batch.places[0], features))
+            features = {column.name: list(column.values[:_SAMPLE_VALUES]) for column in columns}
+            lengths = {column.name: len(column.values) for column in columns}
+            samples.append(Sample(batch.places[0], features, lengths))
             size += batch.size
             if len(samples) == _SAMPLE_RECORDS or size > _SAMPLE_BYTES:
                 break

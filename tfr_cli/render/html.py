@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from hashlib import sha256
 from importlib.resources import files
 from itertools import islice
-from os.path import commonprefix
 
 from tfr_cli import __version__
 from tfr_cli.native.example_wire import BYTES
@@ -44,7 +43,7 @@ def stats_page(stats: Stats) -> bytes:
         tag("div", _shards(stats.shards), _record_sizes(stats), class_="pair"),
         gallery_section(stats.samples),
         features_section(stats) if stats.features else "",
-        _records(stats.samples[:_RECORDS_SHOWN]),
+        _records(stats.samples[:_RECORDS_SHOWN], words.short_paths(stats.shards)),
         tag("footer", f"Made by tfr {__version__}. {words.ESTIMATE} marks an estimate."),
     )
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
@@ -54,7 +53,7 @@ def _title(shards: list[Shard]) -> str:
     paths = [shard.path for shard in shards]
     if len(set(paths)) == 1:
         return "stdin" if paths[0] == "-" else paths[0]
-    return commonprefix(paths).rpartition("/")[0] or plural(len(paths), "file")
+    return words.shared_folder(shards) or plural(len(paths), "file")
 
 
 def _findings(stats: Stats) -> str:
@@ -106,13 +105,13 @@ def _record_sizes(stats: Stats) -> str:
     return section("Record sizes", tag("div", parts, class_="card sizes"))
 
 
-def _records(samples: list[Sample]) -> str:
+def _records(samples: list[Sample], paths: dict[str, str]) -> str:
     if not samples:
         return ""
     blocks = (
         tag(
             "details",
-            tag("summary", str(sample.place)),
+            tag("summary", f"Record {sample.place.record} of {paths[sample.place.path]}"),
             table((), _fields(sample), "record"),
             class_="card",
             open=None if number else "",
@@ -125,7 +124,7 @@ def _records(samples: list[Sample]) -> str:
 def _fields(sample: Sample) -> Iterator[list[str]]:
     filled = [(name, values) for name, values in sample.features.items() if values]
     for name, values in filled[:_FIELDS_SHOWN]:
-        text = "".join(text for _, text in series(values, len(values), _VALUE_ROOM).spans)
+        text = "".join(text for _, text in series(values, sample.lengths[name], _VALUE_ROOM).spans)
         yield [
             tag("code", words.cut(safe(name[:300]), 200)),
             tag("code", words.cut(text, 2 * _VALUE_ROOM)),

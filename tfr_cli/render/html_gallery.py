@@ -16,7 +16,7 @@ from tfr_cli.schema.values import Row
 
 # Only pixels that a browser can draw: a blob that could hold script, as SVG can, is never shown.
 _DRAWABLE = frozenset({"JPEG", "PNG", "GIF", "WebP", "BMP", "AVIF"})
-_MOST_FEATURES, _MOST_IMAGES, _MOST_BOXES = 6, 24, 100
+_MOST_FEATURES, _MOST_IMAGES, _MOST_BOXES = 6, 16, 100
 _MOST_BYTES = 6_000_000
 _MOST_PIXELS = 200_000_000  # A small file can stand for a huge image.
 _SHARP_BELOW = 100  # Pixels across. Smoothing would make such an image a blur.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -49,22 +50,24 @@ def sparkline(histogram: Histogram, bins: int) -> str:
     """A bin that holds anything is never blank. Angles stand for outliers beyond the bars."""
     below, above = histogram.tails
     even = histogram.counts[below : len(histogram.counts) - above]
-    bars = _bars([sum(group) for group in words.grouped(even, bins)])
+    bars = _bars([sum(group) / len(group) for group in words.grouped(even, bins)])
     return ESTIMATE * bool(histogram.error) + "‹" * below + bars + "›" * above
 
 
-def _bars(counts: list[int]) -> str:
-    highest = max(*counts, 1)
-    return "".join(_BARS[-(-count * 8 // highest)] for count in counts)
+def _bars(counts: list[float]) -> str:
+    highest = max(counts) or 1
+    return "".join(_BARS[math.ceil(8 * (count / highest))] for count in counts)
 
 
 def _record_sizes(sizes: Distribution, style: Style, bins: int) -> str:
-    figure = Figures(sizes, BYTES)
-    if sizes.least == sizes.most:
-        return f"record size: {figure(sizes.least)} each"
+    figure, bars = Figures(sizes, BYTES), sparkline(sizes.histogram, bins)
+    if figure(sizes.least) == figure(sizes.most):
+        return f"record size: {figure(sizes.least)}"
     ends = f"{figure(sizes.least)} to {figure(sizes.most)}"
-    middle = f"mean {figure(sizes.mean)}, median {figure.quantile(50)}"
-    return f"record size: {ends}, {middle}  {style(sparkline(sizes.histogram, bins), 'cyan')}"
+    text = f"record size: {ends}, mean {figure(sizes.mean)}, median {figure.quantile(50)}"
+    if style.width and len(text) + len(bars) + 2 > style.width:
+        return style.wrapped(text, 0)
+    return f"{text}  {style(bars, 'cyan')}"
 
 
 def _shards(shards: list[Shard], style: Style) -> Iterator[str]:

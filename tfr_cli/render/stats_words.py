@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from datetime import datetime, time
+from itertools import takewhile
 from typing import TypeVar
 
 from tfr_cli.native.example_wire import BYTES
@@ -33,20 +34,19 @@ class Figures:
     """Spells the figures of one distribution, with enough digits to tell its values apart."""
 
     def __init__(self, numbers: Distribution, kind: int, brief: bool = False) -> None:
-        """Unless `brief`, integers keep all their digits."""
+        """If `brief`, a long figure loses digits."""
         self._numbers, self._kind, self._brief = numbers, kind, brief
         reach, centre = numbers.most - numbers.least, abs(numbers.mean)
         extra = math.log10(centre) - math.log10(reach) if 0 < reach < centre else 0
-        self._digits = 4 if brief else min(4 + int(extra), 17)
+        self._digits = min(4 + int(extra), 17)
 
     def __call__(self, number: float) -> str:
         if self._kind == BYTES:
             return size(number)
         if self._kind in MOMENTS:
             return _moment(restored(self._kind, number), self._brief)
-        if isinstance(number, int) and not (self._brief and abs(number) >= 10**7):
-            return str(number)
-        return _rounded(number, self._digits, self._brief)
+        text = str(number) if isinstance(number, int) else _rounded(number, self._digits, False)
+        return _rounded(number, 4, brief=True) if self._brief and len(text) > 8 else text
 
     def quantile(self, percent: int) -> str:
         mark = ESTIMATE if self._numbers.errors.get(percent) else ""
@@ -105,7 +105,7 @@ def span(least: object, most: object) -> str:
 
 
 def lengths(feature: FeatureStats) -> str:
-    """Such as "1", "0–3" or, for steps and their values, "5–9 × 3"."""
+    """The range of a list's lengths, after that of the steps if there are any."""
     found = (feature.steps, feature.lengths)
     return " × ".join(span(numbers.least, numbers.most) for numbers in found if numbers)
 
@@ -120,8 +120,10 @@ def top_share(stats: KindStats, top: TopValue) -> str:
 
 def top_value(top: TopValue, room: int) -> str:
     value = top.value
+    if isinstance(value, int | float):
+        return str(value).lower().removesuffix(".0")
     if not isinstance(value, bytes):
-        return str(jsonable(value)).lower() if isinstance(value, bool) else str(jsonable(value))
+        return as_text(value)
     kind = blob_kind(value)
     if kind not in (TEXT, BINARY):
         return f"{kind.name}, {size(top.size or len(value))}"
@@ -140,7 +142,7 @@ def no_top(stats: KindStats) -> str:
 
 
 def blob(found: Sighting) -> str:
-    """Such as "JPEG 640×480"."""
+    """Its kind, with the range of widths and heights if it is an image."""
     if not found.least or not found.most:
         return found.name
     sides = [span(*ends) for ends in zip(found.least, found.most, strict=True)]
@@ -161,11 +163,16 @@ def overview(stats: Stats) -> list[str]:
     ]
 
 
-def short_paths(shards: list[Shard]) -> dict[str, str]:
-    """Each path without the folder that all share."""
-    from os.path import commonprefix
+def shared_folder(shards: list[Shard]) -> str:
+    """With its last slash."""
+    levels = zip(*(shard.path.split("/")[:-1] for shard in shards), strict=False)
+    return "".join(
+        f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels)
+    )
 
-    start = commonprefix([shard.path for shard in shards]).rfind("/") + 1
+
+def short_paths(shards: list[Shard]) -> dict[str, str]:
+    start = len(shared_folder(shards))
     return {shard.path: safe(shard.path[start:]) for shard in shards}
 
 

@@ -155,7 +155,7 @@ def _by_kind(values: Sequence[Any], rows: Sequence[int]) -> tuple[dict[int, Cell
     classes = set(map(type, values))
     if classes == {float}:
         return {DOUBLE: (values, rows)}, {}
-    if classes == {int} and -(2**63) <= min(values) and max(values) < 2**63:
+    if classes == {int} and min(values) >= -(2**63) and max(values) < 2**63:
         return {INT64: (values, rows), DOUBLE: (values, rows)}, {INT64: len(values)}
     if classes == {str}:
         texts = [text.encode("utf-8", "surrogatepass") for text in values]

@@ -104,8 +104,8 @@ def _undoubled(column: Column, tally: Tally, key: Key) -> Iterator[Values]:
 def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
     count, first = values.tallies[sorts.ALL]
     names = {sorts.NAN: "NaN", sorts.BELOW: "-Infinity", sorts.ABOVE: "Infinity"}
-    tallies = ((name, *values.tallies[sort]) for sort, name in names.items())
-    odd = [Sighting(name, times, locate(record)) for name, times, record in tallies if times]
+    tallies = ((name, values.tallies[sort]) for sort, name in names.items())
+    odd = [Sighting(name, times, locate(record)) for name, (times, record) in tallies if times]
     is_bytes = values.kind == BYTES
     numbers = distribution(values.spread, None if is_bytes or values.floor else values.counts)
     distinct, error = len(values.counts), 0.0
@@ -153,8 +153,9 @@ def _whole_text(start: bytes) -> bytes:
 def _blobs(values: Values, marked: BlobCounts, locate: Locate) -> list[Sighting]:
     counts = BlobCounts(marked)
     for sort, kind in ((sorts.TEXT, blobs.TEXT), (sorts.BINARY, blobs.BINARY)):
-        if values.tallies[sort][0]:
-            counts.add(kind.name, BlobCount(*values.tallies[sort][:2]))
+        times, record = values.tallies[sort]
+        if times:
+            counts.add(kind.name, BlobCount(times, record))
     text = counts.get(blobs.TEXT.name)
     if text and len(counts) > 1 and text.values == values.spread.buckets.get(0):
         counts["empty"] = counts.pop(blobs.TEXT.name)

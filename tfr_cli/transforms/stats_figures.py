@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tfr_cli.native.sketch_spread import Spread, float_key, key_float
-from tfr_cli.native.sketch_values import HIGHEST_RANK
 
 PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 BINS = 20
@@ -141,8 +140,11 @@ class _Ranks:
 def estimate_distinct(registers: bytearray) -> tuple[float, float]:
     """A HyperLogLog's count, by Ertl's improved estimator, and three standard errors of it."""
     size = len(registers)
-    weight = sum(registers.count(rank) * 0.5**rank for rank in range(1, HIGHEST_RANK + 1))
-    power = sigma = registers.count(0) / size
+    ranks = [registers.count(0)]  # How many registers have each.
+    while sum(ranks) < size:
+        ranks.append(registers.count(len(ranks)))
+    weight = sum(count * 0.5**rank for rank, count in enumerate(ranks) if rank)
+    power = sigma = ranks[0] / size
     for step in range(40):
         power *= power
         sigma += power * 2**step

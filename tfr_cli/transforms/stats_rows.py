@@ -38,14 +38,15 @@ class RowColumn:
         self.nulls = 0  # Inside lists.
         self.lengths: Sequence[int] = ()
         self.steps: list[int] = []
+        self.stepless: list[int] = []  # Rows whose feature list has no steps.
+        self._shared = False  # A key with a slash in it has met a nested one.
 
     def extend(self, values: Sequence[Any], slots: Sequence[int]) -> None:
-        if self.values:  # A key with a slash in it has met a nested one.
-            pairs = zip([*self.values, *values], [*self.rows, *slots], strict=True)
-            values, slots = zip(*sorted(pairs, key=itemgetter(1)), strict=True)
+        if self.values:
+            values, slots, self._shared = [*self.values, *values], [*self.rows, *slots], True
         self.values, self.rows = values, slots
 
-    def count(self, row_of: list[int] | None, stepless: int) -> None:
+    def count(self, row_of: list[int] | None) -> None:
         """Measure the lists. For a feature list, `row_of` then turns its steps into rows."""
         if isinstance(self.rows, range) and not self.empty and row_of is None:
             self.lengths = [1] * len(self.rows)
@@ -53,8 +54,12 @@ class RowColumn:
         lengths = dict.fromkeys(self.empty, 0) | Counter(self.rows)
         self.lengths = list(lengths.values())
         if row_of is not None:
-            self.steps = [*Counter(map(row_of.__getitem__, lengths)).values(), *[0] * stepless]
+            steps = dict.fromkeys(self.stepless, 0) | Counter(map(row_of.__getitem__, lengths))
+            self.steps = list(steps.values())
             self.rows = list(map(row_of.__getitem__, self.rows))
+        if self._shared:
+            pairs = sorted(zip(self.values, self.rows, strict=True), key=itemgetter(1))
+            self.values, self.rows = zip(*pairs, strict=True)
 
 
 def too_many_features(limits: Limits, place: Place) -> LimitError:
@@ -113,18 +118,17 @@ class _Gatherer:
         self._limits, self._path = limits, path
         self._columns: dict[str, RowColumn] = {}
         self._row_of: list[int] | None = [] if is_list else None
-        self._stepless: Counter[str] = Counter()
 
     def add_steps(self, name: str, cells: Sequence[Any], rows: Sequence[int]) -> None:
         assert self._row_of is not None
-        self._column(name, rows[0])
-        start, steps = len(self._row_of), []
+        column = self._column(name, rows[0])
+        start, steps = len(self._row_of), list[Any]()
         for cell, row in zip(cells, rows, strict=True):
             if cell is not None:
                 own = cell if isinstance(cell, list) else [cell]
                 steps += [[] if step is None else step for step in own]
                 self._row_of += [row] * len(own)
-                self._stepless[name] += not own
+                column.stepless += [] if own else [row]
         if steps:
             self.add(name, steps, range(start, len(self._row_of)))
 
@@ -138,7 +142,7 @@ class _Gatherer:
 
     def finish(self) -> Iterator[RowColumn]:
         for column in self._columns.values():
-            column.count(self._row_of, self._stepless[column.name])
+            column.count(self._row_of)
             yield column
 
     def _column(self, name: str, row: int) -> RowColumn:

@@ -132,26 +132,27 @@ class Spread {
     return signed_as(key, size >> dropped << dropped);
   }
 
-  // The most bits at which two different keys share a bucket.
+  // The most bits at which two different keys might share a bucket.
   int shared_bits(int64_t a, int64_t b) const {
     const uint64_t first = magnitude(a), second = magnitude(b);
-    const int kept = width(first) - (64 - __builtin_clzll((first ^ second) | 1));
-    // Floats that are too small for the last bit kept meet at zero, whatever their signs.
-    if ((a < 0) != (b < 0)) return floats_ ? 53 - (64 - __builtin_clzll(first | second)) : 0;
-    return kept;
+    const uint64_t differing = (a < 0) == (b < 0) ? first ^ second : first | second;
+    return width(first) - (64 - __builtin_clzll(differing | 1));
   }
 
-  // Counts how many neighbours would join at each precision, so as to round only once.
-  void coarsen() {
-    if (bits_ == kFewestBits) return;
+  // Counts the neighbours that join at each precision, to pass over those that are too fine.
+  int first_bits() const {
     const std::vector<Bucket> sorted = buckets_.sorted();
-    size_t joining[65] = {}, left = sorted.size();
+    size_t joining[64] = {}, left = sorted.size();
     for (size_t i = 1; i < sorted.size(); ++i) {
-      ++joining[std::clamp(shared_bits(sorted[i - 1].key, sorted[i].key), 0, bits_ - 1)];
+      ++joining[std::clamp(shared_bits(sorted[i - 1].key, sorted[i].key), 0, 63)];
     }
-    int bits = bits_;
+    int bits = 64;
     while (left >= room_ && bits > kFewestBits) left -= joining[--bits];
-    round_to(bits);
+    return bits;
+  }
+
+  void coarsen() {
+    while (buckets_.size() >= room_ && bits_ > kFewestBits) round_to(bits_ == 64 ? first_bits() : bits_ - 1);
   }
 
   void round_to(int bits) {

@@ -24,6 +24,16 @@ class Table {
     return entry;
   }
 
+  // Two steps that bring a key's place into the cache, without waiting for it.
+  void fetch_slot(int64_t key) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[home(key)]);
+  }
+  void fetch_entry(int64_t key) const {
+    if (slots_.empty() || entries.empty()) return;
+    const size_t slot = slots_[home(key)];
+    __builtin_prefetch(&entries[(slot ? slot : size()) - 1]);
+  }
+
   size_t size() const { return entries.size(); }
 
   // Call this after changing `entries`. It leaves room for `expected` of them.
@@ -44,9 +54,11 @@ class Table {
   std::vector<Entry> entries;
 
  private:
+  size_t home(int64_t key) const { return mix(key) & (slots_.size() - 1); }
+
   uint16_t& slot_of(int64_t key) {
     const size_t mask = slots_.size() - 1;
-    size_t at = mix(key) & mask;
+    size_t at = home(key);
     while (slots_[at] && entries[slots_[at] - 1].key != key) at = (at + 1) & mask;
     return slots_[at];
   }

@@ -43,26 +43,22 @@ class Values {
     if (!tallies_[sort].count++) tallies_[sort].first = record;
   }
 
-  void add(int64_t value) {
+  void fetch_slot(int64_t key) const { counters_.fetch_slot(key); }
+  void fetch_entry(int64_t key) const { counters_.fetch_entry(key); }
+
+  // `value` is empty for a number.
+  void add(int64_t key, Bytes value) {
     ++tallies_[kAll].count;
-    ++counters_[value].count;
+    if (has_bytes()) spread_.add_usual(value.size());
+    Counter& counter = counters_[key];
+    if (counter.count++) return;
+    if (has_bytes()) counter.preview = put_preview(previews_, value.size(), value.substr(0, kPreview));
     if (counters_.size() >= room_now()) prune();
   }
 
-  void add(double value, uint64_t record) {
-    const int64_t key = key_of(value);
-    if (magnitude(key) < kInfinity) return add(key);
+  void add_not_finite(int64_t key, uint64_t record) {
     ++tallies_[kAll].count;
     tally(magnitude(key) > kInfinity ? kNan : key < 0 ? kBelow : kAbove, record);
-  }
-
-  void add(Bytes value) {
-    ++tallies_[kAll].count;
-    spread_.add_usual(value.size());
-    Counter& counter = counters_[key_of(value)];
-    if (counter.count++) return;
-    counter.preview = put_preview(previews_, value.size(), value.substr(0, kPreview));
-    if (counters_.size() >= room_now()) prune();
   }
 
   void merge(const Values& other, uint64_t shift) {
@@ -214,6 +210,38 @@ class Values {
   Spread spread_;
   std::vector<char> previews_;
   std::string registers_;
+};
+
+// Holds values back and then adds them together, so that their waits for memory overlap.
+class Queue {
+ public:
+  void add(Values& values, int64_t key, Bytes value = {}) {
+    values.fetch_slot(key);
+    waiting_[size_++] = {&values, key, value};
+    if (size_ == kSize) flush();
+  }
+
+  void add(Values& values, double value, uint64_t record) {
+    const int64_t key = key_of(value);
+    magnitude(key) < kInfinity ? add(values, key) : values.add_not_finite(key, record);
+  }
+
+  void flush() {
+    for (size_t i = 0; i < size_; ++i) waiting_[i].values->fetch_entry(waiting_[i].key);
+    for (size_t i = 0; i < size_; ++i) waiting_[i].values->add(waiting_[i].key, waiting_[i].value);
+    size_ = 0;
+  }
+
+ private:
+  static constexpr size_t kSize = 64;
+  struct Waiting {
+    Values* values;
+    int64_t key;
+    Bytes value;
+  };
+
+  Waiting waiting_[kSize];
+  size_t size_ = 0;
 };
 
 }  // namespace tfr::sketch

@@ -42,24 +42,27 @@ bool is_text(Bytes value) {
   return !(seen & kHighBits) || is_utf8(value);
 }
 
-// Counts plain text and binary values, and sets aside those that begin with a mark.
-class BlobSorter {
+// Feeds values to their sketches, and sets aside the byte strings that begin with a mark.
+class Feeder {
  public:
-  explicit BlobSorter(PyObject* marks) {
+  explicit Feeder(PyObject* marks) {
     for (Py_ssize_t i = 0; i < PyTuple_Size(marks); ++i) {
       marks_.push_back(bytes_in(PyTuple_GetItem(marks, i)));
       leads_[static_cast<uint8_t>(marks_.back().at(0))] = true;
     }
   }
 
+  void add(Values& values, int64_t value) { queue_.add(values, value); }
+  void add(Values& values, double value, uint64_t record) { queue_.add(values, value, record); }
   void add(const Column& column, Values& values, Bytes value, uint64_t record) {
-    values.add(value);
+    queue_.add(values, key_of(value), value);
     if (!is_marked(value)) return values.tally(is_text(value) ? kText : kBinary, record);
     marked_.push_back({&column, record, value});
   }
 
-  // For values that are about to be overwritten where they stand.
-  void copy_outside(Bytes lasting) {
+  // Values that the parser joined are about to be overwritten. Those in `lasting` stay.
+  void end_record(Bytes lasting) {
+    queue_.flush();
     for (; checked_ < marked_.size(); ++checked_) {
       Bytes& value = marked_[checked_].value;
       const bool inside = value.data() >= lasting.data() && value.data() < lasting.data() + lasting.size();
@@ -67,7 +70,8 @@ class BlobSorter {
     }
   }
 
-  Ref marked() const {
+  Ref finish() {
+    queue_.flush();
     Ref found(PyList_New(0));
     for (const auto& [column, record, value] : marked_) {
       const Ref item(Py_BuildValue("OOKO", to_bytes(column->name).get(), column->is_list ? Py_True : Py_False,
@@ -92,6 +96,7 @@ class BlobSorter {
     });
   }
 
+  Queue queue_;
   bool leads_[256] = {};
   std::vector<Bytes> marks_;
   std::vector<Marked> marked_;
@@ -99,29 +104,29 @@ class BlobSorter {
   size_t checked_ = 0;
 };
 
-void add_feature(Column& column, const Feature& feature, uint64_t record, BlobSorter& blobs) {
+void add_feature(Column& column, const Feature& feature, uint64_t record, Feeder& feeder) {
   if (feature.kind || column.is_list) column.lengths.add_usual(feature.count);
   if (!feature.kind) return;
   Values& values = column.values(feature.kind, record);
   if (feature.kind == kInt64) {
-    feature.each_int([&](int64_t value) { values.add(value); });
+    feature.each_int([&](int64_t value) { feeder.add(values, value); });
   } else if (feature.kind == kFloat) {
-    feature.each_float([&](float value) { values.add(value, record); });
+    feature.each_float([&](float value) { feeder.add(values, value, record); });
   } else {
-    feature.each_bytes([&](Bytes value) { blobs.add(column, values, value, record); });
+    feature.each_bytes([&](Bytes value) { feeder.add(column, values, value, record); });
   }
 }
 
 // False once there are more than `most` columns.
-bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, size_t most, BlobSorter& blobs) {
+bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, size_t most, Feeder& feeder) {
   for (const Feature& feature : parsed.features) {
-    add_feature(columns.column(feature.name, false), feature, record, blobs);
+    add_feature(columns.column(feature.name, false), feature, record, feeder);
     if (columns.all.size() > most) return false;
   }
   for (const FeatureList& list : parsed.lists) {
     Column& column = columns.column(list.name, true);
     column.steps.add_usual(list.count);
-    for (size_t i = 0; i < list.count; ++i) add_feature(column, parsed.steps[list.first + i], record, blobs);
+    for (size_t i = 0; i < list.count; ++i) add_feature(column, parsed.steps[list.first + i], record, feeder);
     if (columns.all.size() > most) return false;
   }
   return true;
@@ -134,19 +139,19 @@ PyObject* stats_add_examples(PyObject* args) {
   unsigned long long first, most;
   parse_args(args, "Oy*IKKO!", &capsule, &frames.buffer, &reject, &first, &most, &PyTuple_Type, &marks);
   Columns& columns = columns_in(capsule);
-  BlobSorter blobs(marks);
+  Feeder feeder(marks);
   Py_ssize_t count = 0, size = 0;
   without_gil([&] {
     ExampleParser parser;
     for (Bytes rest = frames.bytes(), payload; take_frame(rest, payload); ++count) {
       if (parser.parse(payload) & (reject | kMalformed)) break;
-      const bool fits = add_record(columns, parser, first + count, most, blobs);
-      blobs.copy_outside(payload);
+      const bool fits = add_record(columns, parser, first + count, most, feeder);
+      feeder.end_record(payload);
       if (!fits) break;
       size += payload.size() + kFraming;
     }
   });
-  return Py_BuildValue("Onn", blobs.marked().get(), count, size);
+  return Py_BuildValue("Onn", feeder.finish().get(), count, size);
 }
 
 PyObject* stats_add_values(PyObject* args) {
@@ -158,22 +163,26 @@ PyObject* stats_add_values(PyObject* args) {
              &PyTuple_Type, &marks);
   Column& column = columns_in(capsule).column(name.bytes(), is_list);
   Values& values = column.values(kind, first + rows[0]);
-  BlobSorter blobs(marks);
+  Feeder feeder(marks);
   if (kind % 4 == kBytes) {
     const Py_ssize_t count = PyList_Size(items);
     check(count < 0 ? -1 : 0);
     for (Py_ssize_t i = 0; i < count; ++i) {
-      blobs.add(column, values, bytes_in(PyList_GetItem(items, i)), first + rows[i]);
+      feeder.add(column, values, bytes_in(PyList_GetItem(items, i)), first + rows[i]);
     }
-    return blobs.marked().release();
+    return feeder.finish().release();
   }
   View numbers;
   check(PyObject_GetBuffer(items, &numbers.buffer, PyBUF_SIMPLE));
   for (size_t i = 0; i < numbers.count(); ++i) {
     const char* number = numbers.bytes().data() + 8 * i;
-    kind % 4 == kFloat ? values.add(load<double>(number), first + rows[i]) : values.add(load<int64_t>(number));
+    if (kind % 4 == kFloat) {
+      feeder.add(values, load<double>(number), first + rows[i]);
+    } else {
+      feeder.add(values, load<int64_t>(number));
+    }
   }
-  return blobs.marked().release();
+  return feeder.finish().release();
 }
 
 PyObject* stats_add_lengths(PyObject* args) {
@@ -227,7 +236,7 @@ PyObject* stats_save_column(PyObject* args) {
   int settled;
   parse_args(args, "Onp", &capsule, &index, &settled);
   Column copy = columns_in(capsule).all.at(index);
-  for (size_t i = 0; settled && i < copy.kinds.size(); ++i) copy.kinds[i].settle();
+  if (settled) std::for_each(copy.kinds.begin(), copy.kinds.end(), std::mem_fn(&Values::settle));
   Out out;
   copy.save(out);
   return to_bytes(out.bytes()).release();

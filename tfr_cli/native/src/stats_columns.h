@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <unordered_map>
 
 #include "sketch_values.h"
@@ -31,7 +32,7 @@ struct Column {
     lengths.save(out);
     steps.save(out);
     put_words(out, kinds.size());
-    std::sort(kinds.begin(), kinds.end(), [](const Values& a, const Values& b) { return a.kind < b.kind; });
+    kinds.sort([](const Values& a, const Values& b) { return a.kind < b.kind; });
     for (Values& values : kinds) {
       put_words(out, values.kind);
       values.save(out);
@@ -47,7 +48,7 @@ struct Column {
   std::string name;
   bool is_list;
   Column* follower = nullptr;  // The one that came after it last time.
-  std::vector<Values> kinds;
+  std::list<Values> kinds;
   size_t room;
   Spread lengths, steps;
 };
