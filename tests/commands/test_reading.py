@@ -58,6 +58,7 @@ def test_count_forms(here):
         "records": 3,
         "files": [{"path": "d/a.tfrecord", "records": 3}],
     }
+    assert "twice" in tfr("count", "-", "-", stdin=frames(IDS), code=2).err
     assert tfr("count", stdin=gzip.compress(frames(IDS))).out == "100\n"
     assert tfr("count", "--files-from", "-", stdin=b"d/a.tfrecord\r\n\nd/b.tfrecord\n").out == "5\n"
 

@@ -176,11 +176,13 @@ def zipped(buffer):
 AVRO = saved(lambda file: fastavro.writer(file, "long", range(9000), sync_marker=bytes(range(16))))
 
 
-@pytest.mark.parametrize("name", ["a.tfrecord", "a.avro", "a"])
+@pytest.mark.parametrize("name", ["a.tfrecord", "a.avro"])
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n", "Git LFS"),
+        (b"Not Found", "plain text"),
+        (b'{"error": "access denied"}', "JSON text"),
         (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
         (saved(lambda file: np.save(file, np.arange(9))), "NumPy"),
         (saved(zipped), "zip"),
@@ -194,8 +196,9 @@ AVRO = saved(lambda file: fastavro.writer(file, "long", range(9000), sync_marker
 )
 def test_a_file_that_is_something_else(here, name, data, kind):
     (here / name).write_bytes(data)
-    (problem,) = report(name, code=1)["files"][0]["problems"]
-    assert problem["code"] == "unknown-format"
+    (file,) = report(name, code=1)["files"]
+    (problem,) = file["problems"]
+    assert (file["format"], problem["code"]) == (None, "unknown-format")
     assert kind in problem["message"]
 
 

@@ -101,7 +101,8 @@ class FrameReader:
     def _cut(self, at: int, length: int | None, inside: int = 0) -> Damage:
         failure, end = self._window.failure, self._window.size or self._window.end
         code = failure.problem.code if failure else "truncated"
-        return Damage(code, at, end, length=length, frames_inside=inside, failure=failure)
+        evidence = self._window.view(at, end) if length is None else memoryview(b"")
+        return Damage(code, at, end, evidence, length, inside, failure)
 
     def _truncated(self, at: int, length: int) -> Damage:
         """A record runs past the end: the file was cut, or bytes were deleted from the record.

@@ -19,9 +19,9 @@ def explain(damage: Damage, place: Place, reader: Reader) -> Problem:
     elif damage.code == "limit":
         limits = reader.options.limits
         problem = limits.exceeded("record", f"a record of {damage.length:,} bytes").problem
-    elif damage.code == "truncated":
+    elif damage.code == "truncated" and not _is_short_text(damage):
         problem = Problem("truncated", _truncation(damage), _CUT_SHORT)
-    elif _holds_no_frame(damage) and not _zeros(damage):
+    elif _is_short_text(damage) or (_holds_no_frame(damage) and not _zeros(damage)):
         head, source = bytes(damage.evidence), reader.source
         problem = unrecognised(head, len(head) == damage.end, place.path, source.compression)
     else:
@@ -32,6 +32,11 @@ def explain(damage: Damage, place: Place, reader: Reader) -> Problem:
 
 def _holds_no_frame(damage: Damage) -> bool:
     return damage.code == "length-crc" and damage.start == 0 and not damage.resumed
+
+
+def _is_short_text(damage: Damage) -> bool:
+    """As the start of a header, five letters would be a length of over 100 GB."""
+    return damage.start == 0 and re.fullmatch(rb"[ -~\r\n]{5,11}", damage.evidence) is not None
 
 
 def _truncation(damage: Damage) -> str:

@@ -70,6 +70,9 @@ class Dataset:
         partitions: bool = True,
     ) -> Self:
         found = locate(specs, lambda input: is_data(input, options), job.notices, allow_missing)
+        pipes = [input.path for input in found.inputs if input.size is None]
+        if len(set(pipes)) < len(pipes):
+            raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
         dataset = cls(found.inputs, options, job, partitions)
         dataset.specs, dataset.missing = specs, found.missing
         return dataset

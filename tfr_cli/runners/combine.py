@@ -60,5 +60,8 @@ def combine(
         if total is not None:
             total.merge(summary.accumulator, numbered)
         position, numbered = summary.ended, numbered + summary.numbered
-    file.problems.merge(ProblemLog(portability.values()))
+    if (error := file.problems.first_error()) and error.code == "unknown-format":
+        file.format = None
+    else:
+        file.problems.merge(ProblemLog(portability.values()))
     return file
