@@ -188,6 +188,7 @@ def _rule(name, settings):
         bounds=tuple(values[kind][:2]) if bounded else None,
         values=frozenset(values[kind]) if settings.one_in(3) else None,
         finite=settings.one_in(2),
+        never_nan=settings.one_in(2),
     )
 
 

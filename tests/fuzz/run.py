@@ -25,7 +25,8 @@ TARGETS = ("examples", "avro", "decoders", "compression", "resync", "frames")
 # Python's own allocator would hide a read past a small object. It is much the faster, though.
 LITTLE_CORE = ("decoders", "compression")
 FLAGS = (
-    *("-std=c++17", "-O1", "-gline-tables-only", "-fPIC", "-fvisibility=hidden"),
+    "-O0",  # Halves the build, and a run's time is nearly all Python's.
+    *("-std=c++17", "-gline-tables-only", "-fPIC", "-fvisibility=hidden"),
     *("-DPy_LIMITED_API=0x030B0000", "-D_GLIBCXX_ASSERTIONS"),
     *("-isystem", sysconfig.get_paths()["include"]),
     "-fsanitize=address,undefined,fuzzer-no-link",
@@ -92,6 +93,7 @@ def fuzz(target, options):
             "-max_len=2048",
             "-len_control=20",
             "-timeout=300",
+            "-report_slow_units=300",
             "-print_final_stats=1",
         ),
         # zstd and xz reserve the window that a header asks for, and touch little of it.
