@@ -97,7 +97,8 @@ def _pickled(value: object) -> bytes:
 def _driver() -> Iterator[Connection]:
     """A channel to a new driver. Closing it tells the driver to cancel, clean up and end."""
     ours, theirs = Pipe()
-    with tempfile.TemporaryDirectory(prefix="tfr-") as scratch, tempfile.TemporaryFile() as log:
+    folder = tempfile.TemporaryDirectory(prefix="tfr-", ignore_cleanup_errors=True)
+    with folder as scratch, tempfile.TemporaryFile() as log:
         with theirs:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "tfr_cli.runners.beam_driver", str(theirs.fileno())],

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import shutil
 import tempfile
 from contextlib import closing
 
@@ -14,7 +15,7 @@ from apache_beam.io.filesystems import FileSystems
 
 from tfr_cli.errors import Place, StorageError, TfrError
 from tfr_cli.runners.beam import anchored
-from tfr_cli.storage.paths import join, plain
+from tfr_cli.storage.paths import is_url, join, plain
 
 SHARE_FOLDER = "Give --beam-option=--temp_location=FOLDER, a folder or bucket that all can use."
 
@@ -57,7 +58,10 @@ class Exchange:
         return _read(path)
 
     def remove(self) -> None:
-        FileSystems.delete([self.folder])
+        if is_url(self.folder):
+            FileSystems.delete([self.folder])
+        else:
+            shutil.rmtree(self.folder)  # Beam would take the name for a glob, and keep the folder.
 
 
 def _write(path: str, data: bytes) -> None:
