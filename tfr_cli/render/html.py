@@ -101,7 +101,8 @@ def _shard_chart(shards: list[Shard], paths: dict[str, str]) -> Markup:
 def _record_sizes(stats: Stats) -> str:
     if not stats.sizes:
         return ""
-    parts = (histogram(stats.sizes, BYTES), figures(stats.sizes, BYTES))
+    varied = stats.sizes.least < stats.sizes.most
+    parts = (histogram(stats.sizes, BYTES) if varied else "", figures(stats.sizes, BYTES))
     return section("Record sizes", tag("div", parts, class_="card sizes"))
 
 

@@ -87,7 +87,7 @@ def _picture(stats: KindStats) -> str:
     if stats.numbers is None:
         return ""
     if stats.kind != BYTES:
-        return histogram(stats.numbers, stats.kind)
+        return histogram(stats.numbers, stats.kind) if stats.distinct > 1 else _top(stats, 1)
     if not words.is_text(stats):
         return _blobs(stats)
     if instead := words.no_top(stats):
@@ -119,7 +119,7 @@ def _top(stats: KindStats, most: int) -> Markup:
 
 def _details(feature: FeatureStats, stats: KindStats) -> Markup:
     parts = {}
-    if stats.top:
+    if not words.no_top(stats) and stats.top:
         parts["Top values"] = _top(stats, len(stats.top))
     if stats.numbers and stats.numbers.least < stats.numbers.most:
         if stats.kind == BYTES:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from binascii import b2a_base64
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
 
 from tfr_cli.operations.stats import Sample
 from tfr_cli.render.html_parts import Markup, note, section, tag
 from tfr_cli.render.stats_words import cut
-from tfr_cli.render.text import plural, safe, size
+from tfr_cli.render.text import plural, safe
 from tfr_cli.schema.blobs import blob_kind, image_size
 from tfr_cli.schema.values import Row
 
@@ -56,13 +57,18 @@ def _grid(name: str, images: list[tuple[Sample, bytes]], sharers: int, boxed: bo
     rest = (
         note(f"Left out to keep the page small: {plural(left_out, 'image')}.") if left_out else ""
     )
+    labelled = boxed and any(
+        name in sample.features for name in _BOX_LABELS for sample, _ in images
+    )
     heading = tag("h3", tag("code", _text(name, 200)), " from the first records")
-    return tag("div", heading, tag("div", figures, class_="gallery"), rest)
+    return tag(
+        "div", heading, tag("div", figures, class_="gallery large" if labelled else "gallery"), rest
+    )
 
 
 def _figure(sample: Sample, image: bytes, boxed: bool) -> Markup:
     kind, sides = blob_kind(image), image_size(image)
-    about = f"{kind.name}{f' {sides[0]}×{sides[1]}' if sides else ''}, {size(len(image))}"
+    about = f"{kind.name}{f' {sides[0]}×{sides[1]}' if sides else ''}"
     picture = tag(
         "img",
         src=f"data:{kind.media_type};base64,{b2a_base64(image, newline=False).decode()}",
@@ -73,14 +79,17 @@ def _figure(sample: Sample, image: bytes, boxed: bool) -> Markup:
     name = next((name for name in _LABELS if sample.features.get(name)), None)
     label = f" · {name.rpartition('/')[2]} {_text(sample.features[name][0], 40)}" if name else ""
     caption = tag("figcaption", f"#{sample.place.record}{label}", tag("small", about))
-    frame = tag("div", picture, tag("svg", boxes) if boxes else "", class_="frame")
+    frame = tag(
+        "div", picture, tag("svg", *zip(*boxes, strict=True)) if boxes else "", class_="frame"
+    )
     return tag("figure", frame, caption, title=str(sample.place))
 
 
-def _boxes(sample: Sample, sides: tuple[int, int] | None) -> Iterator[Markup]:
-    """Sides are shares of the image; or pixels, where one is far too large to be a share."""
+def _boxes(sample: Sample, sides: tuple[int, int] | None) -> Iterator[tuple[Markup, Markup]]:
+    """Outlines with their labels. Sides are shares of the image, or pixels if far too large."""
     features = sample.features
     labels = next((features[name] for name in _BOX_LABELS if features.get(name)), [])
+    lines: Counter[tuple[str, str]] = Counter()  # Labels at one corner go below one another.
     corners = zip(*(features.get(side, []) for side in _BOX_SIDES), strict=False)
     for box, label in zip(corners, chain(labels, repeat("")), strict=False):
         if not all(isinstance(side, int | float) and abs(side) < 1e9 for side in box):
@@ -93,11 +102,8 @@ def _boxes(sample: Sample, sides: tuple[int, int] | None) -> Iterator[Markup]:
         outline = tag(
             "rect", x=x, y=y, width=f"{abs(right - left):.2f}%", height=f"{abs(bottom - top):.2f}%"
         )
-        yield tag(
-            "g",
-            outline,
-            tag("text", _text(label, 24), x=x, y=y, dx=4, dy=13) if label != "" else "",
-        )
+        lines[x, y] += 1
+        yield outline, tag("text", _text(label, 24), x=x, y=y, dx=4, dy=13 * lines[x, y])
 
 
 def _text(value: Row, room: int) -> str:

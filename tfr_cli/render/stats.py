@@ -61,7 +61,7 @@ def _bars(counts: list[float]) -> str:
 
 def _record_sizes(sizes: Distribution, style: Style, bins: int) -> str:
     figure, bars = Figures(sizes, BYTES), sparkline(sizes.histogram, bins)
-    if figure(sizes.least) == figure(sizes.most):
+    if sizes.least == sizes.most:
         return f"record size: {figure(sizes.least)}"
     ends = f"{figure(sizes.least)} to {figure(sizes.most)}"
     text = f"record size: {ends}, mean {figure(sizes.mean)}, median {figure.quantile(50)}"

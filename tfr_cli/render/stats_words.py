@@ -42,7 +42,8 @@ class Figures:
 
     def __call__(self, number: float) -> str:
         if self._kind == BYTES:
-            return size(number)
+            close = 0.9 * self._numbers.most < self._numbers.least < self._numbers.most
+            return f"{number:,.0f} B" if close else size(number)
         if self._kind in MOMENTS:
             return _moment(restored(self._kind, number), self._brief)
         text = str(number) if isinstance(number, int) else _rounded(number, self._digits, False)

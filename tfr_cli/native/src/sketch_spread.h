@@ -82,7 +82,8 @@ class Spread {
       ours.squares.add(theirs.squares);
     }
     if (other.bits_ < bits_) round_to(other.bits_);
-    for (const Bucket& bucket : other.buckets_.entries) buckets_[rounded(bucket.key)].count += bucket.count;
+    for (const Bucket& bucket : other.buckets_.entries)
+      buckets_[rounded(bucket.key)].count += bucket.count;
     if (buckets_.size() >= room_) coarsen();
   }
 
@@ -152,7 +153,8 @@ class Spread {
   }
 
   void coarsen() {
-    while (buckets_.size() >= room_ && bits_ > kFewestBits) round_to(bits_ == 64 ? first_bits() : bits_ - 1);
+    while (buckets_.size() >= room_ && bits_ > kFewestBits)
+      round_to(bits_ == 64 ? first_bits() : bits_ - 1);
   }
 
   void round_to(int bits) {

@@ -47,7 +47,8 @@ class Table {
 
   std::vector<Entry> sorted() const {
     std::vector<Entry> copy = entries;
-    std::sort(copy.begin(), copy.end(), [](const Entry& a, const Entry& b) { return a.key < b.key; });
+    std::sort(copy.begin(), copy.end(),
+              [](const Entry& a, const Entry& b) { return a.key < b.key; });
     return copy;
   }
 

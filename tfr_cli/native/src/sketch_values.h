@@ -24,7 +24,8 @@ inline int64_t key_of(Bytes value) {
     take(load<uint64_t>(value.data() + size - 8) >> (64 - 8 * tail));
   } else if (tail) {
     uint64_t word = 0;
-    for (size_t at = 0; at < size; ++at) word |= uint64_t{static_cast<uint8_t>(value[at])} << 8 * at;
+    for (size_t at = 0; at < size; ++at)
+      word |= uint64_t{static_cast<uint8_t>(value[at])} << 8 * at;
     take(word);
   }
   return rest ^ mix(size);
@@ -52,7 +53,8 @@ class Values {
     if (has_bytes()) spread_.add_usual(value.size());
     Counter& counter = counters_[key];
     if (counter.count++) return;
-    if (has_bytes()) counter.preview = put_preview(previews_, value.size(), value.substr(0, kPreview));
+    if (has_bytes())
+      counter.preview = put_preview(previews_, value.size(), value.substr(0, kPreview));
     if (counters_.size() >= room_now()) prune();
   }
 
@@ -64,7 +66,8 @@ class Values {
   void merge(const Values& other, uint64_t shift) {
     for (int sort = 0; sort < kSorts; ++sort) {
       const Tally& theirs = other.tallies_[sort];
-      if (sort != kAll && theirs.count && !tallies_[sort].count) tallies_[sort].first = theirs.first + shift;
+      if (sort != kAll && theirs.count && !tallies_[sort].count)
+        tallies_[sort].first = theirs.first + shift;
       tallies_[sort].count += theirs.count;
     }
     spread_.merge(other.spread_);
@@ -101,7 +104,8 @@ class Values {
     spread_.restore(in);
     registers_ = in.sized();
     floor_ = in.word();
-    if (registers_.size() & (registers_.size() - 1)) throw std::invalid_argument("unsound registers");
+    if (registers_.size() & (registers_.size() - 1))
+      throw std::invalid_argument("unsound registers");
     for (uint64_t left = in.word(); left; --left) {
       Counter& counter = counters_[in.word()];
       counter.count = in.word();
@@ -110,7 +114,8 @@ class Values {
     for (size_t i = 0; has_bytes() && i < counters_.size(); ++i) {
       const uint64_t size = in.word();
       const Bytes start = in.sized();
-      if (start.size() != std::min<uint64_t>(size, kPreview)) throw std::invalid_argument("unsound text");
+      if (start.size() != std::min<uint64_t>(size, kPreview))
+        throw std::invalid_argument("unsound text");
       counters_.entries[i].preview = put_preview(previews_, size, start);
     }
   }
@@ -140,9 +145,12 @@ class Values {
     std::copy(start.begin(), start.end(), previews.begin() + at + 8);
     return at;
   }
-  uint64_t size_of(const Counter& counter) const { return load<uint64_t>(&previews_[counter.preview]); }
+  uint64_t size_of(const Counter& counter) const {
+    return load<uint64_t>(&previews_[counter.preview]);
+  }
   Bytes preview_of(const Counter& counter) const {
-    return Bytes(previews_.data() + counter.preview + 8, std::min<uint64_t>(size_of(counter), kPreview));
+    return Bytes(previews_.data() + counter.preview + 8,
+                 std::min<uint64_t>(size_of(counter), kPreview));
   }
   size_t copy_preview(const Counter& counter, std::vector<char>& target) const {
     return put_preview(target, size_of(counter), preview_of(counter));

@@ -32,11 +32,13 @@ bool is_text(Bytes value) {
       const uint64_t word = load<uint64_t>(value.data() + at);
       seen |= word;
       // Whether any byte is below 0x20 or is 0x7f; it errs only towards yes.
-      if (!(((word - 0x20 * kOnes) | ((word ^ 0x7f * kOnes) - kOnes)) & ~word & kHighBits)) continue;
+      if (!(((word - 0x20 * kOnes) | ((word ^ 0x7f * kOnes) - kOnes)) & ~word & kHighBits))
+        continue;
     }
     for (const uint8_t byte : value.substr(at, 8)) {
       seen |= byte;
-      if ((byte < 0x20 && byte != '\t' && byte != '\n' && byte != '\r') || byte == 0x7f) return false;
+      if ((byte < 0x20 && byte != '\t' && byte != '\n' && byte != '\r') || byte == 0x7f)
+        return false;
     }
   }
   return !(seen & kHighBits) || is_utf8(value);
@@ -65,7 +67,8 @@ class Feeder {
     queue_.flush();
     for (; checked_ < marked_.size(); ++checked_) {
       Bytes& value = marked_[checked_].value;
-      const bool inside = value.data() >= lasting.data() && value.data() < lasting.data() + lasting.size();
+      const bool inside =
+          value.data() >= lasting.data() && value.data() < lasting.data() + lasting.size();
       if (!inside) value = copies_.emplace_back(value);
     }
   }
@@ -74,7 +77,8 @@ class Feeder {
     queue_.flush();
     Ref found(PyList_New(0));
     for (const auto& [column, record, value] : marked_) {
-      const Ref item(Py_BuildValue("OOKO", to_bytes(column->name).get(), column->is_list ? Py_True : Py_False,
+      const Ref item(Py_BuildValue("OOKO", to_bytes(column->name).get(),
+                                   column->is_list ? Py_True : Py_False,
                                    static_cast<unsigned long long>(record), to_bytes(value).get()));
       check(PyList_Append(found.get(), item.get()));
     }
@@ -92,7 +96,8 @@ class Feeder {
     if (value.empty() || !leads_[static_cast<uint8_t>(value[0])]) return false;
     return std::any_of(marks_.begin(), marks_.end(), [&](Bytes mark) {
       const auto fits = [](char wanted, char found) { return wanted == found || wanted == '?'; };
-      return mark.size() <= value.size() && std::equal(mark.begin(), mark.end(), value.begin(), fits);
+      return mark.size() <= value.size() &&
+             std::equal(mark.begin(), mark.end(), value.begin(), fits);
     });
   }
 
@@ -118,7 +123,8 @@ void add_feature(Column& column, const Feature& feature, uint64_t record, Feeder
 }
 
 // False once there are more than `most` columns.
-bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, size_t most, Feeder& feeder) {
+bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, size_t most,
+                Feeder& feeder) {
   for (const Feature& feature : parsed.features) {
     add_feature(columns.column(feature.name, false), feature, record, feeder);
     if (columns.all.size() > most) return false;
@@ -126,7 +132,8 @@ bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, 
   for (const FeatureList& list : parsed.lists) {
     Column& column = columns.column(list.name, true);
     column.steps.add_usual(list.count);
-    for (size_t i = 0; i < list.count; ++i) add_feature(column, parsed.steps[list.first + i], record, feeder);
+    for (size_t i = 0; i < list.count; ++i)
+      add_feature(column, parsed.steps[list.first + i], record, feeder);
     if (columns.all.size() > most) return false;
   }
   return true;
@@ -137,7 +144,8 @@ PyObject* stats_add_examples(PyObject* args) {
   View frames;
   unsigned int reject;
   unsigned long long first, most;
-  parse_args(args, "Oy*IKKO!", &capsule, &frames.buffer, &reject, &first, &most, &PyTuple_Type, &marks);
+  parse_args(args, "Oy*IKKO!", &capsule, &frames.buffer, &reject, &first, &most, &PyTuple_Type,
+             &marks);
   Columns& columns = columns_in(capsule);
   Feeder feeder(marks);
   Py_ssize_t count = 0, size = 0;
@@ -159,8 +167,8 @@ PyObject* stats_add_values(PyObject* args) {
   View name, rows;
   int is_list, kind;
   unsigned long long first;
-  parse_args(args, "Oy*piOy*KO!", &capsule, &name.buffer, &is_list, &kind, &items, &rows.buffer, &first,
-             &PyTuple_Type, &marks);
+  parse_args(args, "Oy*piOy*KO!", &capsule, &name.buffer, &is_list, &kind, &items, &rows.buffer,
+             &first, &PyTuple_Type, &marks);
   Column& column = columns_in(capsule).column(name.bytes(), is_list);
   Values& values = column.values(kind, first + rows[0]);
   Feeder feeder(marks);
@@ -202,7 +210,8 @@ PyObject* stats_add_sizes(PyObject* args) {
   unsigned long long framing;
   parse_args(args, "Oy*K", &capsule, &offsets.buffer, &framing);
   Spread& sizes = columns_in(capsule).sizes;
-  for (size_t i = 1; i < offsets.count(); ++i) sizes.add_usual(offsets[i] - offsets[i - 1] - framing);
+  for (size_t i = 1; i < offsets.count(); ++i)
+    sizes.add_usual(offsets[i] - offsets[i - 1] - framing);
   Py_RETURN_NONE;
 }
 

@@ -11,7 +11,11 @@ namespace tfr::sketch {
 
 struct Column {
   Column(Bytes name, bool is_list, size_t room)
-      : name(name), is_list(is_list), room(room), lengths(false, bucket_room(room)), steps(lengths) {}
+      : name(name),
+        is_list(is_list),
+        room(room),
+        lengths(false, bucket_room(room)),
+        steps(lengths) {}
 
   Values& values(int kind, uint64_t record) {
     for (Values& values : kinds) {
@@ -23,7 +27,8 @@ struct Column {
   void merge(const Column& other, uint64_t shift) {
     lengths.merge(other.lengths);
     steps.merge(other.steps);
-    for (const Values& theirs : other.kinds) values(theirs.kind, theirs.first() + shift).merge(theirs, shift);
+    for (const Values& theirs : other.kinds)
+      values(theirs.kind, theirs.first() + shift).merge(theirs, shift);
   }
 
   void save(Out& out) {
