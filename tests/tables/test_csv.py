@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from tests.support import example, write_records
+from tests.support import example, sequence_example, write_records
 
 CLEAN = "zip,n,x,ok,note\n02134,1,1.5,true,café\n10001,,2,false,\n"
 ROWS = [
@@ -128,6 +128,13 @@ def test_how_lists_bytes_and_nulls_are_written(here):
 def test_a_header_alone_is_kept(here):
     here.write("in.csv", "a,b\n")
     assert here("cat in.csv --to csv --drop a").out == "b\n"
+
+
+def test_a_sequence_example_has_a_column_for_each_feature_and_list(here):
+    write_records(here / "in.tfrecord", [sequence_example({"id": [1]}, {"s": [[0.5], float]})])
+    here("convert in.tfrecord -o out.csv")
+    assert (here / "out.csv").read_text() == 'id,s\n1,"[[0.5],[]]"\n'
+    assert here.examples("out.csv") == here("cat in.tfrecord").rows
 
 
 def test_nested_records_become_columns(here):

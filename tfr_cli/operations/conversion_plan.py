@@ -228,9 +228,16 @@ class Planner:
                 and not (changed or self._stages)
             ):
                 return self._read_options.schema or self._input.headers[0].schema
-            if not self._input.formats <= DECLARING:
+            if not (self._input.formats <= DECLARING or self._is_typed(schema)):
                 self._stages.append(Conform(schema, given=False))
         return self._as_table(schema) if self._to_table or self._to_examples else None
+
+    def _is_typed(self, schema: Schema) -> bool:
+        """Whether the rows are Examples that are already of the type that was found in them."""
+        profile = self._input.profile
+        if self._stages or not profile or not self._input.holds_examples:
+            return False
+        return not types.is_sequence(schema) and profile.has_one_kind_each()
 
     def _unwrapped(self, schema: Schema, lengths: dict[str, set[int]], features: bool) -> Schema:
         if self._typing.unwrap:

@@ -102,7 +102,7 @@ class _Compiler:
         fields = [
             (
                 name,
-                _ready_class(f["type"]),
+                self._ready_class(f["type"]),
                 self.compile(f["type"], _below(path, name)),
                 _default(f),
             )
@@ -124,6 +124,15 @@ class _Compiler:
             return result
 
         return conform
+
+    def _ready_class(self, schema: Schema) -> type | None:
+        """The class whose values need no work. Writers check and take UTF-8 bytes as strings."""
+        match branches(schema):
+            case [{"type": "array", "items": str() as items}] if not self._given:
+                return _FEATURE_KINDS.get(items)
+            case [str() as kind]:
+                return {"boolean": bool, "double": float, "string": str, "bytes": bytes}.get(kind)
+        return None
 
     def _array(self, items: Schema, path: str) -> Convert:
         convert = self.compile(items, path)
@@ -149,16 +158,6 @@ class _Compiler:
 
 def _below(path: str, name: str) -> str:
     return f"{path}/{name}" if path else name
-
-
-def _ready_class(schema: Schema) -> type | None:
-    """The class whose every value is of this type as it is."""
-    match branches(schema):
-        case [{"type": "array", "items": "long" | "float" | "bytes" as items}]:
-            return _FEATURE_KINDS[items]
-        case [str() as kind]:
-            return {"boolean": bool, "double": float, "string": str, "bytes": bytes}.get(kind)
-    return None
 
 
 def _default(field: dict[str, Row]) -> Row:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -74,18 +75,26 @@ def _suits(value: Row, kind: str) -> bool:
 
 
 class Fill:
-    """`single` names the lists that never hold more than one value, and `numeric` the columns
-    that later options take as numbers."""
+    """`single` names the lists that never hold more than one value, `numeric` the columns that
+    later options take as numbers, and `is_used` those that they do not leave out."""
 
     def __init__(
-        self, bare: list[str], named: dict[str, str], single: frozenset[str], numeric: set[str]
+        self,
+        bare: list[str],
+        named: dict[str, str],
+        single: frozenset[str],
+        numeric: set[str],
+        is_used: Callable[[str], bool],
     ) -> None:
         self._bare, self._named, self._single, self._numeric = bare, named, single, numeric
+        self._is_used = is_used
         self._filler = _Filler()
 
     def plan(self, columns: Types) -> Types:
         fillers, columns = {}, dict(columns)
         for name, schema in columns.items():
+            if not self._is_used(name):
+                continue
             named = name in self._named
             texts = [self._named[name]] if named else self._bare
             if not branches(schema) and (named or name in self._numeric):

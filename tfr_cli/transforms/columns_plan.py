@@ -125,7 +125,7 @@ class Columns:
         if self.needs_types:
             numeric = {name for name, kind in self.casts.items() if kind != "bytes"}
             numeric.update(*self.packs.values())
-            steps.append(Fill(self.any_fill, self.fills, single, numeric))
+            steps.append(Fill(self.any_fill, self.fills, single, numeric, self.uses))
         if plain and self.packs:
             steps.append(Pack(self.packs, narrows))
         steps += [Cast(self.casts, narrows)] if self.casts else []

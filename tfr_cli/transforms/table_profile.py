@@ -103,6 +103,10 @@ class TableProfile:
             {"context": context, "feature_lists": lists if everywhere else optional(lists)}
         )
 
+    def has_one_kind_each(self) -> bool:
+        kinds = (shape.features for shape in self.rows.fields.values())
+        return all(len(filled | empty) < 2 for filled, empty in kinds)
+
     def list_lengths(self) -> dict[str, set[int]]:
         """For each column that holds lists. 2 stands for any length above 1."""
         shapes = [*self.rows.fields.items(), *self.declared.fields.items()]

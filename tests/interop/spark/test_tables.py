@@ -57,15 +57,20 @@ def test_a_partitioned_folder_with_sparks_types(spark, tmp_path):
 
 
 def test_ml_vectors_are_dense_floats(spark, tmp_path):
-    from pyspark.ml.linalg import Vectors
-
-    vectors = [(Vectors.dense([1.0, 2.0, 3.0]),), (Vectors.sparse(3, [1], [0.5]),)]
-    spark.createDataFrame(vectors, ["v"]).write.parquet(str(tmp_path / "t"))
-    tfr("convert", "t", "-o", "out.tfrecord", cwd=tmp_path)
-    rows = tfr("cat", "out.tfrecord", cwd=tmp_path).rows
-    assert rows == [{"v": [1.0, 2.0, 3.0]}, {"v": [0.0, 0.5, 0.0]}]
+    # Through the JVM, since pyspark.ml needs numpy. Spark stores the second row as sparse.
+    rows = spark.sql("select * from values (1, 2, 3, 4), (0, 5, 0, 0) as t(a, b, c, d)")
+    names = spark.sparkContext._gateway.new_array(spark._jvm.String, 4)
+    for at, name in enumerate(rows.columns):
+        names[at] = name
+    assembler = spark._jvm.org.apache.spark.ml.feature.VectorAssembler()
+    assembled = assembler.setInputCols(names).setOutputCol("v").transform(rows._jdf)
+    assembled.write().parquet(str(tmp_path / "t"))
+    tfr("convert", "t", "--fields", "v", "-o", "out.tfrecord", cwd=tmp_path)
+    expected = [{"v": [1.0, 2.0, 3.0, 4.0]}, {"v": [0.0, 5.0, 0.0, 0.0]}]
+    assert tfr("cat", "out.tfrecord", cwd=tmp_path).rows == expected
     tfr("merge", "t", "-o", "one.parquet", cwd=tmp_path)
-    assert list(map(tuple, spark.read.parquet(str(tmp_path / "one.parquet")).collect())) == vectors
+    copy = spark.read.parquet(str(tmp_path / "one.parquet")).selectExpr("cast(v as string)")
+    assert [row.v for row in copy.collect()] == ["[1.0,2.0,3.0,4.0]", "(4,[1],[5.0])"]
 
 
 def test_spark_reads_examples_as_columns(spark, tmp_path):
