@@ -171,3 +171,8 @@ def test_the_avro_schema_takes_the_data(tmp_path):
     (tmp_path / "a.avsc").write_text(json.dumps(schema))
     tfr("convert", data, "-o", tmp_path / "a.avro", "--output-schema", tmp_path / "a.avsc")
     tfr("diff", data, tmp_path / "a.avro")
+
+
+def test_a_contract_from_no_records_comes_with_a_warning(tmp_path):
+    run = tfr("schema", "--json", write_records(tmp_path / "a.tfrecord", []))
+    assert run.json["features"] == {} and "no records" in run.err

@@ -79,6 +79,8 @@ def describe(dataset: Dataset) -> Description:
     for problem, _ in remarks:
         more = f" (and {problem.repeats - 1:,} more)" if problem.repeats > 1 else ""
         dataset.job.notices.warn(f"{problem}{more}. {problem.hint}")
+    if not records:
+        dataset.job.notices.warn("there are no records, so no feature is known")
     paths = [input.path for input in dataset.inputs]
     description = Description(paths, formats, records, profile, avro)
     _warn_of_conflicts(description, dataset.job.notices)

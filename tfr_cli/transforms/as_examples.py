@@ -111,7 +111,7 @@ class ExampleMapper:
             yield Mapped(self._frames(made[0], item), unfit)
 
     def rows(self, batch: Batch) -> Iterator[RowBatch | Problem]:
-        """The records before they are flattened. A cell that is not of its type goes by its looks."""
+        """The records, not yet flattened. A cell that is not of its type goes by its looks."""
         if isinstance(batch, CsvBatch):
             parsers = [self._cell_parser(batch, name) for name in batch.names]
             rows = [_typed_cells(batch, parsers, cells) for cells in batch.cells]

@@ -18,6 +18,8 @@ from tests.support import (
     write_records,
 )
 
+LENGTHS, KINDLESS, ABSENT = [1, 1, 2, 0, None], [0, 0, 0.3, 1], [0, 0, 0.3]
+
 
 def printed_parser(*inputs):
     scope = {}
@@ -72,8 +74,7 @@ def random_dataset(random):
 
     def shapes(count):
         return {
-            name: (random.choice(list(VALUES)), random.choice([1, 1, 2, 0, None]))
-            + (random.choice([0, 0, 0.3, 1]), random.choice([0, 0, 0.3]))
+            name: list(map(random.choice, (list(VALUES), LENGTHS, KINDLESS, ABSENT)))
             for name in random.sample([*NAMES, ""], count)
         }
 
