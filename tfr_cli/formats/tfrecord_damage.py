@@ -48,7 +48,7 @@ def _truncation(damage: Damage) -> str:
         )
     return (
         f"the record needs {damage.length + FRAMING:,} bytes, but only {present:,} are there "
-        f"(TensorFlow reports it at {damage.start + (HEADER if present > HEADER else 0)})"
+        f"(TensorFlow reports it at {damage.start})"
     )
 
 
