@@ -150,6 +150,12 @@ def test_a_record_must_fit_the_output_schema(here, row, words):
     here.refused("convert in.jsonl --output-schema c.json -o refused.tfrecord", "record 1", *words)
 
 
+def test_nan_is_outside_any_range(here):
+    here.write("c.json", {"features": {"a": {"type": "float", "min": 0}}})
+    here.write("in.jsonl", [{"a": "NaN"}])
+    here.refused("convert in.jsonl --output-schema c.json -o refused.tfrecord", "'a'", "range")
+
+
 @pytest.mark.parametrize("suffix", ["avro", "parquet"])
 def test_an_avsc_types_json_forms(here, suffix):
     types = {

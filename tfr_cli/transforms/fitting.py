@@ -172,6 +172,8 @@ def _unmet(value: Any, rule: FeatureRule) -> str | None:
 
     if rule.finite and isinstance(value, float) and not math.isfinite(value):
         return "finite numbers"
+    if rule.finite is None and value != value and (rule.min, rule.max) != (None, None):
+        return "numbers in its range"
     if rule.min is not None and value < own(rule.min):
         return f"{rule.min} or more"
     if rule.max is not None and value > own(rule.max):
