@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 import struct
+from importlib import import_module
 
 import pytest
 
@@ -13,7 +14,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.formats.batch import Places, RowBatch
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.limits import Limits
-from tfr_cli.native import CORE, TWINS
+from tfr_cli.native import TWINS
 from tfr_cli.runners import units
 from tfr_cli.schema import blobs
 from tfr_cli.transforms.stats import Tally
@@ -70,15 +71,14 @@ def saved_by(functions, units):
     return marked, save(total, False), save(total, True)
 
 
-@pytest.mark.skipif(CORE is None, reason="there is no core to compare")
 @pytest.mark.parametrize("before", [0, 1100])
 def test_the_core_and_the_twin_save_the_same_bytes(before):
-    rng = random.Random(before)
+    core, rng = import_module("tfr_cli.native._core"), random.Random(before)
     first = example({f"a{number}": [1] for number in range(before)})
     sizes = (60, 3, 50) if before else (520, 3, 100)
     units = [[random_record(rng) for _ in range(size)] for size in sizes]
     units[0].insert(0, first)
-    assert saved_by(TWINS.get, units) == saved_by(lambda name: getattr(CORE, name), units)
+    assert saved_by(TWINS.get, units) == saved_by(lambda name: getattr(core, name), units)
 
 
 def random_row(rng, depth=0):
