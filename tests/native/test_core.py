@@ -19,6 +19,8 @@ from tfr_cli.decoders.example import ROW_TYPES
 from tfr_cli.decoders.messages import message_class
 from tfr_cli.native import CORE, TWINS, example_wire, examples, floats, index, records
 from tfr_cli.native import frames as framing
+from tfr_cli.native.example_projection import project_examples
+from tfr_cli.native.example_writer import frame_examples
 from tfr_cli.schema.values import JsonStyle, json_line
 
 
@@ -185,6 +187,24 @@ def test_unusual_encodings(body, values, flags):
     assert both(example_wire.inspect_example, payload) == flags
     rows = both(examples.decode_examples, frames([payload]), 0, False, None)[0]
     assert rows == ([{"a": values}] if values else [])
+
+
+def test_projecting_on_the_wire_gives_the_bytes_that_rows_give():
+    rng = random.Random(4)
+    names = {"a": "z", "ab": None, "é": "a", "": "image/object/x"}
+    classes = (*ROW_TYPES[1:4], ROW_TYPES[0], ROW_TYPES[4])
+    for _ in range(500):
+        data, others = frames([random_payload(rng)]), rng.random() < 0.5
+        projected, count, _ = both(project_examples, data, 0, False, names, others)
+        (row,) = examples.decode_examples(data, 0, False, ROW_TYPES)[0]
+        clash = False
+        for part in row.values() if type(row) is ROW_TYPES[4] else [row]:
+            pairs = [(names.get(n, n if others else None), part.pop(n)) for n in list(part)]
+            kept = [(name, values) for name, values in pairs if name is not None]
+            part.update(kept)
+            clash |= len(part) < len(kept)
+        assert count == (not clash)
+        assert clash or projected == frame_examples([row], {}, classes)[0]
 
 
 def test_choosing_and_sorting_records():

@@ -107,7 +107,9 @@ class FrameBatch(PackedBatch):
             strict = self.framed(self.data, self.count, self.places, self.decoder, self.decoding)
             yield from (item for item in strict._decode_each() if isinstance(item, Problem))
             return
-        for _, run in self._runs(scan_only, self._rejected | TRAP_FLAGS, with_results=False):
+        for result, run in self.runs(scan_only, TRAP_FLAGS):
+            if not isinstance(result, _Odd):
+                continue
             flags = run._flags()
             if error := self._refusal(flags):
                 yield error.problem._replace(place=run.places[0])
@@ -121,7 +123,7 @@ class FrameBatch(PackedBatch):
 
         Any other record comes as a problem or, if the decoder was guessed, as a batch of one.
         """
-        for result, run in self._runs(work, self._rejected):
+        for result, run in self.runs(work):
             if not isinstance(result, _Odd):
                 yield result, run
             elif self.guessed:
@@ -150,19 +152,18 @@ class FrameBatch(PackedBatch):
             flags &= ~wire.SEQUENCE
         return refusal(flags, self.decoder == "sequence-example")
 
-    def _runs(
-        self, work: ExampleWork[_Result], reject: int, with_results: bool = True
+    def runs(
+        self, work: ExampleWork[_Result], reject: int = 0
     ) -> Iterator[tuple[_Result | _Odd, Self]]:
         """The runs that `work` takes, and singly the records that it stops at."""
         rest, row = memoryview(self.data), 0
         while row < self.count:
             result: _Result | _Odd
-            result, count, size = work(rest, reject)
+            result, count, size = work(rest, self._rejected | reject)
             if not count:
                 result, count, size = _Odd(), 1, int.from_bytes(rest[:8], "little") + FRAMING
-            if with_results or isinstance(result, _Odd):
-                places = self.places.take(range(row, row + count))
-                yield result, self.repacked(rest[:size], count, places)
+            places = self.places.take(range(row, row + count))
+            yield result, self.repacked(rest[:size], count, places)
             rest, row = rest[size:], row + count
 
     def _decode_each(self) -> Iterator[RowBatch | Problem]:

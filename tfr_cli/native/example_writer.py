@@ -37,7 +37,7 @@ def changes_in_float32(value: float) -> bool:
     return value == value and narrowed != value and shortest(narrowed) != value
 
 
-def _varint(value: int) -> bytes:
+def varint(value: int) -> bytes:
     digits = bytearray()
     while value >= 0x80:
         digits.append(value & 0x7F | 0x80)
@@ -46,8 +46,8 @@ def _varint(value: int) -> bytes:
     return bytes(digits)
 
 
-def _field(number: int, body: bytes) -> bytes:
-    return _varint(number << 3 | 2) + _varint(len(body)) + body
+def field(number: int, body: bytes) -> bytes:
+    return varint(number << 3 | 2) + varint(len(body)) + body
 
 
 def _require(condition: bool) -> None:
@@ -70,9 +70,9 @@ class _Writer:
     def message(self, row: Any) -> bytes:
         self._row += 1
         if type(row) is not self._sequence:
-            return _field(1, self._map(row, steps=False))
+            return field(1, self._map(row, steps=False))
         context = self._map(row.get("context"), steps=False)
-        return _field(1, context) + _field(2, self._map(row.get("feature_lists"), steps=True))
+        return field(1, context) + field(2, self._map(row.get("feature_lists"), steps=True))
 
     def _map(self, members: Any, steps: bool) -> bytes:
         _require(isinstance(members, dict) and all(isinstance(name, str) for name in members))
@@ -82,10 +82,10 @@ class _Writer:
                 continue
             if steps:
                 _require(type(value) is list)
-                body = b"".join(_field(1, self._feature(name, step)) for step in value)
+                body = b"".join(field(1, self._feature(name, step)) for step in value)
             else:
                 body = self._feature(name, value)
-            entries.append(_field(1, _field(1, name.encode()) + _field(2, body)))
+            entries.append(field(1, field(1, name.encode()) + field(2, body)))
         return b"".join(entries)
 
     def _feature(self, name: str, value: Any) -> bytes:
@@ -98,13 +98,13 @@ class _Writer:
         if number == 1:
             _require(all(isinstance(item, str | bytes) for item in values))
             blobs = (item.encode() if isinstance(item, str) else item for item in values)
-            return _field(number, b"".join(_field(1, blob) for blob in blobs))
+            return field(number, b"".join(field(1, blob) for blob in blobs))
         if number == 2:
             run = self._floats(name, values)
         else:
             _require(all(map(_is_int64, values)))
-            run = b"".join(_varint(item % 2**64) for item in values)
-        return _field(number, run and _field(1, run))
+            run = b"".join(varint(item % 2**64) for item in values)
+        return field(number, run and field(1, run))
 
     def _floats(self, name: str, values: list[Any]) -> bytes:
         _require(all(isinstance(item, float) or _is_int64(item) for item in values))

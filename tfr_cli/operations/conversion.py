@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeGuard
 
 from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import FileWriter, ReadOptions, WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.storage.base import Input, Sink
 from tfr_cli.transforms.columns import ColumnOptions
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from tfr_cli.operations.conversion_names import NameWatch
     from tfr_cli.operations.dataset import Dataset, Job
     from tfr_cli.schema.scalars import Changes, Convert
+    from tfr_cli.transforms.columns_wire import Projection
     from tfr_cli.transforms.partitions import Partitions
 
 PAYLOAD_FORMATS = frozenset({"tfrecord", "proto-json"})
@@ -27,9 +29,8 @@ class TypingOptions(NamedTuple):
     output_schema: str | None = None
     unwrap: bool = False
     live: bool = False  # The input has no end, so there can be no first pass.
-    skip_corrupt: bool = False
-    # The columns that the job reads before `shape`. None: unknown, so that all are read.
-    reads: tuple[str, ...] | None = None
+    # The columns that the job itself reads, before `shape`.
+    reads: tuple[str, ...] = ()
 
 
 class Stage(Protocol):
@@ -48,11 +49,15 @@ class Conversion:
         partitions: Partitions | None = None,
         opaque: str | None = None,
         watch: NameWatch | None = None,
+        projection: Projection | None = None,
     ) -> None:
-        """`opaque` is the decoder, bytes or utf-8, for payloads that travel whole."""
+        """`opaque` is the decoder, bytes or utf-8, for payloads that travel whole.
+
+        `projection` does the work of the first stage on Examples, without decoding them.
+        """
         self.read_options, self.target = read_options, target
         self._stages, self._partitions = stages, partitions
-        self._opaque, self._watch = opaque, watch
+        self._opaque, self._watch, self._projection = opaque, watch, projection
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "writer"}
@@ -70,28 +75,39 @@ class Conversion:
     def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
         """The records as they are to be written: the batch itself, if nothing changes them."""
         for item in self.with_partitions(batch, input):
-            if isinstance(item, Problem) or not self._stages:
+            if isinstance(item, Problem):
                 yield item
-                continue
-            for rows in self._decoded(item):
-                yield from [rows] if isinstance(rows, Problem) else self._changed(rows)
+            elif self._projection and self._needs_no_rows(item):
+                for run, done in self._projection.apply(item):
+                    yield from self._staged(run, self._stages[1:] if done else self._stages)
+            else:
+                yield from self._staged(item, self._stages)
+
+    def _needs_no_rows(self, batch: Batch) -> TypeGuard[FrameBatch]:
+        seeking_names = self._watch and self._watch.missing
+        return isinstance(batch, FrameBatch) and batch.holds_examples and not seeking_names
+
+    def _staged(self, batch: Batch, stages: Sequence[Stage]) -> Iterator[Item]:
+        if not stages:
+            yield batch
+            return
+        for rows in self._decoded(batch):
+            yield from [rows] if isinstance(rows, Problem) else self._changed(rows, stages)
 
     def _decoded(self, batch: Batch) -> Iterator[RowBatch | Problem]:
-        from tfr_cli.formats.tfrecord_batch import FrameBatch
-
         if self._opaque and isinstance(batch, FrameBatch):
             whole = (batch.data, batch.count, batch.places, self._opaque, batch.decoding)
             return FrameBatch.framed(*whole).decode()
         return batch.decode()
 
-    def _changed(self, batch: RowBatch) -> Iterator[Item]:
+    def _changed(self, batch: RowBatch, stages: Sequence[Stage]) -> Iterator[Item]:
         from tfr_cli.formats.row_mapping import map_rows
         from tfr_cli.schema.scalars import Changes
 
         if self._watch:
             self._watch.look(batch.rows)
         changes = Changes()
-        converts = [stage.changer(changes) for stage in self._stages]
+        converts = [stage.changer(changes) for stage in stages]
 
         def change(row: Any) -> Any:
             for convert in converts:

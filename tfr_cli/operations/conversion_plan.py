@@ -17,6 +17,7 @@ from tfr_cli.schema.values import Schema
 from tfr_cli.transforms.columns import ColumnOptions
 from tfr_cli.transforms.columns_plan import Columns, Steps
 from tfr_cli.transforms.columns_steps import Unwrap
+from tfr_cli.transforms.columns_wire import Projection
 from tfr_cli.transforms.fitting import Conform, Decode, Fit, Wrap, extended
 from tfr_cli.transforms.partitions import Partitions
 
@@ -57,7 +58,10 @@ class Planner:
         watch = self._check_names(schema, partitions)
         self._project(schema)
         lengths = self._list_lengths(partitions)
+        projection = None
         if self._columns:
+            if not self._stages and Projection.can_do(self._columns):
+                projection = Projection(self._columns)
             single = frozenset(name for name, seen in lengths.items() if 2 not in seen)
             steps = self._columns.steps(single, narrows=not self._to_examples or bool(self._wanted))
             schema = schema and steps.plan(schema)
@@ -66,7 +70,9 @@ class Planner:
         self._list_types(schema)
         schema = self._output_type(schema, lengths, changed=bool(self._stages or partitions))
         target = self._carried_over(self._target._replace(schema=schema))
-        return Conversion(self._read_options, target, self._stages, partitions, self._opaque, watch)
+        return Conversion(
+            self._read_options, target, self._stages, partitions, self._opaque, watch, projection
+        )
 
     def _look_ahead(self) -> None:
         """Make the first pass, if anything needs it."""
@@ -177,7 +183,7 @@ class Planner:
     def _project(self, schema: Schema) -> None:
         """Parquet can leave unread the columns that nothing uses."""
         columns, reads = self._columns, self._typing.reads
-        if self._input.formats != {"parquet"} or reads is None or self._given:
+        if self._input.formats != {"parquet"} or self._given:
             return
         if (columns.fields or columns.drops) and not types.is_sequence(schema):
             named = [*reads, *(name for name in columns.wanted() if name not in columns.drops)]

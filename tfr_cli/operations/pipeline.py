@@ -36,7 +36,9 @@ class Pipeline:
         target: WriteOptions,
         live: bool = False,
         interleave: bool = False,
+        reads: tuple[str, ...] = (),
     ) -> None:
+        """`reads` names the columns that a dealer looks at."""
         self.dataset, self.settings, self._interleave = dataset, settings, interleave
         self.ledger = Ledger(dataset.job.notices, settings.skip_corrupt, settings.strict)
         if settings.watch is not None:
@@ -44,7 +46,7 @@ class Pipeline:
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
         columns = ColumnOptions(*(tuple(getattr(settings, n)) for n in ColumnOptions._fields))
         typing = TypingOptions(
-            settings.schema, settings.output_schema, settings.unwrap, live, settings.skip_corrupt
+            settings.schema, settings.output_schema, settings.unwrap, live, reads
         )
         self.conversion = plan_conversion(dataset, columns, target, typing, dataset.job)
 

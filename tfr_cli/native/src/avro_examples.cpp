@@ -11,8 +11,6 @@ namespace {
 constexpr int kBytesList = 1;
 constexpr size_t kFieldStart = 11;  // The most that a tag and a length take.
 
-size_t field_size(size_t body) { return 1 + varint_size(body) + body; }
-
 char* start_field(char* at, int number, size_t body) {
   *at++ = static_cast<char>(number << 3 | 2);
   for (; body >= 0x80; body >>= 7) *at++ = static_cast<char>(body | 0x80);

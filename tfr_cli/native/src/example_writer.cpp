@@ -19,18 +19,6 @@ void require(bool condition) {
   throw NotPlain();
 }
 
-size_t field_size(size_t body) { return 1 + varint_size(body) + body; }
-
-void put_head(Out& out, int number, size_t body) {
-  out.put(static_cast<char>(number << 3 | 2));
-  out.put_varint(body);
-}
-
-void put_field(Out& out, int number, Bytes body) {
-  put_head(out, number, body.size());
-  out.put(body);
-}
-
 Bytes utf8_of(PyObject* text) {
   Py_ssize_t size;
   const char* data = PyUnicode_AsUTF8AndSize(text, &size);

@@ -139,4 +139,17 @@ class Out {
   size_t capacity_ = 0;
 };
 
+// A length-delimited protobuf field whose number is below 16.
+inline size_t field_size(size_t body) { return 1 + varint_size(body) + body; }
+
+inline void put_head(Out& out, int number, size_t body) {
+  out.put(static_cast<char>(number << 3 | 2));
+  out.put_varint(body);
+}
+
+inline void put_field(Out& out, int number, Bytes body) {
+  put_head(out, number, body.size());
+  out.put(body);
+}
+
 }  // namespace tfr
