@@ -9,7 +9,7 @@ from tfr_cli.errors import UsageError
 
 @declare(
     "diff",
-    examples=["tfr diff old/ new/", "tfr diff --unordered 'data/train-*' shuffled.avro"],
+    examples=["tfr diff data/ train.tfrecord", "tfr diff --unordered --json data/ train.tfrecord"],
     shared=[options.reading, options.decoding, options.memory],
 )
 @click.argument("a", type=PATH)

@@ -1,0 +1,250 @@
+# Completion for tfr. Made by `tfr completion bash`.
+_tfr() {
+  local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]}
+  local verb= word flags= words=
+  if [[ $cur == = ]]; then cur=
+  elif [[ $prev == = ]]; then prev=${COMP_WORDS[COMP_CWORD - 2]}; fi
+  for word in "${COMP_WORDS[@]:1:COMP_CWORD - 1}"; do
+    if [[ $word != -* ]]; then verb=$word; break; fi
+  done
+  case "$verb" in
+    "")
+      flags="--version -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        *) words="cat count validate convert split merge schema stats repair index diff completion " ;;
+      esac ;;
+    "cat")
+      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --raw) words=" " ;;
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --watch) words=" " ;;
+        --idle-timeout) words=" " ;;
+        --to) words="tfrecord avro jsonl proto-json csv parquet pretty raw " ;;
+        --compression) words="none gzip zlib bzip2 xz zstd " ;;
+        --level) words=" " ;;
+        --codec) words="null deflate snappy zstandard bzip2 xz " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --skip) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fill-null) words=" " ;;
+        --pack) words=" " ;;
+        --cast) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --rename) words=" " ;;
+        --seed) words=" " ;;
+        --memory) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+      esac ;;
+    "count")
+      flags="--per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
+      esac ;;
+    "validate")
+      flags="--json --junit --list-bad --expect-count --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --expect-count) words=" " ;;
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --watch) words=" " ;;
+        --idle-timeout) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
+      esac ;;
+    "convert")
+      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --compression) words="none gzip zlib bzip2 xz zstd " ;;
+        --level) words=" " ;;
+        --codec) words="null deflate snappy zstandard bzip2 xz " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --skip) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fill-null) words=" " ;;
+        --pack) words=" " ;;
+        --cast) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --rename) words=" " ;;
+        --seed) words=" " ;;
+        --memory) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
+      esac ;;
+    "split")
+      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --shards) words=" " ;;
+        --records) words=" " ;;
+        --size) words=" " ;;
+        --window) words=" " ;;
+        --ratio) words=" " ;;
+        --by) words=" " ;;
+        --template) words=" " ;;
+        --suffix) words=" " ;;
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --compression) words="none gzip zlib bzip2 xz zstd " ;;
+        --level) words=" " ;;
+        --codec) words="null deflate snappy zstandard bzip2 xz " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --skip) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fill-null) words=" " ;;
+        --pack) words=" " ;;
+        --cast) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --rename) words=" " ;;
+        --seed) words=" " ;;
+        --memory) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+      esac ;;
+    "merge")
+      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --compression) words="none gzip zlib bzip2 xz zstd " ;;
+        --level) words=" " ;;
+        --codec) words="null deflate snappy zstandard bzip2 xz " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --skip) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fill-null) words=" " ;;
+        --pack) words=" " ;;
+        --cast) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --rename) words=" " ;;
+        --seed) words=" " ;;
+        --memory) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+      esac ;;
+    "schema")
+      flags="--json --as --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --as) words="tf avro spark " ;;
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
+      esac ;;
+    "stats")
+      flags="--json --html --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
+      esac ;;
+    "repair")
+      flags="-o --output --json --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --compression) words="none gzip zlib bzip2 xz zstd " ;;
+        --level) words=" " ;;
+        --codec) words="null deflate snappy zstandard bzip2 xz " ;;
+      esac ;;
+    "index")
+      flags="-o --output --check --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+      esac ;;
+    "diff")
+      flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
+        --memory) words=" " ;;
+      esac ;;
+    "completion")
+      flags="-q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        *) words="bash zsh fish " ;;
+      esac ;;
+  esac
+  if [[ $cur == -* ]]; then words=$flags; fi
+  if [[ $words ]]; then
+    COMPREPLY=($(compgen -W "$words" -- "$cur"))
+  else
+    local IFS=$'\n'
+    COMPREPLY=($(compgen -f -- "$cur"))
+    compopt -o filenames -o default 2>/dev/null || true
+  fi
+}
+complete -F _tfr tfr

@@ -1,0 +1,350 @@
+# Completion for tfr. Made by `tfr completion fish`.
+complete -c tfr -n __fish_use_subcommand -f
+complete -c tfr -n __fish_use_subcommand -l version -d 'Show the version, and whether the compiled core is in use'
+complete -c tfr -n __fish_use_subcommand -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n __fish_use_subcommand -l no-color -d 'Print no colours'
+complete -c tfr -n __fish_use_subcommand -l debug -d 'Show the traceback of an error'
+complete -c tfr -n __fish_use_subcommand -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a cat -d 'Print records'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s o -l output -d 'Write to this file, or with --raw to a file per value in this folder' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l with-source -d 'Add each records file, index and offset'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'Stop watching after this long idle' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet, pretty, raw' -r -f -a 'tfrecord avro jsonl proto-json csv parquet pretty raw'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l unwrap -d 'Write features that never have two values bare'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l fill-null -d 'Fill nulls' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l pack -d 'Replace the fields with one list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l cast -d 'Make a field int64, float or bytes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l rename -d 'Rename a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-partitions -d 'Do not make fields of key=value folders'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l memory -d 'Spill to disk beyond this much memory' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a count -d 'Count the records'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l per-file -d 'List each files count and path'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the result as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from count' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from count' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a validate -d 'Check every file to its end, then the dataset as a whole'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l json -d 'Print the report as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l junit -d 'Also write it as JUnit XML' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l list-bad -d 'Print only the paths of the files that fail'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l expect-count -d 'Fail unless there are N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-empty -d 'Accept files and a dataset with no records'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept a subset of the shards'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l idle-timeout -d 'Stop watching after this long idle' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a convert -d 'Convert any format and compression to any other'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s o -l output -d 'The file to write, or - for stdout' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l unwrap -d 'Write features that never have two values bare'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l fill-null -d 'Fill nulls' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l pack -d 'Replace the fields with one list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l cast -d 'Make a field int64, float or bytes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l rename -d 'Rename a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-partitions -d 'Do not make fields of key=value folders'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l memory -d 'Spill to disk beyond this much memory' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a split -d 'Split a dataset into shards, or into parts such as train and test'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s o -l output -d 'The shards name' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l shards -d 'Write N even, contiguous shards' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l records -d 'Put N records in each shard' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l size -d 'Put at most this much in each, before compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l window -d 'Close a shard of a live input this often' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l ratio -d 'Deal records at random among parts' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l by -d 'Keep the records of each value in one part' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams template' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l unwrap -d 'Write features that never have two values bare'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l fill-null -d 'Fill nulls' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l pack -d 'Replace the fields with one list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l cast -d 'Make a field int64, float or bytes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l rename -d 'Rename a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l no-partitions -d 'Do not make fields of key=value folders'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l memory -d 'Spill to disk beyond this much memory' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a merge -d 'Join the inputs into one file, in order or interleaved'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s o -l output -d 'The file to write, or - for stdout' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l interleave -d 'Take a record from each input in turn'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l unwrap -d 'Write features that never have two values bare'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l fill-null -d 'Fill nulls' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l pack -d 'Replace the fields with one list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l cast -d 'Make a field int64, float or bytes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l rename -d 'Rename a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-partitions -d 'Do not make fields of key=value folders'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l memory -d 'Spill to disk beyond this much memory' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a schema -d 'Show each features type, lengths and presence, over all records'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l json -d 'Print the contract, for tfr validate --schema'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFlows parse spec, an Avro schema, or Sparks' -r -f -a 'tf avro spark'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a stats -d 'Describe the shards, the records sizes and each features values'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l json -d 'Print all the figures as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l html -d 'Write a page with charts and images' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a repair -d 'Copy every intact record of a damaged file, and report the bytes that are lost'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -s o -l output -d 'The file to write, or - for stdout' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l json -d 'Print the report as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l level -d 'The level of compression' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a index -d 'Write an index of a plain TFRecord file, for DALI and the tfrecord package'
+complete -c tfr -n '__fish_seen_subcommand_from index' -s o -l output -d 'The index, for one input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from index' -l check -d 'Verify the index against its file, and write nothing'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from index' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from index' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from index' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from index' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by content, and exit 1 if they differ'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
+complete -c tfr -n '__fish_seen_subcommand_from diff' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l memory -d 'Spill to disk beyond this much memory' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a completion -d 'Print the completion script for bash, zsh or fish'
+complete -c tfr -n '__fish_seen_subcommand_from completion' -f -a 'bash zsh fish'
+complete -c tfr -n '__fish_seen_subcommand_from completion' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from completion' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from completion' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from completion' -s h -l help -d 'Show this message and exit'
