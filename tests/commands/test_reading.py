@@ -176,7 +176,11 @@ def test_a_closed_pipe_ends_cat_quietly(here):
     assert (done.returncode, done.stdout, done.stderr) == (0, b'{"id":[0]}\n', b"")
 
 
-@pytest.mark.parametrize("record", [frame(IDS[0]), b'{"id":[0]}\n', gzip.compress(frame(IDS[0]))])
+@pytest.mark.parametrize(
+    "record",
+    [frame(IDS[0]), b'{"id":[0]}\n', gzip.compress(frame(IDS[0]))],
+    ids=["plain", "jsonl", "gzip"],
+)
 def test_a_slow_pipes_records_are_printed_as_they_arrive(record):
     with subprocess.Popen([TFR, "cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         for _ in range(3):

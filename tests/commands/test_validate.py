@@ -85,6 +85,7 @@ def test_payloads_are_parsed_only_when_asked(here):
         ("a.tfrecord.gz", frames(RECORDS), '""'),
         ("a.gz", zlib.compress(frames(RECORDS)), '"ZLIB"'),
     ],
+    ids=["gzip", "plain", "zlib"],
 )
 def test_a_name_that_belies_the_content(here, name, data, advice):
     (here / name).write_bytes(data)
