@@ -13,11 +13,21 @@ import google_crc32c
 import numpy as np
 import pytest
 
-from tests.support import REQUIRE_ALL, entry, example, field, frames, sequence_example, tfr, varint
+from tests.support import (
+    REQUIRE_ALL,
+    entry,
+    example,
+    field,
+    frames,
+    header,
+    sequence_example,
+    tfr,
+    varint,
+)
 from tfr_cli.codec.crc import implied_length
 from tfr_cli.decoders.example import ROW_TYPES
 from tfr_cli.decoders.messages import message_class
-from tfr_cli.native import CORE, TWINS, example_wire, examples, floats, index, records
+from tfr_cli.native import CORE, TWINS, example_wire, examples, floats, frame_search, index, records
 from tfr_cli.native import frames as framing
 from tfr_cli.native.example_projection import project_examples
 from tfr_cli.native.example_writer import frame_examples
@@ -76,8 +86,26 @@ def test_scanning_frames():
         assert both(framing.split_frames, data) == payloads
         assert len(both(framing.frame_offsets, data)) == 8 * (len(payloads) + 1)
         noise = rng.randbytes(rng.randrange(30))
-        assert both(framing.find_header, noise + data) == (len(noise) if data else -1)
+        assert both(frame_search.find_header, noise + data) == (len(noise) if data else -1)
         both(framing.scan_frames, data[: rng.randrange(99)] + noise, rng.randrange(99), False)
+
+
+def test_searching_with_running_crcs():
+    rng = random.Random(5)
+    for _ in range(200):
+        step, phase = rng.choice([1, 8, 256]), rng.randrange(8)
+        false = b"".join(header(rng.randrange(9, 1500)) for _ in range(rng.randrange(9)))
+        data = memoryview(bytes(8) + false + frames([rng.randbytes(1500)]))
+        running = array("Q", bytes(8) + both(frame_search.running_crcs, 0, data[phase:], step))
+        points = (memoryview(running), phase, step)
+        start, stop = sorted(rng.sample(range(len(data)), 2))
+        crc = both(frame_search.crc_between, data, start, stop, *points)
+        assert crc == google_crc32c.value(bytes(data[start:stop]))
+        found = both(frame_search.find_possible_frame, data, len(data), len(data), 9999, *points)
+        assert found == both(frame_search.find_final_header, data) == 8 + len(false)
+        both(
+            frame_search.find_possible_frame, data[:stop], start, rng.randrange(3000), 900, *points
+        )
 
 
 def test_floats_have_their_shortest_spelling():

@@ -1,12 +1,13 @@
 """CRC-32C arithmetic for damaged files."""
 
-from functools import cache
+from array import array
 
 from tfr_cli.codec.window import Window
+from tfr_cli.native.frame_search import POLYNOMIAL, crc_between, find_possible_frame, running_crcs
 from tfr_cli.native.frames import MASK_DELTA, extend_crc
 
-_POLYNOMIAL = 0x82F63B78
-_STEP = 8192
+_STEP = 256
+_SHORT = 64  # In steps: a range this short is quicker to read than to look up.
 
 
 def implied_length(header_crc: int) -> int:
@@ -14,54 +15,40 @@ def implied_length(header_crc: int) -> int:
     rotated = (header_crc - MASK_DELTA) & 0xFFFFFFFF
     state = ~(rotated << 15 | rotated >> 17) & 0xFFFFFFFF
     for _ in range(64):
-        state = (state ^ _POLYNOMIAL) << 1 | 1 if state >> 31 else state << 1
+        state = (state ^ POLYNOMIAL) << 1 | 1 if state >> 31 else state << 1
     return state ^ 0xFFFFFFFF
 
 
-def _multiply(a: int, b: int) -> int:
-    product = 0
-    for bit in range(31, -1, -1):
-        if a >> bit & 1:
-            product ^= b
-        b = b >> 1 ^ (_POLYNOMIAL if b & 1 else 0)
-    return product
-
-
-@cache
-def _power_of_x(doublings: int) -> int:
-    """x to the power 2^doublings, modulo the polynomial."""
-    return _multiply(root := _power_of_x(doublings - 1), root) if doublings else 1 << 30
-
-
-def _shifted(crc: int, size: int) -> int:
-    """What `crc` contributes to the CRC once `size` more bytes follow."""
-    for bit in range(size.bit_length()):
-        if size >> bit & 1:
-            crc = _multiply(crc, _power_of_x(bit + 3))
-    return crc
-
-
 class RangeCrcs:
-    """The CRCs of ranges that may overlap, at the cost of reading each byte once.
-
-    Without it, many headers that each claim the rest of a file would take quadratic time.
-    """
+    """The CRCs of a window's ranges, which may overlap, at the cost of reading each byte once."""
 
     def __init__(self, window: Window) -> None:
         self._window = window
         self._first = 0  # In steps.
-        self._running = [0]  # The CRC from step `_first` up to each later one.
+        self._running = array("Q", [0])  # The CRC from step `_first` up to each later one.
 
     def of(self, start: int, stop: int) -> int:
-        view = self._window.view
-        if stop - start < 8 * _STEP:
-            return extend_crc(0, view(start, stop))
-        low, high = -(-start // _STEP), stop // _STEP
-        if not self._first <= low < self._first + len(self._running):
-            self._first, self._running = low, [0]
-        running = self._running
-        for step in range(self._first + len(running) - 1, high):
-            running.append(extend_crc(running[-1], view(step * _STEP, (step + 1) * _STEP)))
-        head = extend_crc(0, view(start, low * _STEP)) ^ running[low - self._first]
-        body = _shifted(head, (high - low) * _STEP) ^ running[high - self._first]
-        return extend_crc(body, view(high * _STEP, stop))
+        data = self._window.view(start, stop)
+        if len(data) < _SHORT * _STEP:
+            return extend_crc(0, data)
+        return crc_between(data, 0, len(data), *self._checkpoints(start, stop))
+
+    def past_false_frames(self, start: int, stop: int, reach: int, hold: int) -> int:
+        """The first place before `stop` where the bytes held do not rule a frame out, or `stop`."""
+        end = min(reach, self._window.end)
+        data, points = self._window.view(start, end), self._checkpoints(start, end)
+        limits = (max(0, stop - start), max(0, reach - start), min(hold, 2**62))
+        return start + find_possible_frame(data, *limits, *points)
+
+    def _checkpoints(self, start: int, stop: int) -> tuple[memoryview, int, int]:
+        low = -(-start // _STEP)
+        passed = low - self._first
+        if not 0 <= passed < len(self._running):
+            self._first, self._running = low, array("Q", [0])
+        elif (gone := self._window.base // _STEP - self._first) > len(self._running) // 2:
+            self._first, self._running = self._first + gone, self._running[gone:]
+        known = (self._first + len(self._running) - 1) * _STEP
+        if known < stop:
+            more = running_crcs(self._running[-1], self._window.view(known, stop), _STEP)
+            self._running.frombytes(more)
+        return memoryview(self._running)[low - self._first :], low * _STEP - start, _STEP

@@ -1,13 +1,13 @@
 """Finding TFRecord frames again after damage, in linear time."""
 
-from collections.abc import Iterator
-
 from tfr_cli.codec.crc import RangeCrcs, implied_length
 from tfr_cli.codec.window import Window
-from tfr_cli.native.frames import FRAMING, HEADER, find_header, masked, stated_length
+from tfr_cli.native.frame_search import find_final_header, find_header
+from tfr_cli.native.frames import FRAMING, HEADER, masked, stated_length
 
 # How far a guess may make us read ahead, and the largest record held just to be checked.
 LOOKAHEAD = 16 << 20
+_FAR = 2**62
 
 
 class FrameSearch:
@@ -64,42 +64,36 @@ class FrameSearch:
 
         One too long to hold is judged by its header here, and by its payload when it is read.
         """
-        for at, length in self._headers(start, stop):
+        window, stop = self._window, _FAR if stop is None else stop
+        while start < stop and window.fill(start, start + HEADER):
+            held = min(stop, window.end - HEADER + 1)  # Whole headers start before this.
+            found = find_header(window.view(start, held + HEADER - 1))
+            if found < 0:
+                start = held
+                continue
+            at = start + found
+            length = int.from_bytes(window.view(at, at + 8), "little")
             if length > self._hold and self.may_fit(at, length):
                 return at
             if self.payload_passes(at, length):
                 return at
+            held = min(stop, window.end - HEADER + 1)
+            start = self._crcs.past_false_frames(at + 1, held, window.size or _FAR, self._hold)
         return None
 
     def frames_within(self, start: int, stop: int) -> int:
         """How many sound frames lie wholly in a range that the window holds."""
         count = 0
-        for at, length in self._held_headers(start, stop):
-            end = at + length + FRAMING
-            if start <= at and end <= stop and self.payload_passes(at, length):
-                count, start = count + 1, end
+        while (found := find_header(self._window.view(start, stop))) >= 0:
+            at = self._crcs.past_false_frames(start + found, stop, stop, _FAR)
+            if at == stop:
+                break
+            length = int.from_bytes(self._window.view(at, at + 8), "little")
+            count, start = count + 1, at + length + FRAMING
         return count
 
     def final_frame_follows(self, at: int) -> bool:
         """Whether a header after `at` states the stream's end. The window holds all between."""
         if self._final_frame <= at:
-            stop = self._window.end
-            headers = self._held_headers(at + 1, stop)
-            finals = (start for start, length in headers if start + length + FRAMING == stop)
-            self._final_frame = max(finals, default=0)
+            self._final_frame = at + 1 + find_final_header(self._window.view(at + 1))
         return self._final_frame > at
-
-    def _held_headers(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        view = self._window.view(start, stop)
-        at = 0
-        while (found := find_header(view[at:])) >= 0:
-            at += found
-            yield start + at, int.from_bytes(view[at : at + 8], "little")
-            at += 1
-
-    def _headers(self, start: int, stop: int | None) -> Iterator[tuple[int, int]]:
-        window = self._window
-        while (stop is None or start < stop) and window.fill(start, start + HEADER):
-            end = window.end if stop is None else min(window.end, stop + HEADER - 1)
-            yield from self._held_headers(start, end)
-            start = max(end - HEADER + 1, window.base)

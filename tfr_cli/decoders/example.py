@@ -17,7 +17,7 @@ _TENSORFLOW_TRAPS = {
     wire.TWO_KINDS: "a feature has two kinds: TensorFlow reads the first, and protobuf the last",
     wire.PARTIAL_ENTRY: "a feature's entry lacks its name or its value, which TensorFlow refuses",
     wire.KINDLESS_DUPLICATE: "a feature is repeated with no kind: TensorFlow reads the earlier one",
-    wire.ODD_LAYOUT: "a feature's entry is laid out in an unusual way, which TensorFlow refuses",
+    wire.ODD_LAYOUT: "a feature's entry is laid out in an unusual way: TensorFlow may refuse it",
     wire.UNKNOWN_INNER: "the features hold an unknown field, which TensorFlow may refuse",
 }
 TRAP_FLAGS = sum(_TENSORFLOW_TRAPS)

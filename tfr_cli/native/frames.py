@@ -1,6 +1,5 @@
 """Scanning and packing TFRecord frames: length, the length's CRC, payload, the payload's CRC."""
 
-import re
 import struct
 from array import array
 from collections.abc import Callable, Iterator
@@ -62,16 +61,6 @@ def scan_frames(data: Buffer, stop: int, verify: bool, /) -> tuple[int, int]:
                 break
         count, at = count + 1, end
     return count, at
-
-
-@compiled
-def find_header(data: Buffer, /) -> int:
-    """Where the first sound header with a length under 2^40 starts, or -1."""
-    for match in re.compile(rb"\0(?=\0\0(?!\0\0\0\0))").finditer(data, 5):
-        at = match.start() - 5
-        if stated_length(data[at : at + HEADER]) is not None:
-            return at
-    return -1
 
 
 def _boundaries(frames: Buffer) -> Iterator[int]:

@@ -15,11 +15,6 @@ uint32_t crc32c(uint32_t crc, Bytes data) {
 
 namespace {
 
-template <class Engine>
-bool is_header(const char* at) {
-  return masked(~Engine::word(0xffffffff, load<uint64_t>(at))) == load<uint32_t>(at + 8);
-}
-
 PyObject* extend_crc(PyObject* args) {
   View data;
   unsigned int crc;
@@ -54,23 +49,6 @@ PyObject* scan_frames(PyObject* args) {
         [&](auto engine) { return scan<decltype(engine)>(data.bytes(), stop, verify); });
   });
   return Py_BuildValue("nn", found.first, found.second);
-}
-
-PyObject* find_header(PyObject* args) {
-  View view;
-  parse_args(args, "y*", &view.buffer);
-  const Bytes data = view.bytes();
-  Py_ssize_t found;
-  without_gil([&] {
-    found = crc::with_engine([=](auto engine) -> Py_ssize_t {
-      for (size_t at = 0; at + kHeader <= data.size(); ++at) {
-        const char* header = data.data() + at;
-        if (is_header<decltype(engine)>(header) && !(load<uint64_t>(header) >> 40)) return at;
-      }
-      return -1;
-    });
-  });
-  return PyLong_FromSsize_t(found);
 }
 
 PyObject* frame_offsets(PyObject* args) {
@@ -118,7 +96,6 @@ PyObject* new_buffer(PyObject* args) {
 
 const Export<extend_crc> export_extend_crc("extend_crc");
 const Export<scan_frames> export_scan_frames("scan_frames");
-const Export<find_header> export_find_header("find_header");
 const Export<frame_offsets> export_frame_offsets("frame_offsets");
 const Export<split_frames> export_split_frames("split_frames");
 const Export<pack_frames> export_pack_frames("pack_frames");

@@ -12,6 +12,11 @@ uint32_t crc32c(uint32_t crc, Bytes data);
 
 inline uint32_t masked(uint32_t crc) { return ((crc >> 15) | (crc << 17)) + 0xa282ead8; }
 
+template <class CrcEngine>
+bool is_header(const char* at) {
+  return masked(~CrcEngine::word(0xffffffff, load<uint64_t>(at))) == load<uint32_t>(at + 8);
+}
+
 // Takes the first payload off frames that were verified before. False when no whole one is left.
 inline bool take_frame(Bytes& frames, Bytes& payload) {
   if (frames.size() < kFraming) return false;
