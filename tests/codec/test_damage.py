@@ -173,13 +173,12 @@ def test_a_deletion_that_makes_a_record_claim_more_than_the_file_has():
 
 def test_overlapping_claims_are_checked_in_linear_work(monkeypatch):
     checked = []
+
+    def counted(real):
+        return lambda start, data, *more: checked.append(len(data)) or real(start, data, *more)
+
     for name in ("extend_crc", "running_crcs"):
-
-        def counted(start, data, *more, real=getattr(crc, name)):
-            checked.append(len(data))
-            return real(start, data, *more)
-
-        monkeypatch.setattr(crc, name, counted)
+        monkeypatch.setattr(crc, name, counted(getattr(crc, name)))
     data = (header(2_000_000) + frame(b"ok")) * 200 + b"\x01" * 2_100_000
     assert read(data)[0] == [b"ok"] * 200
     assert sum(checked) < 3 * len(data)
