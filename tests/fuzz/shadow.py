@@ -70,6 +70,7 @@ def _fenced(argument):
     """A view's bytes in an allocation of just their size, so that reading one more is seen."""
     if type(argument) not in (memoryview, bytearray):
         return argument
-    fenced = memoryview(array("B", [0]) * len(argument))
-    fenced[:] = argument
+    view = memoryview(argument)
+    fenced = memoryview(array(view.format, [0]) * len(view))
+    fenced[:] = view
     return fenced
