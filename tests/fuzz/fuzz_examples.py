@@ -12,6 +12,7 @@ from tfr_cli.decoders.example import ROW_TYPES, UNKNOWN_FIELDS
 from tfr_cli.decoders.messages import DecodeError, has_unknown_fields, message_class
 from tfr_cli.native import contract, diff, examples, profile, stats
 from tfr_cli.native import example_wire as flags
+from tfr_cli.native.example_projection import project_examples
 from tfr_cli.native.example_writer import frame_examples
 from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, SequenceExample
 
@@ -46,7 +47,7 @@ def check(data):
         payloads = [builder.payload() for _ in range(choices.pick([1, 2, 3, 12])) if choices]
         payloads[-1:] = map(wounds.hit, payloads[-1:])
     # Each function parses every record again, so an input goes to just one family of them.
-    family = settings.pick([_values, _values, _views, _profile, _contract, _stats, _diff])
+    family = settings.pick([_values, _values, _views, _profile, _contract, _stats, _diff, _project])
     family(payloads, Choices(settings.rest() + data[::-1]))
 
 
@@ -164,6 +165,21 @@ def _views(payloads, settings):
     assert b"".join(pieces) == text
     plain = examples.decode_examples(run, reject, False, None)[0]
     frame_examples(plain, {name: settings.pick(_CLASSES[:3]) for name in NAMES}, _CLASSES)
+
+
+def _project(payloads, settings):
+    run, reject, others = _framed(payloads), _reject(settings), settings.one_in(2)
+    names = {settings.pick(NAMES): settings.pick([None, *NAMES]) for _ in settings.some(4)}
+    written, count, size = project_examples(run, reject, True, names, others)
+
+    def renamed(features):
+        pairs = ((names.get(old, old if others else None), one) for old, one in features.items())
+        return dict(sorted((name, one) for name, one in pairs if name is not None))
+
+    before = examples.decode_examples(run[:size], 0, True, None)[0]
+    expected = [{part: renamed(features) for part, features in row.items()} for row in before]
+    assert len(expected) == count
+    assert_same(examples.decode_examples(written, 0, True, None)[0], expected, "a projection")
 
 
 def _profile(payloads, settings):
