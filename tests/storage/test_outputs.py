@@ -12,7 +12,7 @@ from tests.support import ROOT
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.outputs import Transaction, open_sink, temporary_name
-from tfr_cli.storage.shards import ShardNames, describe_numbers, parse_shard, with_part
+from tfr_cli.storage.shards import ShardNames, describe_numbers, parse_shard
 
 OLD = {"a": b"old", "b": b"old", "stale": b"old", ".a.crc": b"old", "stale.idx": b"old"}
 
@@ -237,7 +237,10 @@ def test_bad_templates(template):
 
 
 def test_shard_helpers():
-    assert with_part("out/data.tfrecord.gz", "train") == "out/data-train.tfrecord.gz"
+    assert (
+        ShardNames.for_output("out/data.tfrecord.gz", "", None, "train").name(0, 1)
+        == "out/data-train.tfrecord.gz"
+    )
     assert parse_shard("d/t.tfrecord-00003-of-00032.gz") == (("d/t.tfrecord", ".gz"), 3, 32)
     assert parse_shard("d-00003-of-00032/t") is parse_shard("best-1-of-3.avro") is None
     assert describe_numbers([12, 3, *range(7, 12)]) == "3, 7-12"

@@ -1,10 +1,12 @@
 import os
 import threading
+from contextlib import ExitStack
 
 import pytest
 
 from tests.storage.streaming import File, Pipe, drain
 from tfr_cli.errors import StorageError
+from tfr_cli.storage import pipes
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.streams import (
     Counted,
@@ -14,7 +16,6 @@ from tfr_cli.storage.streams import (
     open_stream,
     read_exactly,
     rewind,
-    spooled,
 )
 
 
@@ -85,11 +86,15 @@ def test_as_file():
     assert list(as_file(Pipe(b"a\nbc\nd", step=2))) == [b"a\n", b"bc\n", b"d"]
 
 
-def test_a_spooled_pipe_can_be_read_twice_and_is_removed(tmp_path, digits):
+def test_a_spooled_pipe_can_be_read_twice_and_is_removed(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     threading.Thread(target=(tmp_path / "pipe").write_bytes, args=(b"abc",)).start()
-    with spooled([Input(digits, 10), Input(str(tmp_path / "pipe"))]) as (file, pipe):
-        assert (file, pipe.size) == (Input(digits, 10), 3)
+    named = Input(str(tmp_path / "pipe"))
+    source = pipes.Pipe(named, open_stream(named))
+    assert read_exactly(source.open(last=False), 2) == b"ab"
+    with ExitStack() as cleanup:
+        pipe = source.spool(cleanup)
+        assert pipe.size == 3
         assert drain(open_stream(pipe, 1)) == (b"bc", None)
         with open_seekable(pipe) as copy:
             assert copy.read() == b"abc"

@@ -13,6 +13,7 @@ from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
 from tfr_cli.native import Buffer
 from tfr_cli.native.floats import shortest
+from tfr_cli.native.varints import varint
 from tfr_cli.schema.blobs import is_text
 from tfr_cli.schema.values import Row
 
@@ -89,7 +90,7 @@ def encode_fields(row: Row) -> bytes:
 
 def _encoded(value: Row) -> tuple[int, bytes]:
     if isinstance(value, int):
-        return wire.VARINT, wire.varint(as_int(value, signed=value < 0))
+        return wire.VARINT, varint(as_int(value, signed=value < 0))
     if not isinstance(value, dict) or is_base64_form(value):
         return wire.DELIMITED, as_bytes(value)
     name = next(iter(value)) if len(value) == 1 else ""

@@ -16,6 +16,7 @@ from tfr_cli.decoders.messages import Message, MessageClass, is_map, is_repeated
 from tfr_cli.errors import DataError, near_miss
 from tfr_cli.limits import Limits
 from tfr_cli.native.floats import shortest
+from tfr_cli.native.varints import varint
 from tfr_cli.schema.values import Row
 
 _INTEGERS = {
@@ -76,7 +77,7 @@ def _unknown_bytes(fields: Any) -> bytes:
     for field in fields:
         data = field.data
         if field.wire_type == wire.VARINT:
-            data = wire.varint(data)
+            data = varint(data)
         elif field.wire_type == wire.GROUP:
             data = _unknown_bytes(data)
         elif field.wire_type != wire.DELIMITED:

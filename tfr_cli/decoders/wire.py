@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfr_cli.native import Buffer
+from tfr_cli.native.varints import varint
 
 VARINT, FIXED64, DELIMITED, GROUP, GROUP_END, FIXED32 = range(6)
 LAST_FIELD_NUMBER = 2**29 - 1
@@ -70,16 +71,6 @@ def read_varint(view: memoryview, at: int = 0) -> tuple[int, int]:
         if byte < 0x80:
             break
     raise ValueError(f"the integer at byte {at} is cut short or too long")
-
-
-def varint(value: int) -> bytes:
-    value &= 2**64 - 1
-    encoded = bytearray()
-    while value >= 0x80:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    encoded.append(value)
-    return bytes(encoded)
 
 
 def field_bytes(number: int, wire_type: int, data: Buffer) -> bytes:

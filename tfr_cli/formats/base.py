@@ -63,7 +63,11 @@ class Reader(ABC):
     """Reads one source, once. The constructor may read a header, and raise TfrError."""
 
     splittable: ClassVar[bool] = False  # Takes a Span, when `source.size` is known.
-    schema: Schema = None  # The rows' type, if the file declares one.
+    # What the file declares, where its format has a place for it.
+    schema: Schema = None
+    codec: str | None = None
+    metadata: dict[str, bytes] | None = None
+    checksummed = True  # False if its codec lets a changed value go unseen.
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source, self.options = source, options

@@ -15,7 +15,8 @@ from tfr_cli.formats.base import Reader, Span, Writer
 from tfr_cli.formats.batch import Batch, Item, Places
 from tfr_cli.formats.tfrecord_batch import FrameBatch
 from tfr_cli.native.frames import FRAMING, HEADER, frame_offsets
-from tfr_cli.storage.streams import open_stream
+from tfr_cli.storage.compression import TENSORFLOW_TYPES
+from tfr_cli.storage.streams import Peekable, open_stream
 
 _LARGEST_FOR_SPARK = 2**31 - 1
 
@@ -53,11 +54,25 @@ class TfrecordReader(Reader):
                     yield explain(piece, Place(source.input.path, first, piece.start), self)
 
     def portability(self) -> list[Problem]:
-        if not self._oversized:
-            return []
-        message = "a record is 2 GiB or more, which protobuf and Spark's connectors refuse"
-        hint = "Store so large a value in several records."
-        return [Problem("portability", message, hint, self._oversized, topic=message)]
+        source, reasons = self.source, []
+        if source.compression not in TENSORFLOW_TYPES:
+            reasons.append(f"TensorFlow cannot read {source.compression} compression")
+        if source.compression != "none":
+            from tfr_cli.storage.decompress import Decompressed
+
+            assert isinstance(source.stream, Peekable)
+            assert isinstance(source.stream.stream, Decompressed)
+            reasons += source.stream.stream.portability()
+        hint, place = (
+            "Rewrite it with `tfr convert FILE -o NEW.tfrecord.gz`.",
+            Place(source.input.path),
+        )
+        problems = [Problem("portability", why, hint, place, topic=why) for why in reasons]
+        if self._oversized:
+            why = "a record is 2 GiB or more, which protobuf and Spark's connectors refuse"
+            hint = "Store so large a value in several records."
+            problems.append(Problem("portability", why, hint, self._oversized, topic=why))
+        return problems
 
     def _frames(self, window: Window) -> FrameReader:
         options = self.options

@@ -20,6 +20,7 @@ from tfr_cli.native.avro_program import Feature, Node, Program
 from tfr_cli.native.avro_walk import Walker
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.frames import pack_frames
+from tfr_cli.native.varints import varint
 
 _BYTES_LIST, _FLOAT_LIST = 1, 2
 
@@ -96,7 +97,7 @@ def _list_body(kind: int, values: list[Any]) -> bytes | None:
         if kind == _FLOAT_LIST:
             packed = struct.pack(f"<{len(values)}f", *values)
         else:
-            packed = b"".join([_varint(value % 2**64) for value in values])
+            packed = b"".join([varint(value % 2**64) for value in values])
     except OverflowError:
         return None
     return packed and _field(1, packed)
@@ -109,13 +110,4 @@ def _changed(values: list[float]) -> list[float]:
 
 
 def _field(number: int, body: bytes) -> bytes:
-    return bytes([number << 3 | 2]) + _varint(len(body)) + body
-
-
-def _varint(value: int) -> bytes:
-    out = bytearray()
-    while value > 0x7F:
-        out.append(value & 0x7F | 0x80)
-        value >>= 7
-    out.append(value)
-    return bytes(out)
+    return bytes([number << 3 | 2]) + varint(len(body)) + body

@@ -4,9 +4,10 @@ import struct
 
 from tfr_cli.native import Buffer, compiled
 from tfr_cli.native.example_wire import BYTES, FLOAT, SEQUENCE, Feature
-from tfr_cli.native.example_writer import field, varint
+from tfr_cli.native.example_writer import field
 from tfr_cli.native.examples import walk
 from tfr_cli.native.frames import pack_frames
+from tfr_cli.native.varints import varint
 
 
 @compiled
@@ -50,5 +51,5 @@ def _encoded(feature: Feature) -> bytes:
     if feature.kind == FLOAT:
         run = struct.pack(f"<{len(values)}f", *values)
     else:
-        run = b"".join(varint(value % 2**64) for value in values)
+        run = b"".join(map(varint, values))
     return field(feature.kind, run and field(1, run)) if feature.kind else b""

@@ -9,6 +9,7 @@ from typing import Any
 from tfr_cli.native import compiled
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.frames import pack_frames
+from tfr_cli.native.varints import varint
 
 # For each feature that float32 changes: how many values, and the first one's row and value.
 Losses = dict[str, tuple[int, int, float]]
@@ -35,15 +36,6 @@ def changes_in_float32(value: float) -> bool:
     """Whether a number that fits float32 would be read back as another: 4.3 is not."""
     narrowed = struct.unpack("<f", struct.pack("<f", float(value)))[0]
     return value == value and narrowed != value and shortest(narrowed) != value
-
-
-def varint(value: int) -> bytes:
-    digits = bytearray()
-    while value >= 0x80:
-        digits.append(value & 0x7F | 0x80)
-        value >>= 7
-    digits.append(value)
-    return bytes(digits)
 
 
 def field(number: int, body: bytes) -> bytes:
@@ -103,7 +95,7 @@ class _Writer:
             run = self._floats(name, values)
         else:
             _require(all(map(_is_int64, values)))
-            run = b"".join(varint(item % 2**64) for item in values)
+            run = b"".join(map(varint, values))
         return field(number, run and field(1, run))
 
     def _floats(self, name: str, values: list[Any]) -> bytes:

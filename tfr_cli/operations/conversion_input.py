@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, UsageError
 from tfr_cli.formats.base import Span
@@ -44,8 +44,8 @@ class InputTypes:
         headers: list[Header] = []
         for reader in self._dataset.readers() if self.formats & DECLARING else ():
             if reader.schema is not None:
-                own: Any = reader
-                header = Header(reader.source.input.path, own.schema, own.codec, own.metadata)
+                path = reader.source.input.path
+                header = Header(path, reader.schema, reader.codec, reader.metadata)
                 if not headers or header[1:] != headers[-1][1:]:
                     headers.append(header)
         return headers

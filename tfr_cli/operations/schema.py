@@ -135,7 +135,7 @@ def _avro_headers(dataset: Dataset) -> list[AvroHeader]:
     headers: dict[str, AvroHeader] = {}
     for reader in dataset.readers():
         if isinstance(reader, AvroReader):
-            header = AvroHeader(reader.schema, reader.codec, reader.metadata, [])
+            header = AvroHeader(reader.schema, reader.codec or "null", reader.metadata or {}, [])
             key = repr((header.schema, header.codec, sorted(header.metadata.items())))
             headers.setdefault(key, header).paths.append(reader.source.input.path)
     return list(headers.values())

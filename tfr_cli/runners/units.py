@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tfr_cli.errors import Place, Problem, ProblemLog, TfrError
+from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.detect import open_source
 from tfr_cli.storage.base import Input
@@ -56,11 +57,11 @@ def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
         return [Unit(input)]
     try:
         source = open_input(input, options)
+        source.stream.close()
+        if source.size is None or not FORMATS[source.format].reader.splittable:
+            return [Unit(input)]
     except TfrError:
         return [Unit(input)]  # Running it reports the problem in its turn.
-    source.stream.close()
-    if source.size is None or source.format not in ("tfrecord", "avro"):
-        return [Unit(input)]
     count = min(-(-input.size // UNIT_BYTES), _MOST_UNITS)
     starts = [input.size * part // count for part in range(count)]
     stops = [*starts[1:], None]
@@ -104,26 +105,11 @@ class Scan(NamedTuple):
                     summary.problems.add(problem)
         summary.began, summary.ended = reader.began, reader.position
         summary.numbered = reader.next_record
-        if not getattr(reader, "checksummed", True):
-            summary.unchecked_codec = getattr(reader, "codec", None)
+        if not reader.checksummed:
+            summary.unchecked_codec = reader.codec
         if self.portability:
-            summary.portability = reader.portability() + _compression_traps(reader.source)
+            summary.portability = reader.portability()
 
 
 def placed(problem: Problem, input: Input) -> Problem:
     return problem if problem.place else problem._replace(place=Place(input.path))
-
-
-def _compression_traps(source: Source) -> list[Problem]:
-    """How TensorFlow would misread a TFRecord file's compression."""
-    from tfr_cli.storage.compression import TENSORFLOW_TYPES
-
-    if source.format != "tfrecord" or source.compression == "none":
-        return []
-    reasons = getattr(source.stream, "stream").portability()  # noqa: B009
-    if source.compression not in TENSORFLOW_TYPES:
-        reasons = [f"TensorFlow cannot read {source.compression} compression", *reasons]
-    hint = "Rewrite it with `tfr convert FILE -o NEW.tfrecord.gz`."
-    return [
-        Problem("portability", why, hint, Place(source.input.path), topic=why) for why in reasons
-    ]

@@ -66,12 +66,6 @@ def describe_numbers(numbers: Iterable[int]) -> str:
     return f"{text} and {more:,} more" if more else text
 
 
-def with_part(output: str, part: str) -> str:
-    """`out/data.tfrecord.gz` and `train` give `out/data-train.tfrecord.gz`."""
-    prefix, suffix = _split_output(output)
-    return _add_part(prefix, part) + suffix
-
-
 class ShardNames(NamedTuple):
     """Names of the form prefix + template + suffix, with the template's letters as in Beam."""
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import io
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from tfr_cli.errors import Place, StorageError, TfrError
@@ -172,7 +171,7 @@ def as_file(stream: Stream) -> BinaryIO:
 
 
 def open_seekable(input: Input) -> BinaryIO:
-    """`input` for reading at any offset. It must have a size: see `spooled`."""
+    """`input` for reading at any offset. It must have a size: see `Pipe.spool`."""
     if input.copy is None and is_url(input.path):
         from tfr_cli.storage.downloads import SeekableDownload
 
@@ -181,29 +180,3 @@ def open_seekable(input: Input) -> BinaryIO:
         return open(input.copy or input.path, "rb")
     except OSError as error:
         raise failure(error, "read", input.path) from error
-
-
-@contextmanager
-def spooled(inputs: Sequence[Input]) -> Iterator[list[Input]]:
-    """The inputs, with each pipe copied to a temporary file so that it can be read twice."""
-    with ExitStack() as cleanup:
-        yield [input if input.size is not None else _spool(input, cleanup) for input in inputs]
-
-
-def _spool(input: Input, cleanup: ExitStack) -> Input:
-    import tempfile
-
-    piece = memoryview(bytearray(_LONG_STEP))
-    try:
-        descriptor, path = tempfile.mkstemp(prefix="tfr-")
-        cleanup.callback(os.unlink, path)
-        with open(descriptor, "wb") as copy, closing(open_stream(input)) as stream:
-            while count := stream.readinto(piece):
-                copy.write(piece[:count])
-            return input._replace(copy=path, size=copy.tell())
-    except OSError as error:
-        raise StorageError(
-            f"cannot keep a temporary copy of it: {str(error.strerror).lower()}",
-            "Set TMPDIR to a folder with enough room, or name a file in place of the pipe.",
-            Place(input.path),
-        ) from error
