@@ -111,6 +111,7 @@ def test_searching_with_running_crcs():
 def test_floats_have_their_shortest_spelling():
     rng = random.Random(2)
     bits = [rng.getrandbits(32) for _ in range(4000)] + [e << 23 for e in range(1, 255)] + [1, 2]
+    bits += [rng.randrange(109 << 23, 151 << 23) for _ in range(8000)]  # The usual magnitudes.
     values = [v for v in np.array(bits, "u4").view("f4") if np.isfinite(v)]
     payload = frames([example(x=[float(v) for v in values])])
     text = both(examples.examples_to_json, payload, 0, False, False, ())[0]
@@ -123,6 +124,13 @@ def test_the_float_that_double_rounding_would_change_survives():
     value = struct.unpack("<f", struct.pack("<I", 0x15AE43FD))[0]
     for nearby in (value, float(np.nextafter(np.float32(value), np.float32(1)))):
         assert np.float32(both(floats.shortest, nearby)) == np.float32(nearby)
+
+
+def test_integers_of_every_length():
+    edges = [base**power + step for base in (2, 10) for power in range(19) for step in (-1, 0)]
+    values = [*range(20_000), *edges, *(-edge for edge in edges), 2**63 - 1, -(2**63), 2**56]
+    text = both(examples.examples_to_json, frames([example(x=values)]), 0, False, False, ())[0]
+    assert text.decode() == '{"x":' + str(values).replace(" ", "") + "}\n"
 
 
 def test_the_json_form():
@@ -198,6 +206,9 @@ def test_examples_read_as_protobuf_reads_them_also_when_joined_or_mutated():
     assert accepted > 700
 
 
+UNEVEN = [1, 300, -1, 2**55, 2**56, 0] * 4
+
+
 @pytest.mark.parametrize(
     ("body", "values", "flags"),
     [
@@ -205,6 +216,9 @@ def test_examples_read_as_protobuf_reads_them_also_when_joined_or_mutated():
         (field(3, field(1, b"\x01") + field(1, b"\x02")), [1, 2], example_wire.SPLIT_LIST),
         (field(3, field(1, b"\x01")) * 2, [1, 1], example_wire.SPLIT_LIST),
         (field(1, field(1, b"x")) + field(3, field(1, b"\x05")), [5], example_wire.TWO_KINDS),
+        (field(3, b"".join(b"\x08" + varint(n) for n in UNEVEN)), UNEVEN, 0),
+        (field(2, b"\x0d\0\0\x80?" * 9), [1.0] * 9, 0),
+        (field(3, b"\x08\x01" * 9 + field(1, b"\x02")), [1] * 9 + [2], example_wire.SPLIT_LIST),
         (field(3, field(1, varint(-1) * 3)), [-1] * 3, 0),
         (field(3, field(1, b"\x01" * 9 + b"\x80" * 10 + b"\x01")), None, example_wire.MALFORMED),
         (field(2, field(1, b"abc")), None, example_wire.MALFORMED),

@@ -16,6 +16,8 @@ from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import Command
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.errors import TfrError, UsageError, near_miss
+from tfr_cli.native import CORE
+from tfr_cli.native.allocator import reuse_freed_buffers
 
 COMMANDS = (
     "cat",
@@ -59,8 +61,6 @@ class _LazyGroup(Command, click.Group):
 
 def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from tfr_cli.native import CORE
-
         context.obj.say([f"tfr {__version__} ({'native' if CORE else 'pure'})"])
         context.exit()
 
@@ -138,4 +138,5 @@ def main() -> int:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
+    reuse_freed_buffers()
     return run(sys.argv[1:])

@@ -62,7 +62,8 @@ def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
             return [Unit(input)]
     except TfrError:
         return [Unit(input)]  # Running it reports the problem in its turn.
-    count = min(-(-input.size // UNIT_BYTES), _MOST_UNITS)
+    # An even count, since a third unit on two cores takes as long as a fourth.
+    count = min(2 * -(-input.size // (2 * UNIT_BYTES)), _MOST_UNITS)
     starts = [input.size * part // count for part in range(count)]
     stops = [*starts[1:], None]
     return [Unit(input, Span(a, b, aligned=a == 0)) for a, b in zip(starts, stops, strict=True)]

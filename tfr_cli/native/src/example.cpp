@@ -17,7 +17,7 @@ struct Field {
   Bytes whole;
 };
 
-bool take_field(Bytes& in, Field& field, uint32_t& flags) {
+bool take_any_field(Bytes& in, Field& field, uint32_t& flags) {
   const char* start = in.data();
   uint64_t number;
   if (!take_varint(in, field.tag) || field.tag < 8 || field.tag >> 32 || in.data() - start > 5) {
@@ -45,6 +45,17 @@ bool take_field(Bytes& in, Field& field, uint32_t& flags) {
   return true;
 }
 
+inline bool take_field(Bytes& in, Field& field, uint32_t& flags) {
+  const bool is_short = in.size() >= 2 && in[0] == 0x0a && static_cast<uint8_t>(in[1]) < 0x80;
+  const size_t size = is_short ? in[1] + 2 : 0;
+  if (!is_short || size > in.size()) return take_any_field(in, field, flags);
+  field.tag = tag(1, kDelimited);
+  field.value = Bytes(in.data() + 2, size - 2);
+  field.whole = Bytes(in.data(), size);
+  in.remove_prefix(size);
+  return true;
+}
+
 // False if the last is cut short, or one is longer than ten bytes.
 bool count_varints(Bytes run, size_t& count) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
@@ -68,24 +79,40 @@ bool count_varints(Bytes run, size_t& count) {
   return run.empty() || !(run.back() & 0x80);
 }
 
-// The first eight bytes as a number that sorts as they do.
-uint64_t sort_key(Bytes name) {
-  uint64_t key = 0;
-  const size_t size = std::min<size_t>(name.size(), 8);
-  for (size_t i = 0; i < size; ++i) key |= uint64_t{static_cast<uint8_t>(name[i])} << (56 - 8 * i);
-  return key;
+// Up to eight bytes as a number that sorts as they do. They may be read past, up to `end`.
+inline uint64_t sort_key(const char* at, size_t size, const char* end) {
+  uint64_t word = 0;
+  size = std::min<size_t>(size, 8);
+  end - at >= 8 ? std::memcpy(&word, at, 8) : std::memcpy(&word, at, size);
+  return __builtin_bswap64(word) & ~(~uint64_t{0} >> 4 * size >> 4 * size);
+}
+
+// Nearly every feature is short and has one run of values, and then all its bytes are foreseen.
+inline bool parse_usual_feature(const char* body, size_t size, Feature& feature) {
+  if (size < 4 || size >= 0x80) return false;
+  const uint32_t head = load<uint32_t>(body), kind = head >> 3 & 31;
+  const uint32_t foreseen = tag(kind, kDelimited) | (size - 2) << 8 | 0x0a << 16 | (size - 4) << 24;
+  if (head != foreseen || kind < kBytes || kind > kInt64) return false;
+  const size_t skipped = kind == kBytes ? 2 : 4;
+  const Bytes run(body + skipped, size - skipped);
+  size_t count = kind == kBytes ? 1 : run.size() / 4;
+  if (kind == kInt64 ? !count_varints(run, count) : kind == kFloat && size % 4) return false;
+  feature.values = run;
+  feature.count = count;
+  feature.kind = static_cast<Kind>(kind);
+  return true;
 }
 
 }  // namespace
 
 uint32_t ExampleParser::parse(Bytes payload) {
   flags_ = 0;
-  payload_size_ = payload.size();
+  payload_ = payload;
   joined_.truncate(0);
   unsorted_.clear();
   lists.clear();
   steps.clear();
-  if (!parse_message(payload)) return kMalformed;
+  if (!parse_message(payload) || flags_ & kMalformed) return kMalformed;
   sort_features();
   sort_and_keep_last(lists);
   return flags_;
@@ -110,39 +137,25 @@ bool ExampleParser::parse_message(Bytes payload) {
   return true;
 }
 
-// Nearly every entry is short and has one run of values, and then all its bytes are foreseen.
+// A short entry of a name and then a value.
 inline bool ExampleParser::parse_usual_entry(Bytes& body) {
   const auto* at = reinterpret_cast<const uint8_t*>(body.data());
   if (body.size() < 10 || at[0] != 0x0a || at[1] >= 0x80 || at[2] != 0x0a) return false;
   const size_t size = at[1], name_size = at[3];
   if (size + 2 > body.size() || name_size + 8 > size) return false;
-  const uint8_t* value = at + 4 + name_size;
-  const size_t run_size = size - name_size - 8;
-  const int kind = value[2] >> 3;
-  if (value[0] != 0x12 || value[1] != run_size + 4 || (value[2] & 7) != kDelimited || kind < kBytes ||
-      kind > kInt64 || value[3] != run_size + 2 || value[4] != 0x0a || value[5] != run_size) {
-    return false;
-  }
+  const size_t value_size = size - name_size - 4;
+  if (at[4 + name_size] != 0x12 || at[5 + name_size] != value_size) return false;
   const Bytes name(body.data() + 4, name_size);
-  Bytes run(name.data() + name_size + 6, run_size);
-  size_t count = 1;
-  if (kind == kBytes) {
-    run = Bytes(run.data() - 2, run_size + 2);
-  } else if (kind == kFloat) {
-    if (run_size % 4) return false;
-    count = run_size / 4;
-  } else if (!count_varints(run, count)) {
-    return false;
-  }
-  // Six bytes follow the name and four precede it, so a short one can be tested in one load.
+  // Six bytes follow the name, so a short one can be tested in one load.
   const bool ascii = name_size >= 2 && name_size <= 8 &&
                      !((load<uint64_t>(name.data()) & 0x8080808080808080) << (64 - 8 * name_size));
   if (!ascii && !is_utf8(name)) return false;
   Feature& feature = unsorted_.emplace_back();
   feature.name = name;
-  feature.values = run;
-  feature.count = count;
-  feature.kind = static_cast<Kind>(kind);
+  const char* value = name.data() + name_size + 2;
+  if (!parse_usual_feature(value, value_size, feature) && !parse_value(Bytes(value, value_size), feature)) {
+    flags_ |= kMalformed;
+  }
   body.remove_prefix(size + 2);
   return true;
 }
@@ -187,7 +200,10 @@ bool ExampleParser::parse_value(Bytes body, FeatureList& list) {
       flags_ |= kUnknownInner;
       continue;
     }
-    if (!parse_value(field.value, steps.emplace_back())) return false;
+    Feature& step = steps.emplace_back();
+    if (!parse_usual_feature(field.value.data(), field.value.size(), step) && !parse_value(field.value, step)) {
+      return false;
+    }
     ++list.count;
   }
   return true;
@@ -218,6 +234,7 @@ bool ExampleParser::parse_list(Bytes body, Feature& feature) {
       append(feature, field.whole, 1);
     } else if (feature.kind != kBytes && field.tag == unpacked) {
       append(feature, field.value, 1);
+      runs += append_unpacked(body, feature);
     } else if (field.tag == tag(1, kDelimited)) {
       size_t count = field.value.size() / 4;
       if (feature.kind == kFloat ? field.value.size() % 4 : !count_varints(field.value, count)) {
@@ -233,6 +250,39 @@ bool ExampleParser::parse_list(Bytes body, Feature& feature) {
   return true;
 }
 
+// Takes the values that follow with a tag each, as far as that needs no care for the list's end.
+size_t ExampleParser::append_unpacked(Bytes& body, Feature& feature) {
+  const bool floats = feature.kind == kFloat;
+  const char unpacked = static_cast<char>(tag(1, floats ? kFixed32 : kVarint));
+  const char *in = body.data(), *const end = in + body.size();
+  if (body.size() < 9 || *in != unpacked) return 0;
+  move_to_joined(feature);
+  char *const start = joined_.data() + joined_.size(), *out = start;
+  size_t count = 0;
+  for (; end - in >= 9 && *in == unpacked; ++count) {
+    const uint64_t word = load<uint64_t>(in + 1), ends = ~word & 0x8080808080808080;
+    if (!floats && !ends) break;
+    const size_t size = floats ? 4 : __builtin_ctzll(ends) / 8 + 1;
+    std::memcpy(out, &word, 8);
+    out += size;
+    in += size + 1;
+  }
+  joined_.advance_to(out);
+  body = Bytes(in, end - in);
+  feature.values = Bytes(feature.values.data(), feature.values.size() + (out - start));
+  feature.count += count;
+  return count;
+}
+
+// Each byte of the payload is copied at most once, so what is joined never moves.
+void ExampleParser::move_to_joined(Feature& feature) {
+  const Bytes values = feature.values;
+  if (!joined_.size()) joined_.room(payload_.size());
+  if (values.data() + values.size() == joined_.data() + joined_.size()) return;
+  feature.values = Bytes(joined_.data() + joined_.size(), values.size());
+  joined_.put(values);
+}
+
 inline void ExampleParser::append(Feature& feature, Bytes run, size_t count) {
   feature.count += count;
   const Bytes before = feature.values;
@@ -241,19 +291,22 @@ inline void ExampleParser::append(Feature& feature, Bytes run, size_t count) {
   } else if (before.data() + before.size() == run.data()) {
     feature.values = Bytes(before.data(), before.size() + run.size());
   } else {
-    // Each byte of the payload is copied at most once, so what is joined never moves.
-    if (!joined_.size()) joined_.room(payload_size_);
-    if (before.data() + before.size() != joined_.data() + joined_.size()) joined_.put(before);
+    move_to_joined(feature);
     joined_.put(run);
-    const size_t size = before.size() + run.size();
-    feature.values = Bytes(joined_.data() + joined_.size() - size, size);
+    feature.values = Bytes(feature.values.data(), before.size() + run.size());
   }
 }
 
 void ExampleParser::sort_features() {
   const size_t count = unsorted_.size();
   keys_.resize(count);
-  for (size_t i = 0; i < count; ++i) keys_[i] = sort_key(unsorted_[i].name);
+  const char* end = payload_.data() + payload_.size();
+  for (size_t i = 0; i < count; ++i) {
+    const Bytes name = unsorted_[i].name;
+    const uint64_t first = name.empty() ? 0 : sort_key(name.data(), name.size(), end);
+    const uint64_t second = name.size() <= 8 ? 0 : sort_key(name.data() + 8, name.size() - 8, end);
+    keys_[i] = SortKey{first} << 64 | second;
+  }
   const auto before = [this](uint32_t a, uint32_t b) {
     return keys_[a] != keys_[b] ? keys_[a] < keys_[b] : unsorted_[a].name < unsorted_[b].name;
   };

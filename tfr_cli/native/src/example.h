@@ -34,7 +34,7 @@ struct Feature {
   template <class Visit>
   void each_int(Visit visit) const {
     uint64_t value;
-    for (Bytes rest = values; take_varint(rest, value);) visit(static_cast<int64_t>(value));
+    for (Bytes rest = values; take_listed_varint(rest, value);) visit(static_cast<int64_t>(value));
   }
   template <class Visit>
   void each_float(Visit visit) const {
@@ -77,16 +77,19 @@ class ExampleParser {
   bool parse_value(Bytes body, Feature& feature);
   bool parse_list(Bytes body, Feature& feature);
   void append(Feature& feature, Bytes run, size_t count);
+  size_t append_unpacked(Bytes& body, Feature& feature);
+  void move_to_joined(Feature& feature);
   void sort_features();
   template <class Entry>
   void sort_and_keep_last(std::vector<Entry>& entries);
 
   uint32_t flags_ = 0;
-  size_t payload_size_ = 0;
+  Bytes payload_;
   Out joined_;  // Values that came in several runs.
   std::vector<Feature> unsorted_;
   std::vector<uint32_t> order_;  // What sorted the last record, and so probably the next.
-  std::vector<uint64_t> keys_;
+  using SortKey = unsigned __int128;  // A name's first 16 bytes.
+  std::vector<SortKey> keys_;
 };
 
 }  // namespace tfr

@@ -95,7 +95,13 @@ class Printer {
       spill_();
     };
     if (feature.kind == kInt64) {
-      feature.each_int([&](int64_t value) { separate(), json::put_int(out_, value, style_.quote_ints); });
+      const bool quoted = style_.quote_ints;
+      feature.each_int([&](int64_t value) {
+        spill_();
+        char* at = out_.room(23);
+        *at = ',';
+        out_.advance_to(json::spell_int(at + !std::exchange(first, false), value, quoted));
+      });
     } else if (feature.kind == kFloat) {
       feature.each_float([&](float value) { separate(), json::put_float(out_, value); });
     } else {

@@ -12,7 +12,8 @@ size_t first_header(Bytes data, size_t stop, Accept accept) {
   return crc::with_engine([&](auto engine) {
     for (size_t at = 0; at < stop && at + kHeader <= data.size(); ++at) {
       const uint64_t length = load<uint64_t>(data.data() + at);
-      if (is_header<decltype(engine)>(data.data() + at) && !(length >> 40) &&
+      if (length >> 40 || !load<uint32_t>(data.data() + at + 8)) continue;  // Noise, or zeros.
+      if (is_header<decltype(engine)>(data.data() + at) &&
           accept(engine, at, at + length + kFraming)) {
         return at;
       }

@@ -4,16 +4,22 @@
 #include <charconv>
 #include <cmath>
 
+#include "digits.h"
 #include "wire.h"
 
 namespace tfr::json {
 
+// Needs 22 bytes of room.
+inline char* spell_int(char* at, int64_t value, bool quoted) {
+  if (quoted) *at++ = '"';
+  const bool small = static_cast<uint64_t>(value) < 100'000'000;
+  at = small ? digits::spell_whole(at, value) : std::to_chars(at, at + 20, value).ptr;
+  if (quoted) *at++ = '"';
+  return at;
+}
+
 inline void put_int(Out& out, int64_t value, bool quoted) {
-  char* at = out.room(24);
-  if (quoted) *at++ = '"';
-  at = std::to_chars(at, at + 21, value).ptr;
-  if (quoted) *at++ = '"';
-  out.advance_to(at);
+  out.advance_to(spell_int(out.room(22), value, quoted));
 }
 
 // Lays out the "d.ddde+XX" of to_chars: in full from 1e-5 up to 1e16, and else with an exponent.
@@ -64,6 +70,10 @@ inline char* spell_float(char (&text)[32], float value) {
 
 // The double that has the float32's shortest spelling.
 inline double shortest(float value) {
+  if (digits::Decimal number; digits::shortest(std::fabs(value), number)) {
+    // Both are exact as doubles, so their quotient is rounded as the text would be.
+    return std::copysign(static_cast<double>(number.scaled) / digits::kTens[number.places], value);
+  }
   double result = value;
   char text[32];
   if (std::isfinite(value)) std::from_chars(text, spell_float(text, value), result);
@@ -71,6 +81,11 @@ inline double shortest(float value) {
 }
 
 inline void put_float(Out& out, float value) {
+  if (digits::Decimal number; digits::shortest(std::fabs(value), number)) {
+    char* at = out.room(26);
+    *at = '-';
+    return out.advance_to(digits::spell(at + (value < 0), number, static_cast<int32_t>(std::fabs(value))));
+  }
   if (!std::isfinite(value)) return put_double(out, value);
   char text[32];
   put_scientific(out, text, spell_float(text, value));

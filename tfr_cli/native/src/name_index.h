@@ -24,6 +24,14 @@ class NameIndex {
 
   uint32_t find(Bytes name) const { return table_[slot_of(name)]; }
 
+  // Records mostly have the names of the one before, so the last at each position is tried first.
+  uint32_t find(Bytes name, size_t position) {
+    if (position >= recent_.size()) recent_.resize(position + 1, kNone);
+    uint32_t& id = recent_[position];
+    if (id == kNone || !names_[id].is(name, ends(name))) id = find(name);
+    return id;
+  }
+
   // The name must be new.
   uint32_t add(Bytes name) {
     names_.push_back({ends(name), std::string(name)});
@@ -41,6 +49,10 @@ class NameIndex {
   struct Name {
     std::pair<uint64_t, uint64_t> ends;
     std::string text;
+
+    bool is(Bytes name, std::pair<uint64_t, uint64_t> key) const {
+      return ends == key && text.size() == name.size() && (name.size() <= 16 || text == name);
+    }
   };
 
   size_t slot_of(Bytes name) const {
@@ -49,15 +61,12 @@ class NameIndex {
     for (size_t at = 8; at + 8 < name.size(); at += 8) hash = mix(hash) + load<uint64_t>(name.data() + at);
     for (size_t slot = mix(hash);; ++slot) {
       slot &= table_.size() - 1;
-      if (table_[slot] == kNone) return slot;
-      const Name& known = names_[table_[slot]];
-      if (known.ends == key && known.text.size() == name.size() && (name.size() <= 16 || known.text == name)) {
-        return slot;
-      }
+      if (table_[slot] == kNone || names_[table_[slot]].is(name, key)) return slot;
     }
   }
 
   std::vector<Name> names_;
+  std::vector<uint32_t> recent_;
   std::vector<uint32_t> table_ = std::vector<uint32_t>(16, kNone);
 };
 

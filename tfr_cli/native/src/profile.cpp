@@ -64,8 +64,8 @@ struct Section {
   NameIndex names;
   std::vector<Seen> seen;
 
-  Seen& of(Bytes name) {
-    const uint32_t id = names.find(name);
+  Seen& of(Bytes name, size_t position) {
+    const uint32_t id = names.find(name, position);
     if (id != NameIndex::kNone) return seen[id];
     names.add(name);
     return seen.emplace_back();
@@ -101,11 +101,11 @@ struct Profile {
     bool notable = !records;
     for (const Feature& feature : record.features) {
       if (full()) break;
-      notable |= add_values(present(features.of(feature.name)), feature);
+      notable |= add_values(present(features.of(feature.name, &feature - record.features.data())), feature);
     }
     for (const FeatureList& list : record.lists) {
       if (full()) break;
-      Seen& seen = present(lists.of(list.name));
+      Seen& seen = present(lists.of(list.name, &list - record.lists.data()));
       notable |= seen.steps.add(list.count, records);
       for (size_t i = 0; i < list.count; ++i) notable |= add_values(seen, record.steps[list.first + i]);
     }

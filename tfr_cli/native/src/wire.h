@@ -41,6 +41,20 @@ inline bool take_varint(Bytes& in, uint64_t& value) {
   return false;
 }
 
+// As `take_varint`, but with no branch on the length, which in a list is anyone's guess.
+inline bool take_listed_varint(Bytes& in, uint64_t& value) {
+  if (in.size() < 8) return take_varint(in, value);
+  value = load<uint64_t>(in.data());
+  const uint64_t ends = ~value & 0x8080808080808080;
+  if (!ends) return take_varint(in, value);
+  value &= ends ^ (ends - 1);
+  value = (value & 0x007f007f007f007f) | (value & 0x7f007f007f007f00) >> 1;
+  value = (value & 0x00003fff00003fff) | (value & 0x3fff00003fff0000) >> 2;
+  value = (value & 0x000000000fffffff) | (value & 0x0fffffff00000000) >> 4;
+  in.remove_prefix(__builtin_ctzll(ends) / 8 + 1);
+  return true;
+}
+
 inline bool take_bytes(Bytes& in, uint64_t size, Bytes& value) {
   if (size > in.size()) return false;
   value = Bytes(in.data(), size);
