@@ -265,8 +265,8 @@ RECIPES = {
     "random-bytes": (Maker.garbage, "random", 100 * MB),
     "random-bytes-x4": (Maker.garbage, "random", 400 * MB),
     "zeros": (Maker.garbage, "zeros", 100 * MB),
-    "false-headers": (Maker.garbage, "headers", 10 * MB),
-    "false-headers-x4": (Maker.garbage, "headers", 40 * MB),
+    "false-headers": (Maker.garbage, "headers", 8 * MB),
+    "false-headers-x4": (Maker.garbage, "headers", 32 * MB),
     "small-shards": (Maker.small_shards, 2_000),
     "small-shards-x10": (Maker.small_shards, 20_000),
 }

@@ -12,9 +12,9 @@ from table import Row, faster
 
 def two_jobs(bench):
     data = bench.data("clicks")
-    ours, theirs = race(bench.cat(data, "-j", 2), bench.cat(data, "-j", 1))
+    ours, theirs = race(bench.cat(data, "-j", 2), bench.cat(data, "-j", 1), rounds=7)
     yield faster("`cat -j 2` clicks", ours, "`-j 1`", theirs, 1.6)
-    ours, theirs = race(*(bench.reporting("stats", data, "-j", jobs) for jobs in (2, 1)))
+    ours, theirs = race(*(bench.reporting("stats", data, "-j", jobs) for jobs in (2, 1)), rounds=7)
     yield faster("`stats -j 2` clicks", ours, "`-j 1`", theirs, 1.6)
 
 

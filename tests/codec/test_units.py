@@ -41,6 +41,12 @@ def test_a_later_unit_reads_payloads_as_the_files_first_record_says(tmp_path, mo
     assert (problem["code"], problem["index"], problem["count"]) == ("decode", 10, 40)
 
 
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_fault_in_the_work_never_passes_for_the_end(jobs):
+    with pytest.raises(RuntimeError):
+        list(ordered_map(lambda _: next(iter(())), range(5), jobs))
+
+
 def test_results_and_errors_come_in_order():
     def work(number):
         if number == 50:

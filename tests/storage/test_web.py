@@ -12,6 +12,7 @@ import pytest
 
 from tests.s3_server import environment_for
 from tests.storage.streaming import drain, find, prose
+from tests.support import example, tfr, write_records
 from tfr_cli.limits import Limits
 from tfr_cli.storage import remote
 from tfr_cli.storage.base import Input
@@ -211,3 +212,11 @@ def test_a_missing_extra_is_named(monkeypatch, scheme, extra):
 
 def test_an_unknown_scheme():
     assert "scheme s4:// is unknown" in find("s4://bucket/a")[1][0].message
+
+
+def test_the_first_record_of_many_shards_fetches_little(server, tmp_path):
+    for number in range(30):
+        write_records(tmp_path / f"t-{number:05}-of-00030", [example(pad=[DATA[:9999]])] * 200)
+    assert len(tfr("cat", f"{server.url}/t@30", "-n", 1, "-j", 1).rows) == 1
+    assert server.sent < 2_000_000
+    assert tfr("count", f"{server.url}/t@30").out == "6000\n"

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from tfr_cli.codec.frames import FrameReader, Frames
-from tfr_cli.codec.window import Window
+from tfr_cli.codec.window import CHUNK, Window
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.base import Reader, Span, Writer
 from tfr_cli.formats.batch import Batch, Item, Places
@@ -35,7 +35,8 @@ class TfrecordReader(Reader):
         with ExitStack() as stack:
             stream = source.stream
             if span.start:
-                stream = stack.enter_context(closing(open_stream(source.input, span.start)))
+                stop = span.stop and span.stop + CHUNK  # The last record runs past the span.
+                stream = stack.enter_context(closing(open_stream(source.input, span.start, stop)))
             frames = self._frames(Window(stream, span.start, source.size))
             start = span.start if span.aligned else frames.search.next_frame(span.start, span.stop)
             self.began, self.next_record = start, span.first

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
@@ -17,6 +18,7 @@ from tfr_cli.runners.local import ordered_map
 from tfr_cli.runners.units import Runner, Scan, open_input, placed, plan_units
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.locate import locate
+from tfr_cli.storage.paths import is_url
 from tfr_cli.storage.pipes import Pipe
 from tfr_cli.storage.streams import Peekable, open_stream
 from tfr_cli.transforms.accumulator import Accumulator
@@ -114,14 +116,19 @@ class Dataset:
 
     def formats(self) -> list[str]:
         """Each input's format. One that is damaged counts as TFRecord, and fails when read."""
+        by_name: dict[str, str] = {}
 
         def format_of(input: Input) -> str:
-            try:
-                source = self.open(input, self.options, last=False)
-            except DataError:
-                return "tfrecord"
-            source.stream.close()
-            return source.format
+            # On a server each look is a request, so one shard speaks for those named like it.
+            name = re.sub(r"\d+", "0", input.path) if is_url(input.path) else input.path
+            if name not in by_name:
+                try:
+                    source = self.open(input, self.options, last=False)
+                except DataError:
+                    return "tfrecord"
+                source.stream.close()
+                by_name[name] = source.format
+            return by_name[name]
 
         if self._formats is None:
             self._formats = [self.options.format or format_of(input) for input in self.inputs]

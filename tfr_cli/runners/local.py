@@ -31,9 +31,13 @@ def ordered_map(
     The threads also draw the tasks, so a result never waits for a task that is slow to come.
     """
     if jobs == 1:
-        yield from map(work, tasks)
+        yield from (work(task) for task in tasks)
     else:
         yield from _Pool(work, tasks, jobs, weigh).results()
+
+
+class _Ended(Exception):
+    """Not StopIteration, which a fault in the work could raise, and so cut the results short."""
 
 
 class _Slot(Generic[_Result]):
@@ -69,7 +73,7 @@ class _Pool(Generic[_Task, _Result]):
                 with self._changed:
                     self._changed.wait_for(lambda: self._slots and self._slots[0].done)
                 slot = self._slots[0]
-                if isinstance(slot.error, StopIteration):
+                if isinstance(slot.error, _Ended):
                     return
                 if slot.error:
                     raise slot.error
@@ -104,7 +108,9 @@ class _Pool(Generic[_Task, _Result]):
                     if self._stopped:
                         return False
                     self._slots.append(slot)
-                task = next(self._tasks)
+                task = next(self._tasks, _Ended())
+                if isinstance(task, _Ended):
+                    raise task
                 with self._changed:
                     slot.weight = self._weigh(task)
                     self._weight += slot.weight
@@ -129,7 +135,7 @@ def with_pauses(
         try:
             for result in results:
                 arrived.put((result,))
-            raise StopIteration
+            raise _Ended
         except BaseException as error:
             arrived.put(error)
 
@@ -140,7 +146,7 @@ def with_pauses(
         except Empty:
             yield None
             continue
-        if isinstance(next_one, StopIteration):
+        if isinstance(next_one, _Ended):
             return
         if isinstance(next_one, BaseException):
             raise next_one

@@ -19,8 +19,8 @@ _LONGEST_RANGE = 1 << 30
 _ENCODINGS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "zlib", "zstd": "zstd"}
 
 
-def open_download(input: Input, start: int) -> Stream:
-    download = _Download(input, start)
+def open_download(input: Input, start: int, stop: int | None) -> Stream:
+    download = _Download(input, start, _FIRST_RANGE if stop is None else stop - start)
     if input.size is not None:
         return download
     stream = Peekable(download)
@@ -80,13 +80,25 @@ class _Download:
         self._piece = memoryview(b"")
 
     def readinto(self, target: memoryview, /) -> int:
-        if not self._piece:
-            with remote.explained("read", self._url):
-                self._piece = self._next_piece()
-        count = min(len(target), len(self._piece))
-        target[:count] = self._piece[:count]
-        self._piece = self._piece[count:]
-        return count
+        filled = 0
+        while filled < len(target):
+            if not self._piece:
+                # The rest of a range is on its way, and small reads cost the reader more.
+                if filled and not (self._body and self._input.size):
+                    break
+                try:
+                    with remote.explained("read", self._url):
+                        self._piece = self._next_piece()
+                except StorageError:
+                    if not filled:
+                        raise
+                    break  # What has come is handed over first, and the next read tries again.
+                if not self._piece:
+                    break
+            count = min(len(target) - filled, len(self._piece))
+            target[filled : filled + count] = self._piece[:count]
+            self._piece, filled = self._piece[count:], filled + count
+        return filled
 
     def rewind(self, count: int) -> bool:
         if count and self._input.size is not None:

@@ -16,12 +16,15 @@ _STEP = 1 << 16
 _LONG_STEP = 1 << 20
 
 
-def open_stream(input: Input, start: int = 0) -> Stream:
-    """The stored bytes of `input` from offset `start`, unbuffered."""
+def open_stream(input: Input, start: int = 0, stop: int | None = None) -> Stream:
+    """The stored bytes of `input` from offset `start`, unbuffered.
+
+    `stop` says how far they will probably be read, so that a server is asked only once.
+    """
     if input.copy is None and is_url(input.path):
         from tfr_cli.storage.downloads import open_download
 
-        return open_download(input, start)
+        return open_download(input, start, stop)
     return _FileStream(input, start)
 
 
