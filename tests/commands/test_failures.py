@@ -50,7 +50,8 @@ def test_a_stopped_run_leaves_the_old_output(here, command, stop):
 def test_a_full_disk(here, output):
     (here / "a").write_bytes(DATA)
     (here / output).write_bytes(b"old")
-    code, errors = shell(f"ulimit -f 2; tfr convert a -f -o {output}")
+    # Under the limit, Python would leave cut .pyc files that break every later run.
+    code, errors = shell(f"ulimit -f 2; PYTHONDONTWRITEBYTECODE=1 tfr convert a -f -o {output}")
     assert (code, output in errors) == (4, True)
     assert sorted(os.listdir()) == ["a", output]
     assert (here / output).read_bytes() == b"old"

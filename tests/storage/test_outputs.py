@@ -180,7 +180,8 @@ def test_a_closed_pipe_is_itself():
 
 def test_running_out_of_room_names_the_output():
     error = python(
-        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))\n"
+        "import resource, sys; sys.dont_write_bytecode = True\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))\n"
         "with Transaction([], False) as tx: tx.create('d/a').write(bytes(99999))"
     )
     assert "StorageError: d/a: cannot write it: file too large" in error

@@ -58,7 +58,7 @@ def mixed_compression(files: Sequence[FileSummary]) -> Iterator[Problem]:
         mix = ", ".join(f"{count:,} {name}" for name, count in counts)
         yield Problem(
             "mixed-compression",
-            f"the files' compressions differ ({mix}): {odd.path} is {odd.compression}",
+            f"the files' compressions differ ({mix}); one of the fewest is {odd.path}",
             "TensorFlow reads a dataset with one compression_type. Recompress with `tfr convert`.",
         )
 

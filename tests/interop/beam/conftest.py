@@ -22,7 +22,7 @@ def runner(request):
 
 @pytest.fixture(scope="session")
 def home(tmp_path_factory):
-    """A folder with files of three units each, sound and damaged, and a small one."""
+    """A folder with files of four units each, sound and damaged, and a small one."""
     folder = tmp_path_factory.mktemp("data")
     data = bytearray(frames(nested_examples(2 * UNIT_BYTES + 999_999, 200_000, seed=1)))
     (folder / "big.tfrecord").write_bytes(data)

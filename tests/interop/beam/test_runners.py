@@ -57,7 +57,7 @@ def test_convert(runner, home, tmp_path):
     options += ["--skip=7", "--sample=0.5", "--drop=blob"]
     local = tfr("convert", *options, "-o", "local.jsonl", cwd=tmp_path, code=3)
     remote = tfr("convert", *options, *runner, "-o", "out/a.jsonl", cwd=tmp_path, code=3)
-    assert files_in(tmp_path / "out") == [f"a-0000{n}-of-00003.jsonl" for n in range(3)]
+    assert files_in(tmp_path / "out") == [f"a-0000{n}-of-00004.jsonl" for n in range(4)]
     assert joined(tmp_path / "out") == (tmp_path / "local.jsonl").read_bytes()
     assert remote.err.splitlines()[:-1] == local.err.splitlines()[:-1]
 
@@ -120,7 +120,7 @@ def test_dask_redoes_the_unit_of_a_killed_worker(dask, home, tmp_path):
         _, err = process.communicate(timeout=120)
     dask.add_workers(1)
     assert process.returncode == 0, err
-    assert files_in(tmp_path) == [f"a-0000{n}-of-00003.tfrecord.gz" for n in range(3)]
+    assert files_in(tmp_path) == [f"a-0000{n}-of-00004.tfrecord.gz" for n in range(4)]
     assert tfr("merge", tmp_path, "-o", "-").raw == (home / "big.tfrecord").read_bytes()
 
 
