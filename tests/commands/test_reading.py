@@ -114,6 +114,12 @@ def test_auto_hides_nothing():
     assert tfr("cat", stdin=frames([b"", b"text", b""])).rows == ["", "text", ""]
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_proto_json_is_recognised_with_any_line_ending(ending):
+    text = tfr("cat", "--to", "proto-json", stdin=frames(IDS[:2])).raw
+    assert ids(tfr("cat", stdin=text.replace(b"\n", ending))) == [0, 1]
+
+
 def test_pickles_are_suggested_and_cannot_call(here):
     matrix = frames([pickle.dumps(np.array([[1.5, 2], [3, 4]]), 5)])
     assert "-d pickle" in tfr("cat", stdin=matrix).err

@@ -10,7 +10,7 @@ def text_format(head: bytes, claimed: str | None) -> str | None:
         return claimed
     if not claimed and re.search(rb"[\0-\x08\x0e-\x1f]", text):
         return None
-    first_line = text.partition(b"\n")[0].strip()
+    first_line = re.split(rb"[\r\n]", text, maxsplit=1)[0].strip()
     if first_line.startswith(b"{"):
         from tfr_cli.formats.proto_json import looks_like_proto_json
 
