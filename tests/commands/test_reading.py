@@ -120,6 +120,20 @@ def test_proto_json_is_recognised_with_any_line_ending(ending):
     assert ids(tfr("cat", stdin=text.replace(b"\n", ending))) == [0, 1]
 
 
+@pytest.mark.parametrize(
+    "payload",
+    [
+        example(image=[b"\xff" * 50_000]),
+        sequence_example({}, {"image": [[b"\xff" * 50_000]]}),
+        sequence_example({"image": [b"\xff" * 50_000]}, {"x": [[1]]}),
+    ],
+    ids=["example", "lists", "context"],
+)
+def test_proto_json_is_recognised_however_long_its_first_line(payload):
+    text = tfr("cat", "--to", "proto-json", stdin=frame(payload)).raw
+    assert tfr("cat", stdin=text).rows == tfr("cat", stdin=frame(payload)).rows
+
+
 def test_pickles_are_suggested_and_cannot_call(here):
     matrix = frames([pickle.dumps(np.array([[1.5, 2], [3, 4]]), 5)])
     assert "-d pickle" in tfr("cat", stdin=matrix).err

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions, Source
+from tfr_cli.limits import Limits
 from tfr_cli.native.frames import HEADER, stated_length
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression import GZIP_MAGIC, recognise, split_suffix
@@ -47,7 +48,7 @@ def open_source(
             from tfr_cli.storage.decompress import decompress
 
             stream = Peekable(decompress(stream, compression, options.limits))
-        form = options.format or _format(stream, input.path, compression)
+        form = options.format or _format(stream, input.path, compression, options.limits)
     except BaseException:
         stream.close()
         raise
@@ -76,7 +77,7 @@ def _compression(stream: Peekable, path: str) -> str:
     return "none" if format_by_signature(head) else recognise(head, path)
 
 
-def _format(stream: Peekable, path: str, compression: str) -> str:
+def _format(stream: Peekable, path: str, compression: str, limits: Limits) -> str:
     head = _head(stream)
     if found := format_by_signature(head):
         return found
@@ -84,7 +85,7 @@ def _format(stream: Peekable, path: str, compression: str) -> str:
     if not head:
         return claimed or "tfrecord"
     from tfr_cli.formats.diagnosis import known_stranger, unrecognised
-    from tfr_cli.formats.text_forms import text_format
+    from tfr_cli.formats.text_forms import enough_text, text_format
 
     stranger: Problem | None = known_stranger(head)
     if claimed == "avro" and not (stranger or b"Obj".startswith(head[:3]) or b"avro." in head):
@@ -95,4 +96,4 @@ def _format(stream: Peekable, path: str, compression: str) -> str:
     if claimed and FORMATS[claimed].binary:
         return claimed
     # What is left may be a TFRecord whose start is damaged, and its reader will say if not.
-    return text_format(head, claimed) or "tfrecord"
+    return text_format(enough_text(head, stream, limits.record), claimed) or "tfrecord"

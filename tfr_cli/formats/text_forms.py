@@ -2,6 +2,24 @@
 
 import re
 
+from tfr_cli.storage.streams import Peekable
+
+_PROTO_JSON_START = (
+    rb'(\xef\xbb\xbf)?\s*\{\s*("(features|context)"\s*:\s*\{\s*"feature"\s*:\s*\{'
+    rb'|("context"\s*:\s*\{\s*\}\s*,\s*)?"featureLists"|"dtype"\s*:\s*"DT_)'
+)
+
+
+def enough_text(head: bytes, stream: Peekable, longest: int) -> bytes:
+    """`head`, lengthened to a whole line if it may be proto-json: one image is longer than it."""
+    if re.match(_PROTO_JSON_START, head):
+        while len(head) < longest and not re.search(rb"\}\s*?[\r\n]", head):
+            longer = stream.peek(2 * len(head))
+            if len(longer) == len(head):
+                break
+            head = longer
+    return head
+
 
 def text_format(head: bytes, claimed: str | None) -> str | None:
     """The format of a file that starts with `head`, and whose name claims a text format or none."""
