@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfr_cli.codec.avro_codecs import READABLE, has_checksum
 from tfr_cli.codec.avro_header import MAGIC, SYNC_BYTES, Header, read_header
 from tfr_cli.codec.avro_rows import REPAIR_HINT, BlockOpener, Rows, block_of
-from tfr_cli.codec.avro_window import Window
+from tfr_cli.codec.avro_window import AvroWindow
 from tfr_cli.errors import DataError, Place, Problem
 
 _LONGEST_PREFIX = 20  # A block's two numbers.
@@ -37,7 +37,7 @@ class BlockReader:
 
     def __init__(
         self,
-        window: Window,
+        window: AvroWindow,
         header: Header,
         place: Place,
         opener: BlockOpener,

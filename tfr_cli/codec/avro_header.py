@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tfr_cli.codec.avro_window import Window
+from tfr_cli.codec.avro_window import AvroWindow
 from tfr_cli.codec.avro_wire import long_bytes, sized
 from tfr_cli.errors import DataError, Place, error_for
 
@@ -22,7 +22,7 @@ class Header(NamedTuple):
     end: int
 
 
-def read_header(window: Window, place: Place) -> Header:
+def read_header(window: AvroWindow, place: Place) -> Header:
     """The header at `place`. Raises DataError."""
     start = place.offset or 0
     if not MAGIC.startswith(window.get(start, start + len(MAGIC))):
@@ -51,7 +51,7 @@ def read_header(window: Window, place: Place) -> Header:
     return Header(schema, codec.decode(errors="replace"), entries, sync, at + SYNC_BYTES)
 
 
-def _read_entries(window: Window, at: int) -> tuple[dict[str, bytes], int]:
+def _read_entries(window: AvroWindow, at: int) -> tuple[dict[str, bytes], int]:
     def take() -> bytes:
         nonlocal at
         size, start = window.long(at)

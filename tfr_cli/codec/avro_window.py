@@ -1,4 +1,4 @@
-"""A sliding view of a stream, addressed by offsets in the whole."""
+"""Reading an Avro container's numbers, blocks and sync markers from a stream, by offset."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from tfr_cli.storage.base import Stream
 _READ_BYTES = 1 << 18
 
 
-class Window:
+class AvroWindow:
     """Holds only bytes that have really arrived, so that no declared size is ever allocated."""
 
     def __init__(self, stream: Stream, start: int = 0) -> None:

@@ -10,7 +10,7 @@ from tfr_cli.codec.avro_blocks import Block, BlockReader
 from tfr_cli.codec.avro_codecs import CODECS, READABLE, has_checksum
 from tfr_cli.codec.avro_header import HEADER_HINT, SYNC_BYTES, read_header
 from tfr_cli.codec.avro_rows import BlockOpener
-from tfr_cli.codec.avro_window import Window
+from tfr_cli.codec.avro_window import AvroWindow
 from tfr_cli.errors import DataError, LimitError, Place, Problem
 from tfr_cli.formats.avro_batch import AvroBatch, BlockPlaces, FileSchema, Layout
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
@@ -26,7 +26,7 @@ class AvroReader(Reader):
         super().__init__(source, options)
         self._path = source.input.path
         place = Place(self._path, None, 0)
-        self._window = Window(source.stream)
+        self._window = AvroWindow(source.stream)
         self._header = read_header(self._window, place)
         self.codec, self.metadata = self._header.codec, self._header.metadata
         if self.codec not in READABLE:
@@ -70,13 +70,13 @@ class AvroReader(Reader):
             return
         start = span.start if span.aligned else span.start - SYNC_BYTES
         with closing(open_stream(self.source.input, start)) as stream:
-            window = Window(stream, start)
+            window = AvroWindow(stream, start)
             sync = self._header.sync
             self.began = start if span.aligned else window.skip_past(sync, start, span.stop)
             if self.began is not None:
                 yield from self._read(window, self.began, span)
 
-    def _read(self, window: Window, start: int, span: Span) -> Iterator[Item]:
+    def _read(self, window: AvroWindow, start: int, span: Span) -> Iterator[Item]:
         stop = float("inf") if span.stop is None else span.stop
         if not span.aligned and span.start and start >= stop:
             self.began = None
