@@ -63,6 +63,13 @@ class Spread {
     if (buckets_.size() >= room_) coarsen();
   }
 
+  // Each item has a `key` and a `count`.
+  template <class Item>
+  void add_each(const Item* items, size_t count) {
+    const auto key_at = [&](size_t i) { return rounded(items[i].key); };
+    buckets_.each_fetched(count, key_at, [&](size_t i) { add(items[i].key, items[i].count); });
+  }
+
   // For numbers that mostly repeat the one before, as lengths do.
   void add_usual(int64_t key) {
     if (key != usual_) {

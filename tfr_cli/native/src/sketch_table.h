@@ -24,14 +24,19 @@ class Table {
     return entry;
   }
 
-  // Two steps that bring a key's place into the cache, without waiting for it.
-  void fetch_slot(int64_t key) const {
-    if (!slots_.empty()) __builtin_prefetch(&slots_[home(key)]);
-  }
-  void fetch_entry(int64_t key) const {
-    if (slots_.empty() || entries.empty()) return;
-    const size_t slot = slots_[home(key)];
-    __builtin_prefetch(&entries[(slot ? slot : size()) - 1]);
+  // Calls `visit(i)` for each `i` below `count`, once the place of `key_at(i)` is on its way into
+  // the cache, so that the waits for memory overlap.
+  template <class KeyAt, class Visit>
+  void each_fetched(size_t count, KeyAt key_at, Visit visit) {
+    constexpr size_t kAhead = 8;
+    for (size_t i = 0; i < count; ++i) {
+      if (i + 2 * kAhead < count && !entries.empty()) {
+        __builtin_prefetch(&slots_[home(key_at(i + 2 * kAhead))]);
+        const size_t slot = slots_[home(key_at(i + kAhead))];
+        __builtin_prefetch(entries.data() + slot - (slot != 0));
+      }
+      visit(i);
+    }
   }
 
   size_t size() const { return entries.size(); }

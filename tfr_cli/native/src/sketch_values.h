@@ -33,6 +33,34 @@ inline int64_t key_of(Bytes value) {
 
 inline size_t bucket_room(size_t room) { return std::clamp<size_t>(room, 512, 4096); }
 
+constexpr size_t kPreview = 100;
+
+// The sizes and the starts of byte strings, one after another.
+class Previews {
+ public:
+  // Returns its place.
+  size_t put(uint64_t size, Bytes start) {
+    const size_t at = used_;
+    used_ += 8 + start.size();
+    if (used_ > bytes_.size()) bytes_.resize(used_ + used_ / 2);
+    std::memcpy(&bytes_[at], &size, 8);
+    std::copy(start.begin(), start.end(), bytes_.begin() + at + 8);
+    return at;
+  }
+  size_t copy(const Previews& from, size_t at) { return put(from.size_at(at), from.start_at(at)); }
+  void clear() { used_ = 0; }
+
+  uint64_t size_at(size_t at) const { return load<uint64_t>(&bytes_[at]); }
+  Bytes start_at(size_t at) const {
+    return Bytes(bytes_.data() + at + 8, std::min<uint64_t>(size_at(at), kPreview));
+  }
+  size_t after(size_t at) const { return at + 8 + start_at(at).size(); }
+
+ private:
+  std::vector<char> bytes_;
+  size_t used_ = 0;
+};
+
 class Values {
  public:
   Values(int kind, size_t room, uint64_t record)
@@ -44,26 +72,29 @@ class Values {
     if (!tallies_[sort].count++) tallies_[sort].first = record;
   }
 
-  void fetch_slot(int64_t key) const { counters_.fetch_slot(key); }
-  void fetch_entry(int64_t key) const { counters_.fetch_entry(key); }
-
-  // `value` is empty for a number.
-  void add(int64_t key, Bytes value) {
-    ++tallies_[kAll].count;
-    if (has_bytes()) spread_.add_usual(value.size());
-    Counter& counter = counters_[key];
-    if (counter.count++) return;
-    if (has_bytes())
-      counter.preview = put_preview(previews_, value.size(), value.substr(0, kPreview));
-    if (counters_.size() >= room_now()) prune();
+  // Values wait, to be counted many at a time. Taking turns, the features would push one
+  // another's tables out of the cache.
+  void add(int64_t key) {
+    waiting_.push_back(key);
+    if (waiting_.size() >= std::min(room_, kWorkingRoom)) count_waiting();
   }
 
-  void add_not_finite(int64_t key, uint64_t record) {
+  void add(Bytes value) {
+    spread_.add_usual(value.size());
+    waiting_previews_.put(value.size(), value.substr(0, kPreview));
+    add(key_of(value));
+  }
+
+  void add(double value, uint64_t record) {
+    const int64_t key = key_of(value);
+    if (magnitude(key) < kInfinity) return add(key);
     ++tallies_[kAll].count;
     tally(magnitude(key) > kInfinity ? kNan : key < 0 ? kBelow : kAbove, record);
   }
 
-  void merge(const Values& other, uint64_t shift) {
+  void merge(Values& other, uint64_t shift) {
+    count_waiting();
+    other.count_waiting();
     for (int sort = 0; sort < kSorts; ++sort) {
       const Tally& theirs = other.tallies_[sort];
       if (sort != kAll && theirs.count && !tallies_[sort].count)
@@ -75,7 +106,7 @@ class Values {
     floor_ += other.floor_;
     for (const Counter& theirs : other.counters_.entries) {
       Counter& ours = counters_[theirs.key];
-      if (!ours.count && has_bytes()) ours.preview = other.copy_preview(theirs, previews_);
+      if (!ours.count && has_bytes()) ours.preview = previews_.copy(other.previews_, theirs.preview);
       ours.count += theirs.count;
       ours.lost += theirs.lost;
     }
@@ -83,10 +114,12 @@ class Values {
   }
 
   void settle() {
-    for (const Counter& counter : counters_.entries) spill(counter);
+    count_waiting();
+    spill(counters_.entries.data(), counters_.size());
   }
 
   void save(Out& out) {
+    count_waiting();
     for (const Tally& tally : tallies_) put_words(out, tally.count, tally.first);
     spread_.save(out);
     put_sized(out, registers_);
@@ -94,8 +127,8 @@ class Values {
     const std::vector<Counter> sorted = counters_.sorted();
     for (const Counter& counter : sorted) put_words(out, counter.key, counter.count, counter.lost);
     for (size_t i = 0; has_bytes() && i < sorted.size(); ++i) {
-      put_words(out, size_of(sorted[i]));
-      put_sized(out, preview_of(sorted[i]));
+      put_words(out, previews_.size_at(sorted[i].preview));
+      put_sized(out, previews_.start_at(sorted[i].preview));
     }
   }
 
@@ -116,7 +149,7 @@ class Values {
       const Bytes start = in.sized();
       if (start.size() != std::min<uint64_t>(size, kPreview))
         throw std::invalid_argument("unsound text");
-      counters_.entries[i].preview = put_preview(previews_, size, start);
+      counters_.entries[i].preview = previews_.put(size, start);
     }
   }
 
@@ -125,53 +158,49 @@ class Values {
   int kind;
 
  private:
-  static constexpr size_t kPreview = 100, kWorkingRoom = 1024, kMostRegisters = 16384;
+  static constexpr size_t kWorkingRoom = 1024, kMostRegisters = 16384;
   struct Tally {
     uint64_t count = 0, first = 0;
   };
   struct Counter {
     int64_t key;
     uint64_t count, lost;
-    size_t preview;  // Where `previews_` has the value's size, and then its start.
+    size_t preview;  // Its place in `previews_`.
   };
 
   bool has_bytes() const { return kind % 4 == kBytes; }
   size_t room_now() const { return floor_ ? std::min(room_, kWorkingRoom) : room_; }
 
-  static size_t put_preview(std::vector<char>& previews, uint64_t size, Bytes start) {
-    const size_t at = previews.size();
-    previews.resize(at + 8 + start.size());
-    std::memcpy(&previews[at], &size, 8);
-    std::copy(start.begin(), start.end(), previews.begin() + at + 8);
-    return at;
-  }
-  uint64_t size_of(const Counter& counter) const {
-    return load<uint64_t>(&previews_[counter.preview]);
-  }
-  Bytes preview_of(const Counter& counter) const {
-    return Bytes(previews_.data() + counter.preview + 8,
-                 std::min<uint64_t>(size_of(counter), kPreview));
-  }
-  size_t copy_preview(const Counter& counter, std::vector<char>& target) const {
-    return put_preview(target, size_of(counter), preview_of(counter));
+  void count_waiting() {
+    tallies_[kAll].count += waiting_.size();
+    size_t preview = 0;
+    const auto key_at = [&](size_t i) { return waiting_[i]; };
+    counters_.each_fetched(waiting_.size(), key_at, [&](size_t i) {
+      Counter& counter = counters_[waiting_[i]];
+      const bool is_new = !counter.count++;
+      if (has_bytes()) {
+        if (is_new) counter.preview = previews_.copy(waiting_previews_, preview);
+        preview = waiting_previews_.after(preview);
+      }
+      if (counters_.size() >= room_now()) prune();
+    });
+    waiting_.clear();
+    waiting_previews_.clear();
   }
 
   void prune() {
     const size_t room = std::min(room_, kWorkingRoom), cut = weight_at(room / 2);
     if (registers_.empty()) registers_.resize(std::min(8 * room_, kMostRegisters));
-    std::vector<char> previews;
     std::vector<Counter>& counters = counters_.entries;
-    size_t kept = 0;
-    for (Counter& counter : counters) {
-      if (counter.count - counter.lost <= cut) {
-        spill(counter);
-        continue;
-      }
-      counter.lost += cut;
-      if (has_bytes()) counter.preview = copy_preview(counter, previews);
-      counters[kept++] = counter;
-    }
+    const auto stays = [&](const Counter& counter) { return counter.count - counter.lost > cut; };
+    const size_t kept = std::partition(counters.begin(), counters.end(), stays) - counters.begin();
+    spill(counters.data() + kept, counters.size() - kept);
     counters.resize(kept);
+    Previews previews;
+    for (Counter& counter : counters) {
+      counter.lost += cut;
+      if (has_bytes()) counter.preview = previews.copy(previews_, counter.preview);
+    }
     if (counters.capacity() > room) counters.shrink_to_fit();
     counters_.reindex(room);
     previews_ = std::move(previews);
@@ -189,12 +218,16 @@ class Values {
     return weights[rank];
   }
 
-  void spill(const Counter& counter) {
-    if (!has_bytes()) spread_.add(counter.key, counter.count);
+  void spill(const Counter* counters, size_t count) {
+    if (!has_bytes()) spread_.add_each(counters, count);
     if (registers_.empty()) return;
-    const uint64_t hash = mix(counter.key ^ kSign);
-    char& rank = registers_[hash & (registers_.size() - 1)];
-    rank = std::max(rank, static_cast<char>(__builtin_clzll(hash | 0x8000) + 1));
+    char* const ranks = registers_.data();
+    const size_t mask = registers_.size() - 1;
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t hash = mix(counters[i].key ^ kSign);
+      char& rank = ranks[hash & mask];
+      rank = std::max(rank, static_cast<char>(__builtin_clzll(hash | 0x8000) + 1));
+    }
   }
 
   void merge_registers(Bytes theirs) {
@@ -213,43 +246,13 @@ class Values {
 
   size_t room_;
   uint64_t floor_ = 0;
-  Table<Counter> counters_;
+  std::vector<int64_t> waiting_;
+  Previews waiting_previews_;
   Tally tallies_[kSorts];
   Spread spread_;
-  std::vector<char> previews_;
+  Table<Counter> counters_;
+  Previews previews_;
   std::string registers_;
-};
-
-// Holds values back and then adds them together, so that their waits for memory overlap.
-class Queue {
- public:
-  void add(Values& values, int64_t key, Bytes value = {}) {
-    values.fetch_slot(key);
-    waiting_[size_++] = {&values, key, value};
-    if (size_ == kSize) flush();
-  }
-
-  void add(Values& values, double value, uint64_t record) {
-    const int64_t key = key_of(value);
-    magnitude(key) < kInfinity ? add(values, key) : values.add_not_finite(key, record);
-  }
-
-  void flush() {
-    for (size_t i = 0; i < size_; ++i) waiting_[i].values->fetch_entry(waiting_[i].key);
-    for (size_t i = 0; i < size_; ++i) waiting_[i].values->add(waiting_[i].key, waiting_[i].value);
-    size_ = 0;
-  }
-
- private:
-  static constexpr size_t kSize = 64;
-  struct Waiting {
-    Values* values;
-    int64_t key;
-    Bytes value;
-  };
-
-  Waiting waiting_[kSize];
-  size_t size_ = 0;
 };
 
 }  // namespace tfr::sketch

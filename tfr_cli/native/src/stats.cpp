@@ -1,20 +1,11 @@
 // Feeding, merging and saving the sketches of a dataset's features. The twin is native/stats.py.
-#include <memory>
-
 #include "binding.h"
 #include "frames.h"
+#include "state.h"
 #include "stats_columns.h"
 
 namespace tfr::sketch {
 namespace {
-
-constexpr const char* kCapsule = "tfr.Columns";
-
-Columns& columns_in(PyObject* capsule) {
-  void* columns = PyCapsule_GetPointer(capsule, kCapsule);
-  if (!columns) throw PythonError();
-  return *static_cast<Columns*>(columns);
-}
 
 Bytes bytes_in(PyObject* object) {
   char* data;
@@ -44,7 +35,7 @@ bool is_text(Bytes value) {
   return !(seen & kHighBits) || is_utf8(value);
 }
 
-// Feeds values to their sketches, and sets aside the byte strings that begin with a mark.
+// Feeds byte strings to their sketches, and sets aside those that begin with a mark.
 class Feeder {
  public:
   explicit Feeder(PyObject* marks) {
@@ -54,17 +45,14 @@ class Feeder {
     }
   }
 
-  void add(Values& values, int64_t value) { queue_.add(values, value); }
-  void add(Values& values, double value, uint64_t record) { queue_.add(values, value, record); }
   void add(const Column& column, Values& values, Bytes value, uint64_t record) {
-    queue_.add(values, key_of(value), value);
+    values.add(value);
     if (!is_marked(value)) return values.tally(is_text(value) ? kText : kBinary, record);
     marked_.push_back({&column, record, value});
   }
 
   // Values that the parser joined are about to be overwritten. Those in `lasting` stay.
   void end_record(Bytes lasting) {
-    queue_.flush();
     for (; checked_ < marked_.size(); ++checked_) {
       Bytes& value = marked_[checked_].value;
       const bool inside =
@@ -74,7 +62,6 @@ class Feeder {
   }
 
   Ref finish() {
-    queue_.flush();
     Ref found(PyList_New(0));
     for (const auto& [column, record, value] : marked_) {
       const Ref item(Py_BuildValue("OOKO", to_bytes(column->name).get(),
@@ -101,7 +88,6 @@ class Feeder {
     });
   }
 
-  Queue queue_;
   bool leads_[256] = {};
   std::vector<Bytes> marks_;
   std::vector<Marked> marked_;
@@ -114,9 +100,9 @@ void add_feature(Column& column, const Feature& feature, uint64_t record, Feeder
   if (!feature.kind) return;
   Values& values = column.values(feature.kind, record);
   if (feature.kind == kInt64) {
-    feature.each_int([&](int64_t value) { feeder.add(values, value); });
+    feature.each_int([&](int64_t value) { values.add(value); });
   } else if (feature.kind == kFloat) {
-    feature.each_float([&](float value) { feeder.add(values, value, record); });
+    feature.each_float([&](float value) { values.add(value, record); });
   } else {
     feature.each_bytes([&](Bytes value) { feeder.add(column, values, value, record); });
   }
@@ -125,8 +111,9 @@ void add_feature(Column& column, const Feature& feature, uint64_t record, Feeder
 // False once there are more than `most` columns.
 bool add_record(Columns& columns, const ExampleParser& parsed, uint64_t record, size_t most,
                 Feeder& feeder) {
+  size_t position = 0;
   for (const Feature& feature : parsed.features) {
-    add_feature(columns.column(feature.name, false), feature, record, feeder);
+    add_feature(columns.feature(feature.name, position++), feature, record, feeder);
     if (columns.all.size() > most) return false;
   }
   for (const FeatureList& list : parsed.lists) {
@@ -146,7 +133,7 @@ PyObject* stats_add_examples(PyObject* args) {
   unsigned long long first, most;
   parse_args(args, "Oy*IKKO!", &capsule, &frames.buffer, &reject, &first, &most, &PyTuple_Type,
              &marks);
-  Columns& columns = columns_in(capsule);
+  Columns& columns = held<Columns>(capsule);
   Feeder feeder(marks);
   Py_ssize_t count = 0, size = 0;
   without_gil([&] {
@@ -169,7 +156,7 @@ PyObject* stats_add_values(PyObject* args) {
   unsigned long long first;
   parse_args(args, "Oy*piOy*KO!", &capsule, &name.buffer, &is_list, &kind, &items, &rows.buffer,
              &first, &PyTuple_Type, &marks);
-  Column& column = columns_in(capsule).column(name.bytes(), is_list);
+  Column& column = held<Columns>(capsule).column(name.bytes(), is_list);
   Values& values = column.values(kind, first + rows[0]);
   Feeder feeder(marks);
   if (kind % 4 == kBytes) {
@@ -185,9 +172,9 @@ PyObject* stats_add_values(PyObject* args) {
   for (size_t i = 0; i < numbers.count(); ++i) {
     const char* number = numbers.bytes().data() + 8 * i;
     if (kind % 4 == kFloat) {
-      feeder.add(values, load<double>(number), first + rows[i]);
+      values.add(load<double>(number), first + rows[i]);
     } else {
-      feeder.add(values, load<int64_t>(number));
+      values.add(load<int64_t>(number));
     }
   }
   return feeder.finish().release();
@@ -198,7 +185,7 @@ PyObject* stats_add_lengths(PyObject* args) {
   View name, lengths, steps;
   int is_list;
   parse_args(args, "Oy*py*y*", &capsule, &name.buffer, &is_list, &lengths.buffer, &steps.buffer);
-  Column& column = columns_in(capsule).column(name.bytes(), is_list);
+  Column& column = held<Columns>(capsule).column(name.bytes(), is_list);
   for (size_t i = 0; i < lengths.count(); ++i) column.lengths.add_usual(lengths[i]);
   for (size_t i = 0; i < steps.count(); ++i) column.steps.add_usual(steps[i]);
   Py_RETURN_NONE;
@@ -209,7 +196,7 @@ PyObject* stats_add_sizes(PyObject* args) {
   View offsets;
   unsigned long long framing;
   parse_args(args, "Oy*K", &capsule, &offsets.buffer, &framing);
-  Spread& sizes = columns_in(capsule).sizes;
+  Spread& sizes = held<Columns>(capsule).sizes;
   for (size_t i = 1; i < offsets.count(); ++i)
     sizes.add_usual(offsets[i] - offsets[i - 1] - framing);
   Py_RETURN_NONE;
@@ -219,7 +206,7 @@ PyObject* stats_merge(PyObject* args) {
   PyObject *capsule, *other;
   unsigned long long shift;
   parse_args(args, "OOK", &capsule, &other, &shift);
-  Columns &columns = columns_in(capsule), &later = columns_in(other);
+  Columns &columns = held<Columns>(capsule), &later = held<Columns>(other);
   if (&columns == &later) throw std::invalid_argument("sketches cannot merge with themselves");
   without_gil([&] { columns.merge(later, shift); });
   Py_RETURN_NONE;
@@ -228,14 +215,14 @@ PyObject* stats_merge(PyObject* args) {
 PyObject* stats_width(PyObject* args) {
   PyObject* capsule;
   parse_args(args, "O", &capsule);
-  return PyLong_FromSize_t(columns_in(capsule).all.size());
+  return PyLong_FromSize_t(held<Columns>(capsule).all.size());
 }
 
 PyObject* stats_save_sizes(PyObject* args) {
   PyObject* capsule;
   parse_args(args, "O", &capsule);
   Out out;
-  columns_in(capsule).sizes.save(out);
+  held<Columns>(capsule).sizes.save(out);
   return to_bytes(out.bytes()).release();
 }
 
@@ -244,7 +231,7 @@ PyObject* stats_save_column(PyObject* args) {
   Py_ssize_t index;
   int settled;
   parse_args(args, "Onp", &capsule, &index, &settled);
-  Column copy = columns_in(capsule).all.at(index);
+  Column copy = held<Columns>(capsule).all.at(index);
   if (settled) std::for_each(copy.kinds.begin(), copy.kinds.end(), std::mem_fn(&Values::settle));
   Out out;
   copy.save(out);
@@ -264,12 +251,7 @@ PyObject* stats_open(PyObject* args) {
     const Bytes name = in.sized();
     columns->column(name, in.word()).restore(in);
   }
-  const auto destroy = [](PyObject* capsule) {
-    delete static_cast<Columns*>(PyCapsule_GetPointer(capsule, kCapsule));
-  };
-  Ref capsule(PyCapsule_New(columns.get(), kCapsule, destroy));
-  columns.release();
-  return capsule.release();
+  return hold(std::move(columns));
 }
 
 const Export<stats_open> export_open("stats_open");

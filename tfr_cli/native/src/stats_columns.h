@@ -3,8 +3,8 @@
 
 #include <deque>
 #include <list>
-#include <unordered_map>
 
+#include "name_index.h"
 #include "sketch_values.h"
 
 namespace tfr::sketch {
@@ -24,10 +24,10 @@ struct Column {
     return kinds.emplace_back(kind, room, record);
   }
 
-  void merge(const Column& other, uint64_t shift) {
+  void merge(Column& other, uint64_t shift) {
     lengths.merge(other.lengths);
     steps.merge(other.steps);
-    for (const Values& theirs : other.kinds)
+    for (Values& theirs : other.kinds)
       values(theirs.kind, theirs.first() + shift).merge(theirs, shift);
   }
 
@@ -52,7 +52,6 @@ struct Column {
 
   std::string name;
   bool is_list;
-  Column* follower = nullptr;  // The one that came after it last time.
   std::list<Values> kinds;
   size_t room;
   Spread lengths, steps;
@@ -60,14 +59,21 @@ struct Column {
 
 class Columns {
  public:
+  static constexpr const char* kName = "tfr.Columns";
+
   Column& column(Bytes name, bool is_list) {
-    Column*& guess = last_ ? last_->follower : last_;
-    if (!guess || guess->is_list != is_list || guess->name != name) guess = find(name, is_list);
-    return *(last_ = guess);
+    const uint32_t id = names_[is_list].find(name);
+    return id == NameIndex::kNone ? add(name, is_list) : *named_[is_list][id];
   }
 
-  void merge(const Columns& later, uint64_t shift) {
-    for (const Column& theirs : later.all) column(theirs.name, theirs.is_list).merge(theirs, shift);
+  // The feature at `position` in its record.
+  Column& feature(Bytes name, size_t position) {
+    const uint32_t id = names_[false].find(name, position);
+    return id == NameIndex::kNone ? add(name, false) : *named_[false][id];
+  }
+
+  void merge(Columns& later, uint64_t shift) {
+    for (Column& theirs : later.all) column(theirs.name, theirs.is_list).merge(theirs, shift);
     sizes.merge(later.sizes);
   }
 
@@ -75,17 +81,15 @@ class Columns {
   Spread sizes{false, 4096};
 
  private:
-  Column* find(Bytes name, bool is_list) {
-    auto& index = by_name_[is_list];
-    if (const auto found = index.find(name); found != index.end()) return found->second;
+  Column& add(Bytes name, bool is_list) {
     size_t room = 16384;
     for (size_t before = all.size(); before >= 32 && room > 256; before /= 2) room /= 2;
-    Column& made = all.emplace_back(name, is_list, room);
-    return index[made.name] = &made;
+    names_[is_list].add(name);
+    return *named_[is_list].emplace_back(&all.emplace_back(name, is_list, room));
   }
 
-  Column* last_ = nullptr;
-  std::unordered_map<Bytes, Column*> by_name_[2];
+  NameIndex names_[2];  // Of features, and of feature lists.
+  std::vector<Column*> named_[2];
 };
 
 }  // namespace tfr::sketch
