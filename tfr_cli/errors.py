@@ -72,6 +72,8 @@ class FoldedProblem(NamedTuple):
 class ProblemLog:
     """Folds repeats, so that memory does not grow with the amount of damage."""
 
+    __slots__ = ("_folded",)  # Each of many thousands of files has a log.
+
     def __init__(self, problems: Iterable[Problem] = ()) -> None:
         self._folded: dict[tuple[str, str], FoldedProblem] = {}
         for problem in problems:

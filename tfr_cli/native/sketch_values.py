@@ -102,8 +102,12 @@ class Values:
         self._make_room()
 
     def settle(self) -> None:
-        """Let the spread and the registers know of every value. Nothing can be added after."""
+        """Let the spread and the registers know of every value. Nothing can be added after.
+
+        Only the counters stay whose values are sure to be commoner than any that was dropped.
+        """
         self._spill(self.counts)
+        self.counts = {key: count for key, count in self.counts.items() if count > self.floor}
 
     def _made_registers(self) -> bytearray:
         return self.registers or bytearray(min(8 * self.room, _MOST_REGISTERS))

@@ -153,3 +153,10 @@ def stats_save_column(state: State, index: int, settled: bool, /) -> bytes:
         for values in column.kinds.values():
             values.settle()
     return column.save()
+
+
+@compiled
+def stats_count_ranks(registers: Buffer, /) -> list[int]:
+    """How many of a HyperLogLog's registers have each rank, up to the highest among them."""
+    counts = Counter(registers)
+    return [counts[rank] for rank in range(max(counts, default=-1) + 1)]

@@ -12,6 +12,11 @@ from tfr_cli.storage.base import Input
 
 
 class FileSummary:
+    # A report holds one for each of many thousands of files.
+    __slots__ = (
+        "compression", "format", "input", "problems", "records", "size", "spans", "unchecked_codec"
+    )  # fmt: skip
+
     def __init__(self, input: Input) -> None:
         self.input = input
         self.format: str | None = None  # None if it could not be opened or recognised.

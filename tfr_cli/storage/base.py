@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     kind: Literal["file", "folder", "pipe", "broken"]  # "broken": it is listed but leads nowhere.
     size: int | None = None
     modified: float = 0.0
-    identity: tuple[int, int] | None = None  # Device and inode.
+    identity: tuple[int, int] | None = None  # A folder's device and inode.
     link: bool = False
     version: str = ""
 

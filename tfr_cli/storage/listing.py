@@ -49,8 +49,7 @@ def _listed(child: os.DirEntry[str]) -> Entry | None:
 
 
 def _entry(status: os.stat_result, link: bool = False) -> Entry:
-    identity = (status.st_dev, status.st_ino)
     if stat.S_ISREG(status.st_mode):
-        return Entry("file", status.st_size, status.st_mtime, identity, link)
-    is_folder = stat.S_ISDIR(status.st_mode)
+        return Entry("file", status.st_size, status.st_mtime, link=link)
+    is_folder, identity = stat.S_ISDIR(status.st_mode), (status.st_dev, status.st_ino)
     return Entry("folder" if is_folder else "pipe", None, status.st_mtime, identity, link)

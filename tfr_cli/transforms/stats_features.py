@@ -120,7 +120,6 @@ def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
 
 
 def _top(values: Values) -> list[TopValue]:
-    """Only those that are sure to be commoner than any value whose counter was dropped."""
     counts = values.counts
     if values.kind == BYTES:
         keys = nlargest(
@@ -128,7 +127,7 @@ def _top(values: Values) -> list[TopValue]:
         )
     else:
         keys = nlargest(TOP_VALUES, counts, counts.__getitem__)
-    return [_top_value(values, key) for key in keys if counts[key] > values.floor]
+    return [_top_value(values, key) for key in keys]
 
 
 def _top_value(values: Values, key: int) -> TopValue:

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tfr_cli.native.sketch_spread import Spread, float_key, key_float
+from tfr_cli.native.stats import stats_count_ranks
 
 PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 BINS = 20
@@ -140,9 +141,7 @@ class _Ranks:
 def estimate_distinct(registers: bytearray) -> tuple[float, float]:
     """A HyperLogLog's count, by Ertl's improved estimator, and three standard errors of it."""
     size = len(registers)
-    ranks = [registers.count(0)]  # How many registers have each.
-    while sum(ranks) < size:
-        ranks.append(registers.count(len(ranks)))
+    ranks = stats_count_ranks(registers)
     weight = sum(count * 0.5**rank for rank, count in enumerate(ranks) if rank)
     power = sigma = ranks[0] / size
     for step in range(40):

@@ -7,8 +7,6 @@
 
 namespace tfr::sketch {
 
-using Wide = unsigned __int128;
-
 constexpr uint64_t kSign = uint64_t{1} << 63;
 constexpr uint64_t kImplicit = uint64_t{1} << 52;
 constexpr int64_t kInfinity = int64_t{0x7ff} << 52;
@@ -60,7 +58,7 @@ class Spread {
     moments.sum.add(Wide{digits} * count);
     moments.squares.add_product(Wide{digits} * digits, count);
     buckets_[rounded(key)].count += count;
-    if (buckets_.size() >= room_) coarsen();
+    coarsen_if_crowded();
   }
 
   // Each item has a `key` and a `count`.
@@ -79,8 +77,8 @@ class Spread {
     ++repeats_;
   }
 
-  void merge(const Spread& other) {
-    if (other.repeats_) add(other.usual_, other.repeats_);
+  void merge(Spread& other) {
+    other.catch_up();
     lowest_ = std::min(lowest_, other.lowest_);
     highest_ = std::max(highest_, other.highest_);
     for (const Moments& theirs : other.moments_.entries) {
@@ -91,11 +89,11 @@ class Spread {
     if (other.bits_ < bits_) round_to(other.bits_);
     for (const Bucket& bucket : other.buckets_.entries)
       buckets_[rounded(bucket.key)].count += bucket.count;
-    if (buckets_.size() >= room_) coarsen();
+    coarsen_if_crowded();
   }
 
   void save(Out& out) {
-    flush();
+    catch_up();
     put_words(out, bits_, lowest_, highest_, moments_.size());
     for (const Moments& moments : moments_.sorted()) {
       put_words(out, moments.key);
@@ -134,46 +132,56 @@ class Spread {
 
   int width(uint64_t magnitude) const { return floats_ ? 53 : 64 - __builtin_clzll(magnitude | 1); }
 
-  int64_t rounded(int64_t key) const {
+  int64_t rounded(int64_t key, int bits) const {
     const uint64_t size = magnitude(key);
-    const int dropped = std::max(width(size) - bits_, 0);
+    const int dropped = std::max(width(size) - bits, 0);
     return signed_as(key, size >> dropped << dropped);
   }
+  int64_t rounded(int64_t key) const { return rounded(key, bits_); }
 
-  // The most bits at which two different keys might share a bucket.
-  int shared_bits(int64_t a, int64_t b) const {
-    const uint64_t first = magnitude(a), second = magnitude(b);
-    const uint64_t differing = (a < 0) == (b < 0) ? first ^ second : first | second;
-    return width(first) - (64 - __builtin_clzll(differing | 1));
-  }
-
-  // Counts the neighbours that join at each precision, to pass over those that are too fine.
-  int first_bits() const {
-    const std::vector<Bucket> sorted = buckets_.sorted();
-    size_t joining[64] = {}, left = sorted.size();
-    for (size_t i = 1; i < sorted.size(); ++i) {
-      ++joining[std::clamp(shared_bits(sorted[i - 1].key, sorted[i].key), 0, 63)];
-    }
-    int bits = 64;
-    while (left >= room_ && bits > kFewestBits) left -= joining[--bits];
-    return bits;
+  // Keys that hash alike count as one, so this errs only towards yes.
+  bool may_fit(int bits) const {
+    constexpr size_t kMarks = 1 << 15;
+    bool marked[kMarks] = {};
+    size_t count = 0;
+    for (const Bucket& bucket : buckets_.entries)
+      count += !std::exchange(marked[scatter(rounded(bucket.key, bits)) % kMarks], true);
+    return count < room_;
   }
 
   void coarsen() {
-    while (buckets_.size() >= room_ && bits_ > kFewestBits)
-      round_to(bits_ == 64 ? first_bits() : bits_ - 1);
+    while (buckets_.size() >= room_ && bits_ > kFewestBits) {
+      int fitting = kFewestBits, too_many = bits_;
+      if (bits_ < 64 && may_fit(bits_ - 1)) fitting = bits_ - 1;
+      while (too_many - fitting > 1) {
+        const int middle = (fitting + too_many) / 2;
+        (may_fit(middle) ? fitting : too_many) = middle;
+      }
+      round_to(fitting);
+    }
+  }
+
+  // The outcome is the same whenever it is done, and a crowd of buckets skips many precisions.
+  void coarsen_if_crowded() {
+    if (buckets_.size() >= room_ + room_ / 2) coarsen();
   }
 
   void round_to(int bits) {
     bits_ = bits;
-    const std::vector<Bucket> before = buckets_.entries;
-    buckets_.entries.clear();
-    buckets_.reindex(before.size());
+    const std::vector<Bucket> before = std::exchange(buckets_.entries, {});
+    buckets_.entries.reserve(room_);
+    buckets_.reindex(room_);
     for (const Bucket& bucket : before) buckets_[rounded(bucket.key)].count += bucket.count;
   }
 
   void flush() {
     if (repeats_) add(usual_, std::exchange(repeats_, 0));
+  }
+
+  // To the state of the twin, which puts nothing off.
+  void catch_up() {
+    flush();
+    coarsen();
   }
 
   int64_t usual_ = 0;

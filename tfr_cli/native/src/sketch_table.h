@@ -9,12 +9,21 @@
 
 namespace tfr::sketch {
 
+using Wide = unsigned __int128;
+
+// A hash that is never saved, so it may be weaker and quicker than `mix`.
+inline uint64_t scatter(uint64_t key) {
+  const Wide product = Wide{key ^ 0x2545f4914f6cdd1d} * 0x9e3779b97f4a7c15;
+  const uint64_t folded = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  return folded ^ folded >> 32;
+}
+
 // Entries with an int64 `key`, side by side, so that a pass over them is quick.
 template <class Entry>
 class Table {
  public:
   // A new entry is zero, but for its key.
-  Entry& operator[](int64_t key) {
+  [[gnu::always_inline]] Entry& operator[](int64_t key) {
     if (4 * entries.size() >= slots_.size()) grow();
     uint16_t& slot = slot_of(key);
     if (slot) return entries[slot - 1];
@@ -60,7 +69,7 @@ class Table {
   std::vector<Entry> entries;
 
  private:
-  size_t home(int64_t key) const { return mix(key) & (slots_.size() - 1); }
+  size_t home(int64_t key) const { return scatter(key) & (slots_.size() - 1); }
 
   uint16_t& slot_of(int64_t key) {
     const size_t mask = slots_.size() - 1;
@@ -69,7 +78,7 @@ class Table {
     return slots_[at];
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     if (size() >= 1 << 15) throw std::length_error("a sketch has outgrown its bound");
     reindex(size() + 1);
   }

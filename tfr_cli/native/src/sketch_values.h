@@ -115,7 +115,11 @@ class Values {
 
   void settle() {
     count_waiting();
-    spill(counters_.entries.data(), counters_.size());
+    std::vector<Counter>& counters = counters_.entries;
+    spill(counters.data(), counters.size());
+    const auto is_rare = [&](const Counter& counter) { return counter.count <= floor_; };
+    counters.erase(std::remove_if(counters.begin(), counters.end(), is_rare), counters.end());
+    counters_.reindex(0);
   }
 
   void save(Out& out) {

@@ -238,6 +238,17 @@ PyObject* stats_save_column(PyObject* args) {
   return to_bytes(out.bytes()).release();
 }
 
+PyObject* stats_count_ranks(PyObject* args) {
+  View registers;
+  parse_args(args, "y*", &registers.buffer);
+  size_t counts[256] = {}, ranks = 256;
+  for (const uint8_t rank : registers.bytes()) ++counts[rank];
+  while (ranks && !counts[ranks - 1]) --ranks;
+  Ref list(PyList_New(0));
+  for (size_t rank = 0; rank < ranks; ++rank) append(list, PyLong_FromSize_t(counts[rank]));
+  return list.release();
+}
+
 PyObject* stats_open(PyObject* args) {
   PyObject* saved;
   parse_args(args, "O!", &PyList_Type, &saved);
@@ -263,6 +274,7 @@ const Export<stats_merge> export_merge("stats_merge");
 const Export<stats_width> export_width("stats_width");
 const Export<stats_save_sizes> export_save_sizes("stats_save_sizes");
 const Export<stats_save_column> export_save_column("stats_save_column");
+const Export<stats_count_ranks> export_count_ranks("stats_count_ranks");
 
 }  // namespace
 }  // namespace tfr::sketch
