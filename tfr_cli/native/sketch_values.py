@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from heapq import nsmallest
 from itertools import chain
 
 from tfr_cli.native.example_wire import BYTES, FLOAT
@@ -18,6 +19,7 @@ from tfr_cli.native.sketch_words import Saved, sized, words
 # The sorts of value that are counted, each with the first record that has one.
 ALL, NAN, BELOW, ABOVE, TEXT, BINARY = range(6)
 
+TOP_VALUES = 10
 _PREVIEW = 100  # Bytes that are kept of a value.
 _HIGHEST_RANK = 49
 _WORKING_ROOM = 1024  # Once exactness is lost, fewer counters are quicker and serve as well.
@@ -54,6 +56,7 @@ class Values:
         self.spread = Spread(kind % 4 == FLOAT, bucket_room(room))  # Of their sizes, for bytes.
         self.registers = bytearray()
         self.floor = 0
+        self.distinct = 0  # The number of counters when it was settled.
         self.counts: dict[int, int] = {}
         self.lost: dict[int, int] = {}  # A counter's weight is its count less this.
         self.previews: dict[int, tuple[int, bytes]] = {}  # A value's size and its start.
@@ -104,10 +107,19 @@ class Values:
     def settle(self) -> None:
         """Let the spread and the registers know of every value. Nothing can be added after.
 
-        Only the counters stay whose values are sure to be commoner than any that was dropped.
+        Only the counters stay whose values are sure to be commoner than any that was dropped, and
+        of byte strings only the top ones. Those of numbers are wanted for exact quantiles.
         """
         self._spill(self.counts)
-        self.counts = {key: count for key, count in self.counts.items() if count > self.floor}
+        self.distinct = len(self.counts)
+        kept = [key for key, count in self.counts.items() if count > self.floor]
+        if self.kind % 4 == BYTES:
+            kept = nsmallest(TOP_VALUES, kept, self.rank)
+        self.counts = {key: self.counts[key] for key in kept}
+
+    def rank(self, key: int) -> tuple[int, bytes, int]:
+        """Orders byte strings from the commonest."""
+        return -self.counts[key], self.previews[key][1], key
 
     def _made_registers(self) -> bytearray:
         return self.registers or bytearray(min(8 * self.room, _MOST_REGISTERS))
@@ -140,7 +152,7 @@ class Values:
         keys = sorted(self.counts)
         counters = ((key, self.counts[key], self.lost.get(key, 0)) for key in keys)
         parts = [words(*chain(*self.tallies)), self.spread.save(), sized(self.registers)]
-        parts.append(words(self.floor, len(keys), *chain(*counters)))
+        parts.append(words(self.floor, self.distinct, len(keys), *chain(*counters)))
         for size, start in map(self.previews.__getitem__, keys if self.previews else ()):
             parts += [words(size), sized(start)]
         return b"".join(parts)
@@ -150,7 +162,7 @@ class Values:
         self.tallies = [list(saved.words(2)) for _ in self.tallies]
         self.spread.restore(saved)
         self.registers = bytearray(saved.sized())
-        self.floor, count = saved.words(2)
+        self.floor, self.distinct, count = saved.words(3)
         counters = saved.words(3 * count)
         self.counts = dict(zip(counters[::3], counters[1::3], strict=True))
         self.lost = dict(zip(self.counts, counters[2::3], strict=True)) if self.floor else {}

@@ -24,6 +24,7 @@ from tfr_cli.storage.streams import Peekable, open_stream
 from tfr_cli.transforms.accumulator import Accumulator
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
+_FEW_FILES, _SMALL_FILE = 100, 64 << 10
 
 
 class Progress:
@@ -84,6 +85,15 @@ class Dataset:
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
+
+    @property
+    def jobs(self) -> int:
+        """Threads lose more than they gain on small local files, whose work holds the GIL."""
+        inputs = self.inputs
+        if self.arrivals or any(input.size is None or is_url(input.path) for input in inputs):
+            return self.job.jobs
+        size = sum(input.size or 0 for input in inputs)
+        return 1 if len(inputs) > _FEW_FILES and size < _SMALL_FILE * len(inputs) else self.job.jobs
 
     def _pipe(self, input: Input) -> Pipe:
         if input.path not in self._pipes:
@@ -184,7 +194,7 @@ class Dataset:
             summaries = job.runner.map(scan.run, units)
         else:
             scan = scan._replace(open=self.open)
-            summaries = ordered_map(scan.run, units, max(1, min(job.jobs, len(units))))
+            summaries = ordered_map(scan.run, units, max(1, min(self.jobs, len(units))))
         for plan in plans:
             yield combine(plan, summaries, scan.run, total)
 

@@ -108,7 +108,7 @@ def _in_order(a: _Side, b: _Side) -> tuple[int, list[Pair]]:
         return sum(run.size for run in runs if run)
 
     runs = _aligned(a.batches(), b.batches())
-    with closing(ordered_map(compare, runs, a.dataset.job.jobs, weigh)) as results:
+    with closing(ordered_map(compare, runs, a.dataset.jobs, weigh)) as results:
         for count, pairs in results:
             changed += count
             if count:
@@ -156,7 +156,7 @@ def _as_multisets(
     with ExitStack() as cleanup:
         digests = Digests(memory, cleanup)
         for side, first in ((a, 0), (b, SECOND_SIDE)):
-            work, jobs = partial(_digests, side.form), side.dataset.job.jobs
+            work, jobs = partial(_digests, side.form), side.dataset.jobs
             parts = ordered_map(work, _numbered(side.batches(), first), jobs, lambda t: t[0].size)
             for part in cleanup.enter_context(closing(parts)):
                 digests.add(part)

@@ -80,7 +80,7 @@ class Pipeline:
             return chain(done, results)
 
         tasks = _positioned(self.selected())
-        with closing(ordered_map(work, tasks, self.dataset.job.jobs, _weigh)) as results:
+        with closing(ordered_map(work, tasks, self.dataset.jobs, _weigh)) as results:
             for result in chain.from_iterable(results):
                 if isinstance(result, Problem):
                     self.ledger.enter(result)

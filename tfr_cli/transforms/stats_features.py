@@ -10,7 +10,7 @@ from tfr_cli.errors import Place
 from tfr_cli.native import sketch_values as sorts
 from tfr_cli.native.example_wire import BYTES, FLOAT, INT64
 from tfr_cli.native.sketch_spread import key_float
-from tfr_cli.native.sketch_values import Values
+from tfr_cli.native.sketch_values import TOP_VALUES, Values
 from tfr_cli.native.stats_columns import Column
 from tfr_cli.schema import blobs
 from tfr_cli.schema.values import Row
@@ -19,7 +19,6 @@ from tfr_cli.transforms.stats_blobs import BlobCount, BlobCounts, Sides
 from tfr_cli.transforms.stats_figures import Distribution, distribution, estimate_distinct
 from tfr_cli.transforms.stats_kinds import BOOLEAN, DOUBLE, restored
 
-TOP_VALUES = 10
 Locate = Callable[[int], Place]
 
 
@@ -108,7 +107,7 @@ def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
     odd = [Sighting(name, times, locate(record)) for name, (times, record) in tallies if times]
     is_bytes = values.kind == BYTES
     numbers = distribution(values.spread, None if is_bytes or values.floor else values.counts)
-    distinct, error = len(values.counts), 0.0
+    distinct, error = values.distinct, 0.0
     if values.floor and numbers:
         estimate, error = estimate_distinct(values.registers)
         distinct = min(round(estimate), numbers.values)
@@ -122,9 +121,7 @@ def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
 def _top(values: Values) -> list[TopValue]:
     counts = values.counts
     if values.kind == BYTES:
-        keys = nlargest(
-            TOP_VALUES, sorted(counts, key=lambda key: values.previews[key][1]), counts.__getitem__
-        )
+        keys = sorted(counts, key=values.rank)
     else:
         keys = nlargest(TOP_VALUES, counts, counts.__getitem__)
     return [_top_value(values, key) for key in keys]

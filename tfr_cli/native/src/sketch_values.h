@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 
 #include "example.h"
 #include "sketch_spread.h"
@@ -117,8 +118,17 @@ class Values {
     count_waiting();
     std::vector<Counter>& counters = counters_.entries;
     spill(counters.data(), counters.size());
+    distinct_ = counters.size();
     const auto is_rare = [&](const Counter& counter) { return counter.count <= floor_; };
     counters.erase(std::remove_if(counters.begin(), counters.end(), is_rare), counters.end());
+    if (has_bytes() && counters.size() > kTopValues) {
+      const auto rank = [&](const Counter& counter) {
+        return std::tuple(~counter.count, previews_.start_at(counter.preview), counter.key);
+      };
+      std::partial_sort(counters.begin(), counters.begin() + kTopValues, counters.end(),
+                        [&](const Counter& a, const Counter& b) { return rank(a) < rank(b); });
+      counters.resize(kTopValues);
+    }
     counters_.reindex(0);
   }
 
@@ -127,7 +137,7 @@ class Values {
     for (const Tally& tally : tallies_) put_words(out, tally.count, tally.first);
     spread_.save(out);
     put_sized(out, registers_);
-    put_words(out, floor_, counters_.size());
+    put_words(out, floor_, distinct_, counters_.size());
     const std::vector<Counter> sorted = counters_.sorted();
     for (const Counter& counter : sorted) put_words(out, counter.key, counter.count, counter.lost);
     for (size_t i = 0; has_bytes() && i < sorted.size(); ++i) {
@@ -141,6 +151,7 @@ class Values {
     spread_.restore(in);
     registers_ = in.sized();
     floor_ = in.word();
+    distinct_ = in.word();
     if (registers_.size() & (registers_.size() - 1))
       throw std::invalid_argument("unsound registers");
     for (uint64_t left = in.word(); left; --left) {
@@ -162,7 +173,7 @@ class Values {
   int kind;
 
  private:
-  static constexpr size_t kWorkingRoom = 1024, kMostRegisters = 16384;
+  static constexpr size_t kWorkingRoom = 1024, kMostRegisters = 16384, kTopValues = 10;
   struct Tally {
     uint64_t count = 0, first = 0;
   };
@@ -249,7 +260,7 @@ class Values {
   }
 
   size_t room_;
-  uint64_t floor_ = 0;
+  uint64_t floor_ = 0, distinct_ = 0;
   std::vector<int64_t> waiting_;
   Previews waiting_previews_;
   Tally tallies_[kSorts];
