@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,6 +17,8 @@ T = TypeVar("T")
 PAUSES = (0.05, 0.2, 0.5, 1.5)  # Seconds before each new try.
 _EXTRAS = {"s3": "s3", "gs": "gcs", "http": "http", "https": "http", "hdfs": "hdfs"}
 _PIECE = 1 << 20
+_CHUNK = 1 << 18  # The most that asyncio takes from a socket at once.
+_GATHERED = 4 << 20
 _CONNECTIONS = 1 << 20
 
 
@@ -154,17 +157,39 @@ def _request_s3(store: Any, url: str, start: int, stop: int | None) -> Body:
     )
     total = answer["ContentLength"]
     start, stop, total = parse_range(answer.get("ContentRange", "")) or (0, total, total)
-    read, close = streamed(store.loop, answer["Body"].read, answer["Body"].close)
+    read, close = streamed(store.loop, answer["Body"].read, answer["Body"].close, is_range=True)
     return Body(read, close, start, stop, total, _version(answer))
 
 
 def streamed(
-    loop: Any, read: Callable[[int], Any], close: Callable[[], object]
+    loop: Any, read: Callable[[int], Any], close: Callable[[], object], is_range: bool
 ) -> tuple[Callable[[], bytes], Callable[[], None]]:
-    """Blocking forms of an answer's methods. The loop's thread reads ahead between calls."""
+    """Blocking forms of an answer's methods.
+
+    A visit to the loop's thread is costly. All of a range is on its way, so one visit gathers many
+    chunks of it, each as it comes: aiohttp would copy those that it hands over together.
+    """
     from fsspec.asyn import sync
 
-    return lambda: sync(loop, read, _PIECE), lambda: loop.call_soon_threadsafe(close)
+    arrived: deque[bytes | Exception] = deque()
+
+    async def gather() -> None:
+        wanted = _GATHERED if is_range else 1
+        try:
+            while wanted > 0:
+                arrived.append(chunk := await read(_CHUNK))
+                wanted -= len(chunk) or wanted
+        except Exception as error:
+            arrived.append(error)
+
+    def next_chunk() -> bytes:
+        if not arrived:
+            sync(loop, gather)
+        if isinstance(chunk := arrived.popleft(), Exception):
+            raise chunk
+        return chunk
+
+    return next_chunk, lambda: loop.call_soon_threadsafe(close)
 
 
 def range_header(start: int, stop: int | None) -> str:

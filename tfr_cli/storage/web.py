@@ -92,7 +92,9 @@ def _error_kind(status: int) -> type[OSError]:
 
 def _body(loop: Any, response: Any) -> Body:
     headers = response.headers
-    read, close = remote.streamed(loop, response.content.read, response.release)
+    read, close = remote.streamed(
+        loop, response.content.read, response.release, response.status == 206
+    )
     if response.status == _BEYOND_END:
         total = headers.get("Content-Range", "").rpartition("/")[2]
         return Body(bytes, close, 0, 0, int(total) if total.isdecimal() else 0, "")
