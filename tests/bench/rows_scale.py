@@ -1,8 +1,10 @@
 """Ten times the input. Linear time and flat memory are each given a quarter to spare."""
 
 import shutil
+from functools import partial
 
 from bench import beyond_start_up, size_of
+from measure import race, seconds
 from table import at_most, megabytes
 
 _LINEAR, _FLAT = 12.5, 1.25
@@ -24,6 +26,18 @@ def size(bench):
     large = usual._replace(path=path, records=10 * usual.records, size=size_of(path))
     for verb in (*_READING, "split", "convert --shuffle"):
         yield from _growth(bench, verb, usual, large, lambda data: megabytes(data.size))
+    yield _disk(bench, usual, large)
+
+
+def _disk(bench, usual, large):
+    """How the machine's own writes grow, to read the rows of the writing commands by."""
+
+    def cp(path):
+        return seconds("cp", "--reflink=never", path, bench.folder("written"))
+
+    short, long = race(partial(cp, usual.path), partial(cp, large.path), rounds=2)
+    row = at_most(f"`cp` {megabytes(large.size)}", long, megabytes(usual.size), short, _LINEAR)
+    return row._replace(target="", result="")
 
 
 def avro_size(bench):
