@@ -6,7 +6,10 @@ import pytest
 
 import tfr_cli
 from tests.codec.test_damage import wound
-from tests.support import example, frames
+from tests.support import example, frames, write_records
+from tfr_cli.errors import Notices
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.operations.dataset import Dataset, Job, Progress
 from tfr_cli.runners import units
 from tfr_cli.runners.local import ordered_map
 
@@ -57,3 +60,24 @@ def test_results_and_errors_come_in_order():
     with pytest.raises(KeyError):
         seen.extend(ordered_map(work, range(100), jobs=4))
     assert seen == list(range(50))
+
+
+def dataset_of(*paths):
+    return Dataset.locate(list(map(str, paths)), ReadOptions(), Job(3, Notices(), Progress()))
+
+
+def test_progress_ends_at_the_size_of_files_that_are_cut_and_of_whole_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT_BYTES", 5000)
+    write_records(tmp_path / "cut.tfrecord", [bytes(84)] * 900)
+    write_records(tmp_path / "whole.tfrecord", [bytes(84)] * 10)
+    with dataset_of(tmp_path) as dataset:
+        assert [file.records for file in dataset.scan(units.Scan(dataset.options))] == [900, 10]
+    assert (dataset.job.progress.done, dataset.job.progress.total) == (91_000, 91_000)
+
+
+def test_many_small_files_are_read_on_one_thread_and_large_ones_on_all(tmp_path):
+    for number in range(101):
+        write_records(tmp_path / f"{number}.tfrecord", [b"a"])
+    assert dataset_of(tmp_path).jobs == 1
+    write_records(tmp_path / "large.tfrecord", [bytes(8 << 20)])
+    assert dataset_of(tmp_path).jobs == 3

@@ -15,7 +15,7 @@ from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.formats.detect import format_by_name, format_by_signature, open_source
 from tfr_cli.runners.combine import FileSummary, combine
 from tfr_cli.runners.local import ordered_map
-from tfr_cli.runners.units import Runner, Scan, open_input, placed, plan_units
+from tfr_cli.runners.units import Runner, Scan, Unit, UnitSummary, open_input, placed, plan_units
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.locate import locate
 from tfr_cli.storage.paths import is_url
@@ -166,7 +166,11 @@ class Dataset:
         """One input's batches and damage. Bytes that cannot be had raise StorageError."""
         try:
             with self.reader(input, options) as reader:
-                yield from reader.batches(span)
+                self.job.progress.advance(span.start)
+                for item in reader.batches(span):
+                    if span.start and isinstance(item, Batch):  # It comes from a stream of its own.
+                        self.job.progress.advance(item.size)
+                    yield item
         except DataError as error:
             yield error.problem
 
@@ -195,8 +199,15 @@ class Dataset:
         else:
             scan = scan._replace(open=self.open)
             summaries = ordered_map(scan.run, units, max(1, min(self.jobs, len(units))))
+        summaries = map(self._count_progress, units, summaries)
         for plan in plans:
             yield combine(plan, summaries, scan.run, total)
+
+    def _count_progress(self, unit: Unit, summary: UnitSummary) -> UnitSummary:
+        """A whole file that is read here counts its own bytes as they come."""
+        if unit.format or self.job.runner:
+            self.job.progress.advance(unit.size)
+        return summary
 
     def summarise(
         self, make_accumulator: Callable[[], _Accumulator], options: ReadOptions | None = None

@@ -28,6 +28,11 @@ class Runner(Protocol):
 class Unit(NamedTuple):
     input: Input
     span: Span = Span()
+    format: str | None = None  # Of a file that was cut, so that its start is not fetched again.
+
+    @property
+    def size(self) -> int:
+        return (self.span.stop or self.input.size or 0) - self.span.start
 
 
 class UnitSummary:
@@ -65,8 +70,8 @@ def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
     # An even count, since a third unit on two cores takes as long as a fourth.
     count = min(2 * -(-input.size // (2 * UNIT_BYTES)), _MOST_UNITS)
     starts = [input.size * part // count for part in range(count)]
-    stops = [*starts[1:], None]
-    return [Unit(input, Span(a, b, aligned=a == 0)) for a, b in zip(starts, stops, strict=True)]
+    spans = (Span(a, b, aligned=a == 0) for a, b in zip(starts, [*starts[1:], None], strict=True))
+    return [Unit(input, span, source.format) for span in spans]
 
 
 class Scan(NamedTuple):
@@ -75,12 +80,17 @@ class Scan(NamedTuple):
     options: ReadOptions
     make_accumulator: Callable[[], Accumulator] | None = None
     portability: bool = False
-    open: Callable[[Input, ReadOptions], Source] = open_input
+    open: Callable[[Input, ReadOptions], Source] = open_input  # For a file that is one unit.
 
     def run(self, unit: Unit) -> UnitSummary:
         summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
+        known = self.options._replace(format=unit.format, compression="none")
         try:
-            source = self.open(unit.input, self.options)
+            source = (
+                open_input(unit.input, known)
+                if unit.format
+                else self.open(unit.input, self.options)
+            )
             summary.format, summary.compression = source.format, source.compression
             with closing(source.stream):
                 self._read(source.reader(self.options), unit.span, summary)
