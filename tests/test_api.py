@@ -33,8 +33,9 @@ def test_damage_comes_after_the_good_records(here):
     with pytest.raises(tfr_cli.DataError, match=r"a\.tfrecord: record 2, offset 62") as caught:
         rows.extend(tfr_cli.read("a.tfrecord"))
     assert (len(rows), caught.value.problem.code) == (2, "truncated")
-    with pytest.warns(UserWarning, match="skipped"):
+    with pytest.warns(UserWarning, match="skipped") as warned:
         assert list(tfr_cli.read("a.tfrecord", skip_corrupt=True)) == rows
+    assert {warning.filename for warning in warned} == {__file__}
     with pytest.raises(tfr_cli.DataError):
         tfr_cli.count("a.tfrecord")
     report = tfr_cli.validate("a.tfrecord")

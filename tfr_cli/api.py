@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -137,7 +139,15 @@ def _plain(value: Any) -> Any:
 
 def _warn(level: str, text: str) -> None:
     if level == "warning":
-        warnings.warn(text, stacklevel=2)
+        warnings.warn(text, stacklevel=_depth_of_caller())
+
+
+def _depth_of_caller() -> int:
+    """So that a warning shows the user's own line, and their filters by module apply."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
+    ours = ("tfr_cli", "contextlib")
+    return next((depth for depth, name in enumerate(packages, 1) if name not in ours), 1)
 
 
 def _dataset(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:
