@@ -84,13 +84,8 @@ class Scan(NamedTuple):
 
     def run(self, unit: Unit) -> UnitSummary:
         summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
-        known = self.options._replace(format=unit.format, compression="none")
         try:
-            source = (
-                open_input(unit.input, known)
-                if unit.format
-                else self.open(unit.input, self.options)
-            )
+            source = self._open_unit(unit)
             summary.format, summary.compression = source.format, source.compression
             with closing(source.stream):
                 self._read(source.reader(self.options), unit.span, summary)
@@ -99,6 +94,11 @@ class Scan(NamedTuple):
                 raise
             summary.problems.add(placed(error.problem, unit.input))
         return summary
+
+    def _open_unit(self, unit: Unit) -> Source:
+        if not unit.format:
+            return self.open(unit.input, self.options)
+        return open_input(unit.input, self.options._replace(format=unit.format, compression="none"))
 
     def _read(self, reader: Reader, span: Span, summary: UnitSummary) -> None:
         for item in reader.batches(span):
