@@ -101,6 +101,10 @@ class Bench:
 
         return contender
 
+    def cp(self, data):
+        """A contender that copies the file into a new folder."""
+        return lambda: measure.seconds("cp", "--reflink=never", data.path, self.folder("written"))
+
     def peer(self, env, job, data, prefix=None):
         """A contender for a job of peers.py. The time for a prefix is scaled to the whole."""
         count = min(prefix or data.records, data.records)

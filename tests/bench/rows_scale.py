@@ -1,10 +1,9 @@
 """Ten times the input. Linear time and flat memory are each given a quarter to spare."""
 
 import shutil
-from functools import partial
 
 from bench import beyond_start_up, size_of
-from measure import race, seconds
+from measure import race
 from table import at_most, megabytes
 
 _LINEAR, _FLAT = 12.5, 1.25
@@ -31,11 +30,7 @@ def size(bench):
 
 def _disk(bench, usual, large):
     """How the machine's own writes grow, to read the rows of the writing commands by."""
-
-    def cp(path):
-        return seconds("cp", "--reflink=never", path, bench.folder("written"))
-
-    short, long = race(partial(cp, usual.path), partial(cp, large.path), rounds=2)
+    short, long = race(bench.cp(usual), bench.cp(large), rounds=2)
     row = at_most(f"`cp` {megabytes(large.size)}", long, megabytes(usual.size), short, _LINEAR)
     return row._replace(target="", result="")
 

@@ -1,7 +1,7 @@
 """Writing and converting: split, merge, gzip, Avro and shuffle."""
 
 from bench import HERE, beyond_start_up, scaled_from, size_of
-from measure import peak, race, run, seconds
+from measure import peak, race, run
 from table import MB, Row, at_most, faster, megabytes, memory, verdict
 
 
@@ -9,11 +9,7 @@ def split_and_merge(bench):
     for name in ("ratings", "images"):
         data = bench.data(name)
         pairs = zip(_resharding(bench, data), _resharding(bench, bench.data("tiny")), strict=True)
-
-        def cp(path=data.path):
-            return seconds("cp", "--reflink=never", path, bench.folder("written"))
-
-        split, merge, theirs = beyond_start_up(*pairs, peers=[cp])
+        split, merge, theirs = beyond_start_up(*pairs, peers=[bench.cp(data)])
         yield at_most(f"`split` {name} in eight, beyond start-up", split, "`cp`", theirs, 2)
         yield at_most(f"`merge` them again, {name}, beyond start-up", merge, "`cp`", theirs, 2)
 
