@@ -5,7 +5,7 @@ ENVS ?= .envs
 BENCH_DATA ?= $(ENVS)/bench-data
 BIN := $(abspath $(VENV))/bin
 PIP := -m pip install --quiet --disable-pip-version-check
-CORE := $(wildcard tfr_cli/native/src/*)
+CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
 .PHONY: demo test lint interop bench fuzz generate completions packaging

@@ -11,8 +11,9 @@ setup(
     ext_modules=[
         Extension(
             "tfr_cli.native._core",
-            sources=sorted(glob("tfr_cli/native/src/*.cpp")),
-            depends=sorted(glob("tfr_cli/native/src/*.h")),
+            sources=sorted(glob("tfr_cli/native/**/*.cpp", recursive=True)),
+            depends=sorted(glob("tfr_cli/native/**/*.h", recursive=True)),
+            include_dirs=["tfr_cli/native"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             extra_compile_args=FLAGS,
             py_limited_api=True,

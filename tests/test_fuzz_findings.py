@@ -6,9 +6,9 @@ import pytest
 
 import tfr_cli
 from tests.support import field, frame, frames, header, tfr
-from tfr_cli.codec import frame_search, window
 from tfr_cli.decoders.auto import judge
-from tfr_cli.runners import units
+from tfr_cli.engine import units
+from tfr_cli.formats.tfrecord import frame_search, window
 
 
 def places(report):

@@ -10,10 +10,10 @@ from tests.command_reference import contexts
 from tests.support import ROOT, example, frames, tfr
 from tfr_cli.cli import exits
 from tfr_cli.decoders import BUILT_IN
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import ERROR_CODES
 from tfr_cli.formats import FORMATS
 from tfr_cli.limits import Limits
-from tfr_cli.operations.settings import Settings
 
 FIXTURES = ROOT / "tests" / "fixtures"
 JSON_RUNS = [

@@ -9,13 +9,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from tfr_cli.engine import quantities
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.presence import require_inputs
+from tfr_cli.engine.problem_policy import check_strict
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices, UsageError, near_miss
-from tfr_cli.operations import quantities
-from tfr_cli.operations.dataset import Dataset
-from tfr_cli.operations.ledger import check_strict
-from tfr_cli.operations.presence import require_inputs
-from tfr_cli.operations.settings import Settings
-from tfr_cli.schema import values
+from tfr_cli.model import values
 
 Path = str | os.PathLike[str]
 Inputs = Path | Iterable[Path]
@@ -61,9 +61,9 @@ def write(records: Iterable[Any], output: Path, **options: Any) -> dict[str, int
 
     Gives each file's path with its count of records. Nothing appears until all is written.
     """
+    from tfr_cli.engine.given_rows import GivenRows
     from tfr_cli.formats.detect import claimed_format
     from tfr_cli.operations.convert import convert
-    from tfr_cli.operations.given_rows import GivenRows
     from tfr_cli.operations.split import Layout, split
 
     if isinstance(records, str | bytes | Mapping):
@@ -101,7 +101,7 @@ def validate(
     **options: Any,
 ) -> ValidationReport:
     """Check as `tfr validate` does. Problems are in the report, and are not raised."""
-    from tfr_cli.operations.validate import Expectations, validate
+    from tfr_cli.operations.validate.report import Expectations, validate
 
     settings, expected = _settings(options), Expectations(expect_count, allow_empty, partial)
     with _dataset(inputs, settings, required=False) as dataset:

@@ -18,11 +18,11 @@ import zstandard
 from tests.support import varint
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Problem
-from tfr_cli.formats.avro import READER, WRITER
+from tfr_cli.formats.avro.format import READER, WRITER
 from tfr_cli.formats.base import ReadOptions, Source, Span, WriteOptions
 from tfr_cli.formats.batch import Places, RowBatch
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import JsonStyle
+from tfr_cli.model.values import JsonStyle
 from tfr_cli.storage.base import Input
 
 SYNC = bytes(range(0xA1, 0xB1))

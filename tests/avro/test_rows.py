@@ -24,11 +24,12 @@ from tests.avro.kit import (
     sized,
 )
 from tests.support import example, frames
-from tfr_cli.formats.avro_batch import Layout
+from tfr_cli.formats.avro.batch import Layout
 from tfr_cli.limits import Limits
-from tfr_cli.native import TWINS, avro
-from tfr_cli.native.avro_logical import logical_value
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, json_line
+from tfr_cli.native import TWINS
+from tfr_cli.native.avro import rows as avro
+from tfr_cli.native.avro.logical import logical_value
 
 ENUM = {"type": "enum", "name": "E", "symbols": ["a", "b"]}
 CHAIN = record("Link", next=["null", "Link"])

@@ -16,9 +16,9 @@ from tests.avro.kit import (
     record,
 )
 from tfr_cli.errors import DataError, UsageError
-from tfr_cli.schema.avro import expanded, load_avsc, same_schema, schema_difference
-from tfr_cli.schema.avro_names import legalised
-from tfr_cli.schema.avro_types import ParsedSchema
+from tfr_cli.formats.avro.names import legalised
+from tfr_cli.model.avro_schema.documents import expanded, load_avsc, same_schema, schema_difference
+from tfr_cli.model.avro_schema.graph import ParsedSchema
 
 
 def enum(*symbols, **more):

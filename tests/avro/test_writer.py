@@ -25,15 +25,15 @@ from tests.avro.kit import (
     write_batches,
 )
 from tfr_cli.errors import UsageError
-from tfr_cli.formats.avro import CODECS
-from tfr_cli.formats.avro_batch import Layout
+from tfr_cli.formats.avro.batch import Layout
+from tfr_cli.formats.avro.encode import RowEncoder
+from tfr_cli.formats.avro.format import CODECS
 from tfr_cli.limits import Limits
+from tfr_cli.model.avro_schema.defaults import when_absent
+from tfr_cli.model.scalars import Changes
+from tfr_cli.model.values import BytesList, Int64List
 from tfr_cli.native import TWINS
-from tfr_cli.native.avro import avro_encode
-from tfr_cli.schema.avro_defaults import when_absent
-from tfr_cli.schema.avro_encode import RowEncoder
-from tfr_cli.schema.scalars import Changes
-from tfr_cli.schema.values import BytesList, Int64List
+from tfr_cli.native.avro.rows import avro_encode
 
 ENUM = {"type": "enum", "name": "E", "symbols": ["a", "b"]}
 MAP = {"type": "map", "values": "string"}

@@ -11,11 +11,11 @@ import pytest
 import zstandard
 
 from tests.support import frame, frames, header
-from tfr_cli.codec import crc, frame_search, window
-from tfr_cli.codec import frames as frame_codec
 from tfr_cli.errors import DataError, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.detect import open_source
+from tfr_cli.formats.tfrecord import crc, frame_search, window
+from tfr_cli.formats.tfrecord import frames as frame_codec
 from tfr_cli.storage.base import Input
 
 PAYLOADS = [b"abc", b"", b"hello, world" * 3, b"z"]

@@ -7,11 +7,11 @@ import pytest
 import tfr_cli
 from tests.codec.test_damage import wound
 from tests.support import example, frames, write_records
+from tfr_cli.engine import units
+from tfr_cli.engine.dataset import Dataset, Job, Progress
+from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Notices
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.operations.dataset import Dataset, Job, Progress
-from tfr_cli.runners import units
-from tfr_cli.runners.local import ordered_map
 
 
 def uneven_payloads(rng):

@@ -8,16 +8,17 @@ import pytest
 
 from tests.contracts.records import NAMES, VALUES, odd_feature, values, wild_record
 from tests.support import entry, example, field, frames
+from tfr_cli.contracts.check import EXTRAS_NAMED, ContractCheck, _compiled
+from tfr_cli.contracts.contract import Contract, FeatureRule
+from tfr_cli.contracts.profile import Profile
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import LimitError, ProblemLog
 from tfr_cli.formats.batch import Places
-from tfr_cli.formats.tfrecord_batch import FrameBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
-from tfr_cli.native import TWINS, contract, diff, profile
-from tfr_cli.native.example_wire import Parsed
-from tfr_cli.schema.contract import Contract, FeatureRule
-from tfr_cli.transforms.contract_check import EXTRAS_NAMED, ContractCheck, _compiled
-from tfr_cli.transforms.profile import Profile
+from tfr_cli.native import TWINS
+from tfr_cli.native.example import contract, diff, profile
+from tfr_cli.native.example.wire import Parsed
 
 
 def batch_of(payloads, first=0):

@@ -11,8 +11,8 @@ import pytest
 
 from tests.contracts.records import unpacked, wild_features
 from tests.support import entry, example, field, frames, sequence_example, tfr, write_records
-from tfr_cli.native.diff import SECOND_SIDE, digest_records
-from tfr_cli.operations.diff_digests import Digests
+from tfr_cli.native.example.diff import SECOND_SIDE, digest_records
+from tfr_cli.operations.diff.digests import Digests
 
 ORDERS = pytest.mark.parametrize("order", [[], ["--unordered"]])
 

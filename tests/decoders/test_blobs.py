@@ -9,7 +9,7 @@ import wave
 import numpy as np
 import pytest
 
-from tfr_cli.schema.blobs import blob_kind, image_size
+from tfr_cli.model.blobs import blob_kind, image_size
 
 RIFF = b"RIFF\0\0\0\0WEBP"
 EXIF_THUMBNAIL = b"\xff\xe1\0\x0b\xff\xc0\0\x11\x08\0\x01\0\x01"

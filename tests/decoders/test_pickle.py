@@ -27,7 +27,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, LimitError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import Example, Int64List, JsonStyle, Opaque, json_line
+from tfr_cli.model.values import Example, Int64List, JsonStyle, Opaque, json_line
 
 SAFE = load_decoder("pickle", DecoderOptions())
 UNSAFE = load_decoder("pickle", DecoderOptions(unsafe_pickle=True))

@@ -13,7 +13,7 @@ import pytest
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, LimitError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import Example, FloatList, Opaque
+from tfr_cli.model.values import Example, FloatList, Opaque
 
 LIMITS = Limits()
 

@@ -16,7 +16,7 @@ from tfr_cli.decoders.fields import encode_fields
 from tfr_cli.decoders.json_mapping import from_json, to_json_line
 from tfr_cli.decoders.messages import chosen_class
 from tfr_cli.errors import DataError, StorageError, UsageError
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, json_line
 
 BY_NUMBER = load_decoder("proto", DecoderOptions())
 SOURCES = {

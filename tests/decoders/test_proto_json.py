@@ -8,7 +8,7 @@ import pytest
 from tests.support import example, field, payloads_of, sequence_example, tfr, write_records
 from tfr_cli.decoders.json_mapping import from_json
 from tfr_cli.decoders.messages import message_class
-from tfr_cli.formats.proto_json import looks_like_proto_json
+from tfr_cli.formats.json.proto_json import looks_like_proto_json
 
 ONE = '{"features":{"feature":{"a":{"int64List":{"value":["1"]}}}}}'
 FLOATS = [4.3, -0.0, math.nan, -math.inf, 3.4028234663852886e38, 1e-45]

@@ -9,7 +9,7 @@ from tfr_cli.decoders import BUILT_IN, decoder_names, load_decoder, load_encoder
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, LimitError, UsageError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import jsonable
+from tfr_cli.model.values import jsonable
 
 OPTIONS = DecoderOptions()
 JSON = load_decoder("json", OPTIONS)

@@ -13,7 +13,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.dtypes import DTYPES
 from tfr_cli.decoders.messages import message_class
 from tfr_cli.errors import DataError, LimitError
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, json_line
 
 TENSOR = load_decoder("tensor", DecoderOptions())
 EVENT = load_decoder("event", DecoderOptions())

@@ -12,8 +12,8 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.messages import message_class
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
+from tfr_cli.model.values import JsonStyle, json_line
 from tfr_cli.render.pretty import pretty
-from tfr_cli.schema.values import JsonStyle, json_line
 
 OPTIONS = DecoderOptions(Limits(expansion=1000))
 SHAPE = {"dim": [{"size": 2}, {"size": 1}]}

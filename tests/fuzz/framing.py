@@ -4,10 +4,10 @@ import re
 
 from tests.fuzz.kit import Pipe
 from tests.support import frame, header, masked_crc, payloads_of
-from tfr_cli.codec import crc, frame_search, frames, window
-from tfr_cli.codec.frames import FrameReader, Frames
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.formats.base import ReadOptions
+from tfr_cli.formats.tfrecord import crc, frame_search, frames, window
+from tfr_cli.formats.tfrecord.frames import FrameReader, Frames
 from tfr_cli.limits import Limits
 
 LOOKAHEAD = frames.LOOKAHEAD

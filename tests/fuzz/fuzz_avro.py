@@ -15,16 +15,16 @@ from tests.fuzz import scans
 from tests.fuzz.avro_inputs import Builder, spoil
 from tests.fuzz.kit import Choices, Wounds, assert_same, exactly, on_disk, strict_json
 from tests.support import payloads_of
-from tfr_cli.codec import avro_window
 from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.engine.units import open_input
 from tfr_cli.errors import Problem, TfrError
-from tfr_cli.formats import avro_reader
+from tfr_cli.formats.avro import reader as avro_reader
+from tfr_cli.formats.avro.container import window as avro_window
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.limits import Limits
-from tfr_cli.native.avro import avro_rearrange
-from tfr_cli.native.example_wire import inspect_example
-from tfr_cli.runners.units import open_input
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, json_line
+from tfr_cli.native.avro.rows import avro_rearrange
+from tfr_cli.native.example.wire import inspect_example
 
 _LIMITS = Limits(block=1 << 16, depth=20, expansion=200)
 _OPTIONS = ReadOptions("avro", "none", decoding=DecoderOptions(_LIMITS))

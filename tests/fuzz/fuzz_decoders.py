@@ -18,7 +18,7 @@ from tfr_cli.decoders.fields import encode_fields
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, LimitError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, json_line
 
 _LIMITS = Limits(expansion=2000)
 _OPTIONS = DecoderOptions(_LIMITS)

@@ -10,11 +10,13 @@ from tests.support import example, frame, frames, sequence_example
 from tfr_cli.decoders import wire
 from tfr_cli.decoders.example import ROW_TYPES, UNKNOWN_FIELDS
 from tfr_cli.decoders.messages import DecodeError, has_unknown_fields, message_class
-from tfr_cli.native import contract, diff, examples, profile, stats
-from tfr_cli.native import example_wire as flags
-from tfr_cli.native.example_projection import project_examples
-from tfr_cli.native.example_writer import frame_examples
-from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, SequenceExample
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, SequenceExample
+from tfr_cli.native.example import contract, diff, profile
+from tfr_cli.native.example import views as examples
+from tfr_cli.native.example import wire as flags
+from tfr_cli.native.example.projection import project_examples
+from tfr_cli.native.example.writer import frame_examples
+from tfr_cli.native.stats import sketches as stats
 
 _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 _RAW = bytes([3, 0, 0, 0, 0, 0])

@@ -6,10 +6,10 @@ from itertools import pairwise
 from tests.fuzz import framing, scans
 from tests.fuzz.kit import Choices, Wounds
 from tests.support import frame, frames
-from tfr_cli.codec.frames import Frames
-from tfr_cli.native.frames import frame_offsets, pack_frames, split_frames
-from tfr_cli.native.index import index_ends, index_lines
-from tfr_cli.native.records import gather
+from tfr_cli.formats.tfrecord.frames import Frames
+from tfr_cli.native.frames.framing import frame_offsets, pack_frames, split_frames
+from tfr_cli.native.frames.index import index_ends, index_lines
+from tfr_cli.native.frames.records import gather
 
 
 def seeds(random):

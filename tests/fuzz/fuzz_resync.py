@@ -3,7 +3,7 @@
 from tests.fuzz import framing, scans
 from tests.fuzz.kit import Choices, Wounds
 from tests.support import frame
-from tfr_cli.codec.frames import Frames
+from tfr_cli.formats.tfrecord.frames import Frames
 
 
 def seeds(random):

@@ -19,7 +19,7 @@ from pathlib import Path
 import atheris
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ROOT / "tfr_cli" / "native" / "src"
+SOURCES = ROOT / "tfr_cli" / "native"
 BUILD = ROOT / "build" / "fuzz"
 TARGETS = ("examples", "avro", "decoders", "compression", "resync", "frames")
 # Python's own allocator would hide a read past a small object. It is much the faster, though.
@@ -28,7 +28,7 @@ FLAGS = (
     "-O0",  # Halves the build, and a run's time is nearly all Python's.
     *("-std=c++17", "-gline-tables-only", "-fPIC", "-fvisibility=hidden"),
     *("-DPy_LIMITED_API=0x030B0000", "-D_GLIBCXX_ASSERTIONS"),
-    *("-isystem", sysconfig.get_paths()["include"]),
+    *("-I", str(SOURCES), "-isystem", sysconfig.get_paths()["include"]),
     "-fsanitize=address,undefined,fuzzer-no-link",
     "-fno-sanitize=vptr,function",  # The runtime that atheris ships leaves these two out.
     "-fno-sanitize-recover=all",
@@ -37,20 +37,21 @@ FLAGS = (
 
 def compile_object(source):
     """Objects are named by what went into them, so a stale one is never used."""
-    text = subprocess.check_output(["clang++", *FLAGS, "-E", source.name], cwd=SOURCES)
+    text = subprocess.check_output(["clang++", *FLAGS, "-E", source], cwd=SOURCES)
     digest = sha256(text + str(FLAGS).encode()).hexdigest()[:16]
-    target = BUILD / "objects" / f"{source.stem}-{digest}.o"
+    name = f"{source.parent.name}_{source.stem}"
+    target = BUILD / "objects" / f"{name}-{digest}.o"
     if not target.exists():
-        for stale in target.parent.glob(f"{source.stem}-*"):
+        for stale in target.parent.glob(f"{name}-*"):
             stale.unlink()
-        subprocess.check_call(["clang++", *FLAGS, "-c", source.name, "-o", target], cwd=SOURCES)
+        subprocess.check_call(["clang++", *FLAGS, "-c", source, "-o", target], cwd=SOURCES)
     return target
 
 
 def build_core():
     (BUILD / "objects").mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_object, sorted(SOURCES.glob("*.cpp"))))
+        objects = list(pool.map(compile_object, sorted(SOURCES.rglob("*.cpp"))))
     linked = BUILD / f"core-{os.getpid()}"  # Another run may have the last one loaded.
     subprocess.check_call(["clang++", "-shared", *objects, "-o", linked])
     linked.replace(BUILD / "_core.abi3.so")

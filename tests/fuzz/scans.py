@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 from tests.fuzz.kit import Pipe, assert_same, on_disk
+from tfr_cli.engine.combine import combine
+from tfr_cli.engine.units import Scan, Unit
 from tfr_cli.formats.base import Span
 from tfr_cli.formats.detect import open_source
-from tfr_cli.runners.combine import combine
-from tfr_cli.runners.units import Scan, Unit
 from tfr_cli.storage.base import Input
 
 

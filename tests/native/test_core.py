@@ -24,14 +24,17 @@ from tests.support import (
     tfr,
     varint,
 )
-from tfr_cli.codec.crc import implied_length
 from tfr_cli.decoders.example import ROW_TYPES
 from tfr_cli.decoders.messages import message_class
-from tfr_cli.native import CORE, TWINS, example_wire, examples, floats, frame_search, index, records
-from tfr_cli.native import frames as framing
-from tfr_cli.native.example_projection import project_examples
-from tfr_cli.native.example_writer import frame_examples
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.formats.tfrecord.crc import implied_length
+from tfr_cli.model.values import JsonStyle, json_line
+from tfr_cli.native import CORE, TWINS, floats
+from tfr_cli.native.example import views as examples
+from tfr_cli.native.example import wire as example_wire
+from tfr_cli.native.example.projection import project_examples
+from tfr_cli.native.example.writer import frame_examples
+from tfr_cli.native.frames import framing, index, records
+from tfr_cli.native.frames import search as frame_search
 
 
 def both(function, *args):

@@ -7,9 +7,9 @@ from datetime import date
 
 import pytest
 
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Opaque, SequenceExample
 from tfr_cli.render.pretty import pretty
 from tfr_cli.render.text import cells, plural, safe, size
-from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, Opaque, SequenceExample
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", 640, 480) + bytes(51_000)
 

@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices
-from tfr_cli.operations.settings import Settings
 from tfr_cli.operations.stats import stats
-from tfr_cli.render.stats_json import stats_document
+from tfr_cli.render.stats.document import stats_document
 
 
 def stats_of(*paths, **options):

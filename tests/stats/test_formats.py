@@ -22,9 +22,9 @@ from tests.support import (
     tfr,
     write_records,
 )
-from tfr_cli.render.html import stats_page
-from tfr_cli.render.stats import stats_lines
-from tfr_cli.render.stats_json import stats_document
+from tfr_cli.render.stats.document import stats_document
+from tfr_cli.render.stats.page import stats_page
+from tfr_cli.render.stats.terminal import stats_lines
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import cells
 

@@ -11,14 +11,14 @@ import pytest
 from tests.stats.figures import document
 from tests.support import entry, example, field, frames, sequence_example, write_records
 from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.engine import units
 from tfr_cli.formats.batch import Places, RowBatch
-from tfr_cli.formats.tfrecord_batch import FrameBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
+from tfr_cli.model import blobs
 from tfr_cli.native import TWINS
-from tfr_cli.runners import units
-from tfr_cli.schema import blobs
-from tfr_cli.transforms.stats import Tally
-from tfr_cli.transforms.stats_blobs import MARKS
+from tfr_cli.stats.blobs import MARKS
+from tfr_cli.stats.tally import Tally
 
 BLOBS = [
     *(b"\xff\xd8\xff\xe0", b"\x89PNG\r\n\x1a\n", b"GIF89a\1\0\1\0", b"RIFF\0\0\0\0WEBP"),

@@ -3,7 +3,7 @@
 import random
 
 from tfr_cli.errors import Notices, TfrError
-from tfr_cli.storage.locate import locate
+from tfr_cli.storage.find.locate import locate
 
 
 class Pipe:

@@ -11,9 +11,9 @@ from tests.storage.streaming import drain, find
 from tests.support import REQUIRE_ALL
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.locate import read_small, siblings, stat_input
-from tfr_cli.storage.outputs import Transaction
-from tfr_cli.storage.shards import ShardNames
+from tfr_cli.storage.find.locate import read_small, siblings, stat_input
+from tfr_cli.storage.find.shards import ShardNames
+from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly
 
 DATA = random.Random(0).randbytes(5_000_000)

@@ -8,8 +8,8 @@ import zstandard
 
 from tests.storage.streaming import Collector, prose
 from tfr_cli.errors import UsageError
-from tfr_cli.storage.compress import check_level, compress
-from tfr_cli.storage.splicers import splicer_for
+from tfr_cli.storage.compression.compress import check_level, compress
+from tfr_cli.storage.compression.splicers import splicer_for
 
 ONE_STREAM = {
     "gzip": lambda: zlib.decompressobj(31),

@@ -14,8 +14,8 @@ from tests.storage.streaming import File, Pipe, drain, prose
 from tests.support import SAMPLES, frame, needs_samples, payloads_of
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.limits import Limits
-from tfr_cli.storage.compression import READABLE, canonical, recognise, split_suffix
-from tfr_cli.storage.decompress import decompress
+from tfr_cli.storage.compression.decompress import decompress
+from tfr_cli.storage.compression.kinds import READABLE, canonical, recognise, split_suffix
 
 
 def sized(chunk):

@@ -6,7 +6,7 @@ import pytest
 from tests.storage.streaming import find
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.locate import named_as_data, read_small, siblings, stat_input
+from tfr_cli.storage.find.locate import named_as_data, read_small, siblings, stat_input
 
 LEFTOVERS = [
     "_SUCCESS",

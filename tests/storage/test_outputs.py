@@ -11,8 +11,8 @@ import pytest
 from tests.support import ROOT
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.outputs import Transaction, open_sink, temporary_name
-from tfr_cli.storage.shards import ShardNames, describe_numbers, parse_shard
+from tfr_cli.storage.find.shards import ShardNames, describe_numbers, parse_shard
+from tfr_cli.storage.output.transaction import Transaction, open_sink, temporary_name
 
 OLD = {"a": b"old", "b": b"old", "stale": b"old", ".a.crc": b"old", "stale.idx": b"old"}
 

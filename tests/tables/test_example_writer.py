@@ -5,9 +5,9 @@ import random
 import pytest
 
 from tests.support import example, frames, sequence_example
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, SequenceExample
 from tfr_cli.native import TWINS
-from tfr_cli.native.example_writer import frame_examples
-from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, SequenceExample
+from tfr_cli.native.example.writer import frame_examples
 
 CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 KINDS = {"b": BytesList, "f": FloatList, "i": Int64List}

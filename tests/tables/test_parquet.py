@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tfr_cli.formats import parquet_writer
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.batch import Places, RowBatch
-from tfr_cli.schema.types import array_of, optional, record_of
+from tfr_cli.formats.parquet import writer as parquet_writer
+from tfr_cli.model.types import array_of, optional, record_of
 
 VECTOR = pa.struct(
     {

@@ -8,16 +8,16 @@ from tfr_cli.cli import options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
+from tfr_cli.conversion.target import choose_target
+from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.detect import claimed_format
 from tfr_cli.operations import cat
 from tfr_cli.operations.convert import Written, convert
-from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.target import choose_target
 from tfr_cli.render.style import encoded
 from tfr_cli.storage.base import STDIO
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.output.transaction import Transaction
 
 _VIEWS = ("pretty", "raw")
 
@@ -61,8 +61,8 @@ def command(run: Invocation, output: str | None, with_source: bool, raw: str | N
 
 
 def _extract(run: Invocation, dataset: Dataset, feature: str, output: str) -> Written:
+    from tfr_cli.model.blobs import is_text
     from tfr_cli.operations.extract import only_value, save_values
-    from tfr_cli.schema.blobs import is_text
 
     with cat.viewing(dataset, run.settings) as pipeline:
         if output != STDIO:
@@ -93,7 +93,7 @@ def _pretty(run: Invocation, pipeline: Pipeline, to_stdout: bool) -> Iterable[by
 
 
 def _write(run: Invocation, pipeline: Pipeline, pieces: Iterable[bytes], output: str) -> Written:
-    from tfr_cli.operations.shard_writer import compressing
+    from tfr_cli.conversion.shard_writer import compressing
 
     with Transaction(pipeline.dataset.inputs, run.settings.force) as outputs:
         outputs.claim([output])

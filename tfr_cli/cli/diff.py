@@ -22,8 +22,8 @@ def command(run: Invocation, a: str, b: str, unordered: bool, as_json: bool) -> 
     Sharding, compression, key order and format do not count. A and B are each a file, a folder, a
     quoted glob, a shard spec, a URL or -.
     """
-    from tfr_cli.operations.diff import diff
-    from tfr_cli.operations.presence import require_inputs
+    from tfr_cli.engine.presence import require_inputs
+    from tfr_cli.operations.diff.compare import diff
     from tfr_cli.render.diff import difference_json, difference_lines
 
     if a == b == "-":

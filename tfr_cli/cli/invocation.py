@@ -12,8 +12,8 @@ from tfr_cli.render.style import Style, encoded
 from tfr_cli.render.text import safe
 
 if TYPE_CHECKING:
-    from tfr_cli.operations.dataset import Dataset, Job
-    from tfr_cli.operations.settings import Settings
+    from tfr_cli.engine.dataset import Dataset, Job
+    from tfr_cli.engine.settings import Settings
     from tfr_cli.render.progress import ProgressBar
 
 _COLORS = {"error": "red", "warning": "yellow", "note": "dim", "hint": "cyan"}
@@ -30,7 +30,7 @@ class Invocation:
 
     @property
     def settings(self) -> Settings:
-        from tfr_cli.operations.settings import Settings
+        from tfr_cli.engine.settings import Settings
 
         return Settings(**self.given)
 
@@ -60,7 +60,7 @@ class Invocation:
         settings = self.settings
         with self.job(label) as job, settings.dataset(self._specs(), job) as dataset:
             if required and settings.watch is None:
-                from tfr_cli.operations.presence import require_inputs
+                from tfr_cli.engine.presence import require_inputs
 
                 require_inputs(dataset, settings.allow_missing)
             yield dataset
@@ -79,7 +79,7 @@ class Invocation:
 
     def check_strict(self) -> None:
         if self.settings.strict:
-            from tfr_cli.operations.ledger import check_strict
+            from tfr_cli.engine.problem_policy import check_strict
 
             check_strict(self.notices, strict=True)
 
@@ -89,7 +89,7 @@ class Invocation:
 
     def say(self, lines: Iterable[str]) -> None:
         """Write a finished result. If its reader has gone, the verdict still stands."""
-        from tfr_cli.storage.sinks import stdout_sink
+        from tfr_cli.storage.output.sinks import stdout_sink
 
         with self._bar.hidden() if self._bar else nullcontext(), suppress(BrokenPipeError):
             stdout_sink().write(encoded("".join(line + "\n" for line in lines)))

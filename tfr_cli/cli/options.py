@@ -9,10 +9,10 @@ import click
 
 from tfr_cli.cli.values import COUNT, DURATION, PATH, POSITIVE, SIZE, Parsed, parse_delimiter
 from tfr_cli.decoders import BUILT_IN
+from tfr_cli.engine.quantities import parse_fraction, parse_limit
 from tfr_cli.formats import FORMATS
 from tfr_cli.limits import Limits
-from tfr_cli.operations.quantities import parse_fraction, parse_limit
-from tfr_cli.storage.compression import READABLE, WRITABLE
+from tfr_cli.storage.compression.kinds import READABLE, WRITABLE
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:

@@ -22,7 +22,7 @@ def command(run: Invocation, as_json: bool, html: str | None) -> int:
     Small data gets exact figures. An estimate is marked with ~, and --json gives its error.
     """
     from tfr_cli.operations.stats import stats
-    from tfr_cli.storage.outputs import Transaction
+    from tfr_cli.storage.output.transaction import Transaction
 
     if as_json and html == "-":
         raise UsageError(
@@ -38,17 +38,17 @@ def command(run: Invocation, as_json: bool, html: str | None) -> int:
         found = stats(dataset, with_samples=html is not None)
         run.check_strict()
         if html is not None:
-            from tfr_cli.render.html import stats_page
+            from tfr_cli.render.stats.page import stats_page
 
             with suppress(BrokenPipeError):
                 draft.write(stats_page(found))
                 outputs.commit([(draft, html)])
     if as_json:
-        from tfr_cli.render.stats_json import stats_document
+        from tfr_cli.render.stats.document import stats_document
 
         run.say_json(stats_document(found))
     elif html is None:
-        from tfr_cli.render.stats import stats_lines
+        from tfr_cli.render.stats.terminal import stats_lines
 
         run.say(stats_lines(found, run.style))
     elif html != "-":

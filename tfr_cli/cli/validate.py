@@ -4,10 +4,10 @@ from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.values import COUNT, PATH
+from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import UsageError
-from tfr_cli.operations.validate import Expectations, Report, validate
+from tfr_cli.operations.validate.report import Expectations, Report, validate
 from tfr_cli.render.validation import file_lines, report_lines
-from tfr_cli.runners.combine import FileSummary
 
 
 @declare(
@@ -66,7 +66,7 @@ def _write_junit(report: Report, path: str) -> None:
     from contextlib import suppress
 
     from tfr_cli.render.junit import junit
-    from tfr_cli.storage.outputs import Transaction
+    from tfr_cli.storage.output.transaction import Transaction
 
     # A report is replaced on every run, as test runners do; but never an input.
     inputs = [file.input for file in report.files]

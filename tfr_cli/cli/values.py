@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tfr_cli.operations.quantities import parse_duration, parse_size
+from tfr_cli.engine.quantities import parse_duration, parse_size
 
 
 def parse_delimiter(text: str) -> str:

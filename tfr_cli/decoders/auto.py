@@ -8,8 +8,8 @@ from itertools import pairwise
 from tfr_cli.decoders import load_decoder, wire
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, LimitError
-from tfr_cli.native import example_wire
-from tfr_cli.schema.blobs import is_text
+from tfr_cli.model.blobs import is_text
+from tfr_cli.native.example import wire as example_wire
 
 _NOT_EXAMPLE = (
     example_wire.MALFORMED

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.json_forms import as_bool, as_float, as_int, misfit
+from tfr_cli.model.values import Row
 from tfr_cli.native.floats import shortest
-from tfr_cli.schema.values import Row
 
 
 class Dtype(NamedTuple):

@@ -12,7 +12,7 @@ from tfr_cli.decoders.message_rows import encode_message, message_row
 from tfr_cli.decoders.messages import Message, message_class, parse, wrong_type
 from tfr_cli.decoders.tensor import Tensor, check_limits, is_tensor_row, read_tensor, tensor_message
 from tfr_cli.errors import DataError
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 
 class EventDecoder:

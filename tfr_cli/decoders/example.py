@@ -2,10 +2,10 @@
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, Problem
-from tfr_cli.native import example_wire as wire
-from tfr_cli.native.examples import RowTypes, decode_examples
-from tfr_cli.native.frames import pack_frames
-from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
+from tfr_cli.native.example import wire
+from tfr_cli.native.example.views import RowTypes, decode_examples
+from tfr_cli.native.frames.framing import pack_frames
 
 ROW_TYPES: RowTypes = (Example, BytesList, FloatList, Int64List, SequenceExample)
 EXAMPLE_DECODERS = ("example", "sequence-example")

@@ -11,11 +11,11 @@ from tfr_cli.decoders import wire
 from tfr_cli.decoders.json_forms import as_bytes, as_float, as_int, is_base64_form, misfit
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
+from tfr_cli.model.blobs import is_text
+from tfr_cli.model.values import Row
 from tfr_cli.native import Buffer
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.varints import varint
-from tfr_cli.schema.blobs import is_text
-from tfr_cli.schema.values import Row
 
 # Deeper messages stay bytes. Each level is tested for text, so this also keeps time linear.
 _DEEPEST = 32

@@ -9,7 +9,7 @@ from binascii import a2b_base64
 from decimal import Decimal
 
 from tfr_cli.errors import DataError
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 SPECIAL_FLOATS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _QUOTED_INTEGER = re.compile(r"-?[0-9]{1,400}")

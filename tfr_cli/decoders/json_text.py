@@ -10,7 +10,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.utf8 import payload_text
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import JsonStyle, Row, json_line
+from tfr_cli.model.values import JsonStyle, Row, json_line
 
 
 class JsonDecoder:

@@ -15,9 +15,9 @@ from tfr_cli.decoders.json_forms import as_bool, as_bytes, as_float, as_int, as_
 from tfr_cli.decoders.messages import Message, MessageClass, is_map, is_repeated
 from tfr_cli.errors import DataError, near_miss
 from tfr_cli.limits import Limits
+from tfr_cli.model.values import Row
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.varints import varint
-from tfr_cli.schema.values import Row
 
 _INTEGERS = {
     Field.CPPTYPE_INT32: (32, True),

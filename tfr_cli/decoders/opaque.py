@@ -2,7 +2,7 @@
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.json_forms import as_bytes
-from tfr_cli.schema.values import Opaque, Row
+from tfr_cli.model.values import Opaque, Row
 
 
 class BytesDecoder:

@@ -13,7 +13,7 @@ from tfr_cli.decoders.plain import as_row
 from tfr_cli.decoders.unpickle.machine import load_plain, refuse_trailing
 from tfr_cli.decoders.unpickle.parts import NotPlainError
 from tfr_cli.errors import DataError, TfrError
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 _PROTOCOL = 4  # Fixed, so that the bytes do not change with Python's default.
 

@@ -14,9 +14,9 @@ from uuid import UUID
 
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
+from tfr_cli.model import values
+from tfr_cli.model.values import JsonStyle, Row, json_line, jsonable
 from tfr_cli.native.floats import shortest
-from tfr_cli.schema import values
-from tfr_cli.schema.values import JsonStyle, Row, json_line, jsonable
 
 _SMALL = frozenset({type(None), bool, float})
 _TYPED_LISTS = (values.Int64List, values.FloatList, values.BytesList)

@@ -9,7 +9,7 @@ from tfr_cli.decoders.base import Decoder, DecoderOptions
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, TfrError, UsageError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 GROUP = "tfr.decoders"
 

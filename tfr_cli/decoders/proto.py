@@ -6,7 +6,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.fields import decode_fields
 from tfr_cli.decoders.message_rows import encode_message, message_row
 from tfr_cli.decoders.messages import chosen_class, parse
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 
 class ProtoDecoder:

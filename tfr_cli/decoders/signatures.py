@@ -7,7 +7,7 @@ import struct
 
 from tfr_cli.decoders import wire
 from tfr_cli.errors import DataError
-from tfr_cli.schema.blobs import is_text
+from tfr_cli.model.blobs import is_text
 
 _WALL_TIME, _STEP = (1, wire.FIXED64), (2, wire.VARINT)
 _FILE_VERSION, _SUMMARY, _SOURCE = 3, 5, 10

@@ -14,7 +14,7 @@ from tfr_cli.decoders.messages import Message, has_unknown_fields, message_class
 from tfr_cli.decoders.shapes import lists_in, nested
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 _KEYS = frozenset({"dtype", "shape", "values"})
 _RARE_KEYS = frozenset({"dim_names", "version_number"})

@@ -3,7 +3,7 @@
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.json_forms import as_str
 from tfr_cli.errors import DataError
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 
 class Utf8Decoder:

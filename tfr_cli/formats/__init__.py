@@ -27,10 +27,10 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "tfrecord": Format("tfrecord", (".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record")),
-    "avro": Format("avro", (".avro",), has_codec=True),
-    "jsonl": Format("jsonl", (".jsonl", ".ndjson", ".json"), binary=False),
-    "proto-json": Format("proto_json", (), binary=False),
-    "csv": Format("csv", (".csv", ".tsv"), binary=False),
-    "parquet": Format("parquet", (".parquet", ".pq"), has_codec=True),
+    "tfrecord": Format("tfrecord.format", (".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record")),
+    "avro": Format("avro.format", (".avro",), has_codec=True),
+    "jsonl": Format("json.jsonl", (".jsonl", ".ndjson", ".json"), binary=False),
+    "proto-json": Format("json.proto_json", (), binary=False),
+    "csv": Format("csv.format", (".csv", ".tsv"), binary=False),
+    "parquet": Format("parquet.format", (".parquet", ".pq"), has_codec=True),
 }

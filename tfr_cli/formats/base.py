@@ -11,7 +11,7 @@ from tfr_cli.errors import Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item, PackedBatch
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import JsonStyle, Schema
+from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.storage.base import Input, Sink, Stream
 
 

@@ -10,8 +10,8 @@ from itertools import accumulate
 from typing import Self
 
 from tfr_cli.errors import Place, Problem
-from tfr_cli.native.records import gather
-from tfr_cli.schema.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.native.frames.records import gather
 from tfr_cli.storage.base import Buffer
 
 BATCH_BYTES = 1 << 20

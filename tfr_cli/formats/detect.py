@@ -7,9 +7,9 @@ from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions, Source
 from tfr_cli.limits import Limits
-from tfr_cli.native.frames import HEADER, stated_length
+from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input, Stream
-from tfr_cli.storage.compression import GZIP_MAGIC, recognise, split_suffix
+from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
 from tfr_cli.storage.streams import Counted, Peekable
 
 _HEAD = 4096
@@ -45,7 +45,7 @@ def open_source(
     try:
         compression = options.compression or _compression(stream, input.path)
         if compression != "none":
-            from tfr_cli.storage.decompress import decompress
+            from tfr_cli.storage.compression.decompress import decompress
 
             stream = Peekable(decompress(stream, compression, options.limits))
         form = options.format or _format(stream, input.path, compression, options.limits)

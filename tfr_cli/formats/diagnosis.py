@@ -3,7 +3,7 @@
 import re
 
 from tfr_cli.errors import Problem
-from tfr_cli.native.example_wire import FOREIGN, MALFORMED, inspect_example
+from tfr_cli.native.example.wire import FOREIGN, MALFORMED, inspect_example
 
 _UNPACK = "Unpack it, and give tfr the files inside."
 _DOWNLOAD = "The download failed. Check the address and your access, and fetch it again."
@@ -47,8 +47,8 @@ def known_stranger(head: bytes) -> Problem | None:
 def unrecognised(head: bytes, whole: bool, path: str, compression: str) -> Problem:
     """The refusal for a file in which no record was found. `whole`: `head` is all of it."""
     from tfr_cli.decoders.auto import looks_pickled
-    from tfr_cli.schema.blobs import is_text
-    from tfr_cli.storage.compression import recognise, split_suffix
+    from tfr_cli.model.blobs import is_text
+    from tfr_cli.storage.compression.kinds import recognise, split_suffix
 
     if problem := known_stranger(head) or _headless_avro(head):
         return problem

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.batch import RowBatch
-from tfr_cli.schema.scalars import Changes, Convert, Misfit
-from tfr_cli.schema.values import Row
+from tfr_cli.model.scalars import Changes, Convert, Misfit
+from tfr_cli.model.values import Row
 
 
 def map_rows(

@@ -30,7 +30,7 @@ def text_format(head: bytes, claimed: str | None) -> str | None:
         return None
     first_line = re.split(rb"[\r\n]", text, maxsplit=1)[0].strip()
     if first_line.startswith(b"{"):
-        from tfr_cli.formats.proto_json import looks_like_proto_json
+        from tfr_cli.formats.json.proto_json import looks_like_proto_json
 
         return "proto-json" if looks_like_proto_json(first_line) else "jsonl"
     if claimed or re.fullmatch(rb'\[.*|"([^"\\]|\\.)*"?', first_line):

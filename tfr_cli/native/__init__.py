@@ -1,4 +1,4 @@
-"""The per-record loops. Each is written in Python here, and again in C++ under `src/`.
+"""The per-record loops. Each is written in Python here, and again in C++ beside it.
 
 They are pure functions over buffers, with no I/O and no policy. The Python twin states the
 contract and runs when the core was not built, or when TFR_PURE=1.

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfr_cli.conversion.target import choose_target
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.batch import Batch, PackedBatch, RowBatch
-from tfr_cli.formats.tfrecord_batch import FrameBatch
-from tfr_cli.operations.dataset import Dataset
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.values import JsonStyle, Row, json_line
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.target import choose_target
-from tfr_cli.schema.values import JsonStyle, Row, json_line
 from tfr_cli.storage.base import STDIO, Buffer
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
+from tfr_cli.conversion.target import choose_target
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
 from tfr_cli.formats.base import FileWriter
-from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.shard_writer import Quota, ShardWriter, compressing
-from tfr_cli.operations.target import choose_target
 from tfr_cli.storage.base import Sink
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.output.transaction import Transaction
 
 
 class Written(NamedTuple):

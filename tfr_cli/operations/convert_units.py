@@ -7,6 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
+from tfr_cli.conversion.stages import Conversion
+from tfr_cli.engine.beam.runner import anchored
+from tfr_cli.engine.dataset import Dataset, Job, Progress
+from tfr_cli.engine.problem_policy import Ledger
+from tfr_cli.engine.selection import positions as selection
+from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.units import Scan
 from tfr_cli.errors import (
     PLACES_KEPT,
     Notices,
@@ -19,22 +28,13 @@ from tfr_cli.errors import (
 )
 from tfr_cli.formats.base import Span
 from tfr_cli.formats.batch import Item
-from tfr_cli.native.records import draw_rows
-from tfr_cli.operations.conversion import Conversion
+from tfr_cli.native.frames.records import draw_rows
 from tfr_cli.operations.convert import Written, file_opener
-from tfr_cli.operations.dataset import Dataset, Job, Progress
-from tfr_cli.operations.ledger import Ledger
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.shard_writer import Quota, ShardWriter, compressing
 from tfr_cli.operations.split import shard_target
-from tfr_cli.runners.beam import anchored
-from tfr_cli.runners.units import Scan
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.outputs import Draft, Transaction, open_sink, temporary_name
-from tfr_cli.storage.shards import ShardNames
-from tfr_cli.transforms import selection
-from tfr_cli.transforms.selection import Flow, Sourced
+from tfr_cli.storage.find.shards import ShardNames
+from tfr_cli.storage.output.transaction import Draft, Transaction, open_sink, temporary_name
 
 _DRAWS_AT_ONCE = 1 << 20
 

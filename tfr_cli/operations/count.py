@@ -1,10 +1,10 @@
 """Counts records."""
 
+from tfr_cli.engine.combine import FileSummary
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.units import Scan
 from tfr_cli.errors import error_for
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.operations.dataset import Dataset
-from tfr_cli.runners.combine import FileSummary
-from tfr_cli.runners.units import Scan
 
 
 def count(dataset: Dataset, verify: bool = True) -> list[FileSummary]:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from tfr_cli.engine.selection.parts import look_up
 from tfr_cli.errors import DataError, Place, UsageError, near_miss
+from tfr_cli.model.blobs import blob_kind
+from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import rows
 from tfr_cli.operations.convert import Written
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.schema.blobs import blob_kind
-from tfr_cli.schema.values import Row
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.paths import join
-from tfr_cli.transforms.parts import look_up
 
 
 class Value(NamedTuple):

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 
+from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import DataError, Place, Problem, StorageError, TfrError, UsageError, error_for
 from tfr_cli.formats.base import Span
 from tfr_cli.formats.batch import BATCH_BYTES
-from tfr_cli.formats.tfrecord_batch import FrameBatch
-from tfr_cli.native.frames import FRAMING, HEADER, stated_length
-from tfr_cli.native.index import index_ends, index_lines
-from tfr_cli.operations.dataset import Dataset
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.native.frames.framing import FRAMING, HEADER, stated_length
+from tfr_cli.native.frames.index import index_ends, index_lines
 from tfr_cli.storage.base import STDIO, Input
-from tfr_cli.storage.locate import stat_input
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.find.locate import stat_input
+from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.paths import is_url
 from tfr_cli.storage.streams import open_stream, read_exactly
 

@@ -7,18 +7,18 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Self, TypeVar
 
+from tfr_cli.conversion.columns.options import ColumnOptions
+from tfr_cli.conversion.stages import TypingOptions, plan_conversion
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.problem_policy import Ledger
+from tfr_cli.engine.selection import positions as selection
+from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
 from tfr_cli.formats.base import Span, WriteOptions
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
-from tfr_cli.operations.conversion import TypingOptions, plan_conversion
-from tfr_cli.operations.dataset import Dataset
-from tfr_cli.operations.ledger import Ledger
-from tfr_cli.operations.settings import Settings
-from tfr_cli.runners.local import ordered_map
 from tfr_cli.storage.base import Input
-from tfr_cli.transforms import selection
-from tfr_cli.transforms.columns import ColumnOptions
-from tfr_cli.transforms.selection import Flow, Sourced
 
 _Made = TypeVar("_Made", bound=Batch | bytes)
 _MOST_AHEAD = 8 * BATCH_BYTES
@@ -118,7 +118,7 @@ class Pipeline:
     def selected(self, shuffled: bool = True) -> Flow:
         settings = self.settings
         if self._interleave:
-            from tfr_cli.transforms.interleave import interleave
+            from tfr_cli.engine.selection.interleave import interleave
 
             inputs = self.dataset.each_input()
             flows = [self._partitioned(self._read(input, Span())) for input in inputs]
@@ -128,7 +128,7 @@ class Pipeline:
         if settings.sample is not None:
             flow = selection.sample(flow, settings.sample, settings.seed, settings.skip)
         if settings.shuffle and shuffled:
-            from tfr_cli.transforms.shuffle import shuffle
+            from tfr_cli.engine.selection.shuffle import shuffle
 
             flow = shuffle(self._partitioned(flow), settings.seed, settings.memory)
         return flow if settings.limit is None else selection.limit(flow, settings.limit)

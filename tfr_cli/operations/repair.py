@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from tfr_cli.conversion.shard_writer import Quota, ShardWriter
+from tfr_cli.conversion.target import choose_target
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Place, Problem, UsageError, error_for
 from tfr_cli.formats.base import Span
 from tfr_cli.operations.convert import file_opener, input_format
-from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.shard_writer import Quota, ShardWriter
-from tfr_cli.operations.target import choose_target
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.outputs import Transaction
+from tfr_cli.storage.output.transaction import Transaction
 
 
 class Loss(NamedTuple):

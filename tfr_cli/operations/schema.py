@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from tfr_cli.contracts.contract import KINDS
+from tfr_cli.contracts.profile import FeatureProfile, Profile
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.units import Scan
 from tfr_cli.errors import DataError, Notices, Problem, ProblemLog, error_for
-from tfr_cli.formats.tfrecord_batch import FrameBatch
-from tfr_cli.operations.dataset import Dataset
-from tfr_cli.runners.units import Scan
-from tfr_cli.schema.contract import KINDS
-from tfr_cli.schema.values import Schema, jsonable
-from tfr_cli.transforms.profile import FeatureProfile, Profile
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.values import Schema, jsonable
 
 
 class AvroHeader(NamedTuple):
@@ -42,14 +42,14 @@ class Description(NamedTuple):
         return document | {"avro": self.avro[0].as_json()} if self.avro else document
 
     def tensorflow_spec(self) -> list[str]:
-        from tfr_cli.schema.parse_specs import tensorflow_spec
+        from tfr_cli.contracts.parse_specs import tensorflow_spec
 
         mixed = {key for key, feature in self.features() if len(feature.typed) > 1}
         self._require_features(len(mixed))
         return tensorflow_spec(self.profile.contract(), mixed)
 
     def spark_schema(self) -> dict[str, Any]:
-        from tfr_cli.schema.parse_specs import spark_schema
+        from tfr_cli.contracts.parse_specs import spark_schema
 
         self._require_features()
         binary = {key for key, feature in self.features() if not feature.text}
@@ -91,14 +91,14 @@ def _is_remark(problem: Problem, format: str | None) -> bool:
     """A sound value that no feature can hold leaves the rest of the description true."""
     if problem.code != "schema" or not problem.place or problem.place.record is None:
         return problem.severity == "warning"
-    from tfr_cli.transforms.as_examples import NO_FEATURES
+    from tfr_cli.contracts.as_examples import NO_FEATURES
 
     return problem.topic != NO_FEATURES or format == "avro"
 
 
 def _has_fields(schema: Schema) -> bool:
-    from tfr_cli.schema.avro import expanded
-    from tfr_cli.schema.types import branches, holds_payloads, kind_of
+    from tfr_cli.model.avro_schema.documents import expanded
+    from tfr_cli.model.types import branches, holds_payloads, kind_of
 
     kinds = set(map(kind_of, branches(expanded(schema))))
     return not holds_payloads(schema) and not kinds.isdisjoint({"record", "map"})
@@ -110,7 +110,7 @@ def _type_for_profile(dataset: Dataset) -> Schema:
         first = dataset.first_batch() if formats else None
         if not isinstance(first, FrameBatch) or first.holds_examples:
             return None
-        from tfr_cli.transforms.as_examples import require_features
+        from tfr_cli.contracts.as_examples import require_features
 
         require_features(first)
     return inferred_type(dataset, dataset.job.notices)
@@ -118,8 +118,8 @@ def _type_for_profile(dataset: Dataset) -> Schema:
 
 def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
     """Of the rows that declare none, as a conversion would find it in its first pass."""
-    from tfr_cli.schema.types import merged
-    from tfr_cli.transforms.table_profile import TableProfile
+    from tfr_cli.conversion.table_profile import TableProfile
+    from tfr_cli.model.types import merged
 
     dataset.rewindable()
     found = dataset.summarise(partial(TableProfile, dataset.options.limits))
@@ -130,7 +130,7 @@ def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
 
 
 def _avro_headers(dataset: Dataset) -> list[AvroHeader]:
-    from tfr_cli.formats.avro_reader import AvroReader
+    from tfr_cli.formats.avro.reader import AvroReader
 
     headers: dict[str, AvroHeader] = {}
     for reader in dataset.readers():
@@ -160,7 +160,7 @@ def _other_schemas(headers: list[AvroHeader]) -> list[AvroHeader]:
     """One header for each schema that is not the first's."""
     if len(headers) < 2:
         return []
-    from tfr_cli.schema.avro import same_schema
+    from tfr_cli.model.avro_schema.documents import same_schema
 
     distinct = {repr(header.schema): header for header in reversed(headers)}.values()
     return [one for one in reversed(distinct) if not same_schema(headers[0].schema, one.schema)]
@@ -168,7 +168,7 @@ def _other_schemas(headers: list[AvroHeader]) -> list[AvroHeader]:
 
 def avro_schema(dataset: Dataset) -> Schema:
     """Avro files' own; or else the one that `convert` would write. Its names are legal."""
-    from tfr_cli.schema.avro_names import legalised
+    from tfr_cli.formats.avro.names import legalised
 
     if set(dataset.formats()) != {"avro"}:
         return legalised(_converted_type(dataset))
@@ -177,7 +177,7 @@ def avro_schema(dataset: Dataset) -> Schema:
         raise DataError("the files have no Avro header", "Check them with `tfr validate`.")
     if not (others := _other_schemas(headers)):
         return legalised(headers[0].schema)
-    from tfr_cli.schema.types import merged, table_type
+    from tfr_cli.model.types import merged, table_type
 
     dataset.job.notices.note("this is a schema that holds the rows of all the files")
     limits = dataset.options.limits
@@ -185,10 +185,10 @@ def avro_schema(dataset: Dataset) -> Schema:
 
 
 def _converted_type(dataset: Dataset) -> Schema:
+    from tfr_cli.conversion.columns.options import ColumnOptions
+    from tfr_cli.conversion.stages import TypingOptions, plan_conversion
     from tfr_cli.formats.base import WriteOptions
-    from tfr_cli.operations.conversion import TypingOptions, plan_conversion
     from tfr_cli.operations.count import count
-    from tfr_cli.transforms.columns import ColumnOptions
 
     dataset.rewindable()
     first = dataset.first_batch()

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfr_cli.conversion.shard_writer import Quota, ShardWriter
+from tfr_cli.conversion.target import choose_target
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Problem, UsageError, error_for
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.operations.convert import Written, file_opener, input_format
 from tfr_cli.operations.count import count_files
-from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.shard_writer import Quota, ShardWriter
-from tfr_cli.operations.target import choose_target
-from tfr_cli.storage.outputs import Draft, Transaction
-from tfr_cli.storage.shards import MOST_SHARDS, ShardNames
+from tfr_cli.storage.find.shards import MOST_SHARDS, ShardNames
+from tfr_cli.storage.output.transaction import Draft, Transaction
 
 if TYPE_CHECKING:
-    from tfr_cli.transforms.parts import Parts
+    from tfr_cli.engine.selection.parts import Parts
 
 
 class Layout(NamedTuple):
@@ -62,7 +62,7 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
     layout.check()
     parts = None
     if layout.ratio:
-        from tfr_cli.transforms.parts import Parts, parse_ratio
+        from tfr_cli.engine.selection.parts import Parts, parse_ratio
 
         parts = Parts(parse_ratio(layout.ratio), layout.by, settings.seed)
     names = [layout.names(output, part) for part in (parts.names if parts else [""])]

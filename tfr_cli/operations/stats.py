@@ -9,16 +9,16 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.units import Scan
 from tfr_cli.errors import Place, Problem, ProblemLog, error_for
 from tfr_cli.formats.base import ReadOptions, Span, WriteOptions
 from tfr_cli.formats.batch import Batch, RowBatch
-from tfr_cli.operations.dataset import Dataset
-from tfr_cli.runners.units import Scan
-from tfr_cli.schema.values import Row
-from tfr_cli.transforms.stats import Tally
-from tfr_cli.transforms.stats_features import FeatureStats, feature_stats
-from tfr_cli.transforms.stats_figures import Distribution, distribution
-from tfr_cli.transforms.stats_rows import row_columns, too_many_features
+from tfr_cli.model.values import Row
+from tfr_cli.stats.features import FeatureStats, feature_stats
+from tfr_cli.stats.figures import Distribution, distribution
+from tfr_cli.stats.rows import row_columns, too_many_features
+from tfr_cli.stats.tally import Tally
 
 _SAMPLE_RECORDS, _SAMPLE_VALUES = 48, 100
 _SAMPLE_BYTES = 16 << 20
@@ -84,8 +84,8 @@ def _typed_options(dataset: Dataset) -> ReadOptions:
     if "csv" not in dataset.formats():
         return dataset.options
 
-    from tfr_cli.operations.conversion import TypingOptions, plan_conversion
-    from tfr_cli.transforms.columns import ColumnOptions
+    from tfr_cli.conversion.columns.options import ColumnOptions
+    from tfr_cli.conversion.stages import TypingOptions, plan_conversion
 
     target = WriteOptions("jsonl", decoding=dataset.options.decoding)
     plan = plan_conversion(dataset, ColumnOptions(), target, TypingOptions(), dataset.job)

@@ -6,18 +6,18 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
+from tfr_cli.conversion.shard_writer import Quota, ShardWriter
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.threads import with_pauses
 from tfr_cli.errors import DataError, UsageError
 from tfr_cli.formats.batch import Batch
 from tfr_cli.operations.convert import Written, file_opener
-from tfr_cli.operations.dataset import Dataset
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.settings import Settings
-from tfr_cli.operations.shard_writer import Quota, ShardWriter
 from tfr_cli.operations.split import Layout, shard_target
-from tfr_cli.runners.local import with_pauses
-from tfr_cli.storage.outputs import Transaction
-from tfr_cli.storage.renames import signals_deferred
-from tfr_cli.storage.shards import ShardNames
+from tfr_cli.storage.find.shards import ShardNames
+from tfr_cli.storage.output.renames import signals_deferred
+from tfr_cli.storage.output.transaction import Transaction
 
 
 def split_windows(

@@ -7,12 +7,12 @@ from itertools import takewhile
 from operator import eq
 from typing import Any
 
-from tfr_cli.operations.diff import Difference
-from tfr_cli.operations.diff_records import Change, Pair, Record, same
+from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, jsonable
+from tfr_cli.operations.diff.compare import Difference
+from tfr_cli.operations.diff.records import Change, Pair, Record, same
 from tfr_cli.render.inline import inline
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import plural, safe
-from tfr_cli.schema.values import BytesList, FloatList, Int64List, Row, jsonable
 
 _KINDS: dict[type, str] = {Int64List: "int64", FloatList: "float", BytesList: "bytes"}
 _SIGNS = (("-", "red"), ("+", "green"))

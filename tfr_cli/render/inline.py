@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tfr_cli.decoders.signatures import is_tensor
+from tfr_cli.model.blobs import BINARY, TEXT, blob_kind, image_size
+from tfr_cli.model.values import Opaque, Row, as_text, jsonable
 from tfr_cli.render.text import cells, fitting, plural, safe, size
-from tfr_cli.schema.blobs import BINARY, TEXT, blob_kind, image_size
-from tfr_cli.schema.values import Opaque, Row, as_text, jsonable
 
 # ANSI styles, from the few that are legible on both dark and light backgrounds.
 PLAIN, BOLD, DIM, STRING, CONSTANT, BLOB, NAME = "", "1", "2", "32", "33", "35", "36"

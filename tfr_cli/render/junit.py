@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from tfr_cli.errors import ProblemLog
-from tfr_cli.operations.validate import Report
+from tfr_cli.operations.validate.report import Report
 from tfr_cli.render.text import safe
 
 

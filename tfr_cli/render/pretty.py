@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Opaque, Row
 from tfr_cli.render.inline import BOLD, DIM, NAME, PLAIN, Span, dimensions, inline, series
 from tfr_cli.render.text import cells, fitting, safe
-from tfr_cli.schema.values import BytesList, Example, FloatList, Int64List, Opaque, Row
 
 _ITEMS_SHOWN = 4  # Of a list that takes a line or more for each item.
 _MEMBERS_SHOWN = 40  # Of a nested object, which may be a map of any size.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tfr_cli.native.example_wire import BYTES, NO_KIND
+from tfr_cli.contracts.contract import KINDS
+from tfr_cli.contracts.profile import FeatureProfile, Lengths
+from tfr_cli.native.example.wire import BYTES, NO_KIND
 from tfr_cli.operations.schema import Description
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import cells, plural, safe
-from tfr_cli.schema.contract import KINDS
-from tfr_cli.transforms.profile import FeatureProfile, Lengths
 
 _GAP = "  "
 _FEW_LENGTHS = 3

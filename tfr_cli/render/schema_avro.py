@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfr_cli.model.avro_schema.documents import schema_difference
+from tfr_cli.model.values import jsonable
 from tfr_cli.operations.schema import AvroHeader
 from tfr_cli.render.inline import inline
 from tfr_cli.render.schema_json import indented
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import cells, plural, safe
-from tfr_cli.schema.avro import schema_difference
-from tfr_cli.schema.values import jsonable
 
 _HEADERS_SHOWN = 10
 _LABEL = 10

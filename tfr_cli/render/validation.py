@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import FoldedProblem, Place
-from tfr_cli.operations.dataset_checks import tensorflow_advice
-from tfr_cli.operations.validate import Report, file_notes
+from tfr_cli.operations.validate.dataset_checks import tensorflow_advice
+from tfr_cli.operations.validate.report import Report, file_notes
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import plural, safe
-from tfr_cli.runners.combine import FileSummary
 
 _SOUND_FILES_LISTED = 12
 _CHECKS = {

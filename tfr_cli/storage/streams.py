@@ -22,7 +22,7 @@ def open_stream(input: Input, start: int = 0, stop: int | None = None) -> Stream
     `stop` says how far they will probably be read, so that a server is asked only once.
     """
     if input.copy is None and is_url(input.path):
-        from tfr_cli.storage.downloads import open_download
+        from tfr_cli.storage.remote.downloads import open_download
 
         return open_download(input, start, stop)
     return _FileStream(input, start)
@@ -176,7 +176,7 @@ def as_file(stream: Stream) -> BinaryIO:
 def open_seekable(input: Input) -> BinaryIO:
     """`input` for reading at any offset. It must have a size: see `Pipe.spool`."""
     if input.copy is None and is_url(input.path):
-        from tfr_cli.storage.downloads import SeekableDownload
+        from tfr_cli.storage.remote.downloads import SeekableDownload
 
         return io.BufferedReader(SeekableDownload(input), _STEP)
     try:

@@ -8,11 +8,11 @@ import pytest
 
 from tests.interop.beam.kit import files_in, joined, nested_examples
 from tests.support import example, frames, write_records
+from tfr_cli.engine import units
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices, StorageError, TfrError, UsageError
 from tfr_cli.operations.convert import convert
 from tfr_cli.operations.convert_units import convert_units
-from tfr_cli.operations.settings import Settings
-from tfr_cli.runners import units
 
 PAYLOADS = nested_examples(300_000, 2000, seed=3)
 

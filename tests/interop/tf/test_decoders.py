@@ -15,8 +15,8 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.dtypes import DTYPES
 from tfr_cli.decoders.json_mapping import from_json, to_json_line
 from tfr_cli.decoders.messages import is_repeated, message_class
-from tfr_cli.schema.blobs import blob_kind, image_size
-from tfr_cli.schema.values import JsonStyle, json_line
+from tfr_cli.model.blobs import blob_kind, image_size
+from tfr_cli.model.values import JsonStyle, json_line
 
 TENSOR = load_decoder("tensor", DecoderOptions())
 EVENT = load_decoder("event", DecoderOptions())

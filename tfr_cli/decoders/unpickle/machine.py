@@ -18,7 +18,7 @@ from tfr_cli.decoders.unpickle.builders import Global
 from tfr_cli.decoders.unpickle.parts import Budget, NotPlainError, Stateful, expect
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
-from tfr_cli.schema.values import Row
+from tfr_cli.model.values import Row
 
 _LITERALS = frozenset(
     {

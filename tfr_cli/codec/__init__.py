@@ -1,1 +1,0 @@
-"""TFRecord frames and Avro blocks: read, write and resynchronise."""

@@ -1,0 +1,1 @@
+"""Contracts: their file, their rules, and inferring one from data."""

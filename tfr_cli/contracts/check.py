@@ -1,0 +1,119 @@
+"""Checking records against a contract."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule
+from tfr_cli.contracts.wording import Wording
+from tfr_cli.decoders.example import TRAP_FLAGS
+from tfr_cli.errors import PLACES_KEPT, Problem
+from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.limits import Limits
+from tfr_cli.native.example import contract as core
+from tfr_cli.native.example.wire import FOREIGN, SEQUENCE
+from tfr_cli.native.floats import shortest
+from tfr_cli.storage.base import Buffer
+
+if TYPE_CHECKING:
+    from tfr_cli.contracts.as_examples import ExampleMapper, Unfit
+
+EXTRAS_NAMED = 100  # In one unit. Any further extra features fold into one problem.
+_MOST = 2**63 - 1
+
+
+class ContractCheck:
+    """An accumulator that keeps nothing: all it finds, it gives as problems.
+
+    They include those of `Batch.check`, so the records need no second pass.
+    """
+
+    def __init__(self, contract: Contract, limits: Limits) -> None:
+        self._contract, self._limits = contract, limits
+        self._wording = Wording(contract)
+        self._state: Any = None
+        self._mapper: ExampleMapper | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ContractCheck, (self._contract, self._limits)
+
+    def merge(self, later: Self, shift: int) -> None:
+        pass
+
+    def add(self, batch: Batch) -> Iterator[Problem]:
+        self._state = self._state or _checker(self._contract)
+        if isinstance(batch, FrameBatch) and batch.holds_examples:
+            yield from self._check(batch, {})
+        else:
+            yield from self._check_mapped(batch)
+        for unlisted in core.take_unlisted(self._state):
+            yield self._wording.repeats(*unlisted)
+
+    def _check_mapped(self, batch: Batch) -> Iterator[Problem]:
+        from tfr_cli.contracts.as_examples import ExampleMapper
+
+        self._mapper = self._mapper or ExampleMapper(self._limits, contract=self._contract)
+        for item in self._mapper.map(batch):
+            yield from [item] if isinstance(item, Problem) else self._check(*item)
+
+    def _check(self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit]) -> Iterator[Problem]:
+        def work(frames: Buffer, reject: int) -> tuple[list[core.Violation], int, int]:
+            # Unknown fields do not stop a check: those that matter are among the traps.
+            return core.check_examples(self._state, frames, reject & SEQUENCE | FOREIGN)
+
+        for found in batch.walk_examples(work):
+            if isinstance(found, FrameBatch):
+                yield from found.check()
+            elif isinstance(found, Problem):
+                yield found
+            else:
+                violations, run = found
+                for violation in violations:
+                    row, _, name, *_ = violation
+                    yield self._wording.problem(violation, run, unfit.get((row, name)))
+
+
+def _checker(contract: Contract) -> Any:
+    features, lists = (
+        [_compiled(name, rule) for name, rule in section.items()]
+        for section in (contract.features, contract.feature_lists)
+    )
+    allowed = contract.extra_features
+    return core.new_checker(features, lists, allowed, TRAP_FLAGS, PLACES_KEPT, EXTRAS_NAMED)
+
+
+def _compiled(name: str, rule: FeatureRule) -> core.Rule:
+    values: Any = rule.values
+    if values is not None:
+        values = frozenset(map(_as_stored, values) if rule.type == "float" else values)
+    return core.Rule(
+        name,
+        KINDS.index(rule.type),
+        rule.required,
+        (rule.min_length, _MOST if rule.max_length is None else rule.max_length),
+        (rule.min_steps, _MOST if rule.max_steps is None else rule.max_steps),
+        _bounds(rule),
+        values,
+        bool(rule.finite),
+        rule.finite is None and (rule.min, rule.max) != (None, None),
+    )
+
+
+def _bounds(rule: FeatureRule) -> tuple[Any, Any] | None:
+    if rule.min is None and rule.max is None:
+        return None
+    low = -math.inf if rule.min is None else rule.min
+    high = math.inf if rule.max is None else rule.max
+    if rule.type == "float":
+        return _as_stored(low), _as_stored(high)
+    return math.ceil(max(low, -_MOST - 1)), math.floor(min(high, _MOST))
+
+
+def _as_stored(number: float) -> float:
+    """The float32 that a writer stores for `number`, so that 0.1 is not above a max of 0.1."""
+    finite = number if number != number else max(-1e39, min(number, 1e39))
+    return float(struct.unpack("f", struct.pack("f", shortest(finite)))[0])

@@ -1,0 +1,160 @@
+"""Puts the core's violations of a contract into words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule, bounds_as_json
+from tfr_cli.decoders.example import tensorflow_traps
+from tfr_cli.errors import Problem, near_miss
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.values import jsonable
+from tfr_cli.native.example import contract as core
+from tfr_cli.native.example.views import decode_examples
+from tfr_cli.native.floats import shortest
+
+if TYPE_CHECKING:
+    from tfr_cli.contracts.as_examples import Unfit
+
+_RULES = {
+    core.MISSING: "required",
+    core.TYPE: "type",
+    core.LENGTH: "length",
+    core.STEPS: "steps",
+    core.MIN: "min",
+    core.MAX: "max",
+    core.VALUES: "values",
+    core.FINITE: "finite",
+    core.EXTRA: "extra_features",
+    core.UNNAMED: "extra_features",
+}
+_SECTIONS = ("features", "feature_lists")
+_VALUES_SHOWN, _TEXT_SHOWN = 10, 60
+
+# The rest of the message, what is expected, and what is there.
+_Account = tuple[str, Any, Any]
+
+
+class Wording:
+    """Near misses are sought only for a problem's first place, which is the one that is shown."""
+
+    def __init__(self, contract: Contract) -> None:
+        self._sections = contract.features, contract.feature_lists
+        self._firsts: dict[tuple[str, str], Problem] = {}
+
+    def problem(self, violation: core.Violation, run: FrameBatch, unfit: Unfit | None) -> Problem:
+        row, section, name, breach, actual, step = violation
+        place = run.places[row]
+        if breach == core.FLAG:
+            return tensorflow_traps(actual)[0]._replace(place=place)
+        key = _key(section, name, breach)
+        if breach in (core.EXTRA, core.UNNAMED):
+            account: _Account = ("is not in the contract", "absent", "present")
+            if breach == core.UNNAMED:
+                account = ("is one of many more that are not in the contract", *account[1:])
+        elif breach == core.MISSING:
+            account = self._missing(section, name, run, row)
+        else:
+            account = _account(self._sections[section][name], breach, actual, unfit)
+        cause, expected, found = account
+        details = {"feature": name, "rule": _RULES[breach], "expected": expected, "actual": found}
+        subject = f"{'feature list' if section else 'feature'} '{name}'"
+        if step >= 0:
+            subject, details["step"] = f"step {step} of {subject}", step
+        problem = Problem("schema", f"{subject} {cause}", _hint(section, name, breach), place)
+        problem = problem._replace(topic=key[1], details=details)
+        if key not in self._firsts:
+            problem = self._firsts[key] = self._with_near_miss(problem, violation, run)
+        return problem
+
+    def repeats(self, section: int, name: str, breach: int, flag: int, count: int) -> Problem:
+        """Stands for breaches that come after all the places that a report keeps."""
+        first = tensorflow_traps(flag)[0] if flag else self._firsts[_key(section, name, breach)]
+        return first._replace(place=None, repeats=count)
+
+    def _missing(self, section: int, name: str, run: FrameBatch, row: int) -> _Account:
+        if not section and name in _sections_of(run, row)[section]:
+            return "has no kind, and so is missing, but is required", "present", "kindless"
+        return "is missing, but is required", "present", "absent"
+
+    def _with_near_miss(
+        self, problem: Problem, violation: core.Violation, run: FrameBatch
+    ) -> Problem:
+        row, section, name, breach, _, _ = violation
+        if breach not in (core.MISSING, core.EXTRA):
+            return problem
+        declared, held = self._sections[section], _sections_of(run, row)
+        if breach == core.MISSING:
+            meant = near_miss(name, (other for other in held[section] if other not in declared))
+            remark = f"the record has '{meant}'"
+            elsewhere = name in held[1 - section]
+        else:
+            meant = near_miss(name, (other for other in declared if other not in held[section]))
+            remark = f"did you mean '{meant}'?"
+            elsewhere = name in self._sections[1 - section]
+        if elsewhere:
+            holder = "the record" if breach == core.MISSING else "the contract"
+            remark = f"{holder} has it among the {_SECTIONS[1 - section]}"
+        elif not meant:
+            return problem
+        details = {**(problem.details or {}), **({} if elsewhere else {"near_miss": meant})}
+        return problem._replace(message=f"{problem.message} ({remark})", details=details)
+
+
+def _key(section: int, name: str, breach: int) -> tuple[str, str]:
+    whose = "" if breach == core.UNNAMED else f"{_SECTIONS[section]}.{name}."
+    return "schema", whose + _RULES[breach]
+
+
+def _sections_of(run: FrameBatch, row: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    record = decode_examples(run.take(range(row, row + 1)).data, 0, True, None)[0][0]
+    return record["context"], record["feature_lists"]
+
+
+def _hint(section: int, name: str, breach: int) -> str:
+    if breach in (core.EXTRA, core.UNNAMED):
+        return 'Correct the data, add it to the contract, or set "extra_features": true there.'
+    return f"Correct the data, or change {_key(section, name, breach)[1]} in the contract."
+
+
+def _account(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None) -> _Account:
+    if breach == core.TYPE:
+        wanted = f"the contract expects {rule.type or 'no kind'}"
+        if unfit:
+            return f"{unfit.cause}; {wanted}", rule.type, unfit.kind or unfit.cause
+        return f"is {KINDS[actual]}, but {wanted}", rule.type, KINDS[actual]
+    if breach == core.LENGTH:
+        return _miscounted(actual, "value", rule.min_length, rule.max_length)
+    if breach == core.STEPS:
+        return _miscounted(actual, "step", rule.min_steps, rule.max_steps)
+    value = jsonable(shortest(actual) if isinstance(actual, float) else actual)
+    has = f"has {_shown(value) if isinstance(actual, bytes) else value}"
+    if breach == core.MIN:
+        return f"{has}, which is below the minimum of {rule.min}", {"min": rule.min}, value
+    if breach == core.MAX:
+        return f"{has}, which is above the maximum of {rule.max}", {"max": rule.max}, value
+    if breach == core.FINITE and not rule.finite:
+        limits = {
+            key: end for key, end in (("min", rule.min), ("max", rule.max)) if end is not None
+        }
+        return f'{has}, which is in no range unless "finite" is false', limits, value
+    if breach == core.FINITE:
+        return f"{has}, but must be finite", "finite", value
+    values = rule.values or ()
+    allowed = jsonable(list(values[:_VALUES_SHOWN]))
+    more = f" and {len(values) - len(allowed):,} more" if len(values) > len(allowed) else ""
+    return f"{has}, which is not among [{', '.join(map(_shown, allowed))}]{more}", allowed, value
+
+
+def _miscounted(actual: int, noun: str, low: int, high: int | None) -> _Account:
+    wanted = low if low == high else f"at least {low}" if high is None else f"{low} to {high}"
+    cause = f"has {actual} {noun}{'s' * (actual != 1)}, but the contract expects {wanted}"
+    return cause, bounds_as_json(low, high), actual
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return "binary data"
+    if isinstance(value, str):
+        return f"{value[:_TEXT_SHOWN]!r}{'…' * (len(value) > _TEXT_SHOWN)}"
+    return str(value)

@@ -1,0 +1,168 @@
+"""--fill-null: a value in place of each null and NaN."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfr_cli.conversion.columns.steps import Types
+from tfr_cli.errors import UsageError
+from tfr_cli.formats.csv.cells import cell_kind
+from tfr_cli.model.conform import conformer
+from tfr_cli.model.scalars import Changes, Convert, Misfit, to_bytes
+from tfr_cli.model.types import (
+    NUMBERS,
+    array_of,
+    branches,
+    columns_of,
+    described,
+    is_nullable,
+    kind_of,
+    union,
+    with_columns,
+)
+from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+
+
+class _Filler(NamedTuple):
+    """How to fill one position in a row."""
+
+    null: Row = None  # What a null becomes. None: it stays.
+    nan: Row = None
+    items: _Filler | None = None
+    fields: dict[str, _Filler] | None = None
+
+    def fill(self, value: Row) -> Row:
+        if value is None:
+            return self.null
+        if self.items and isinstance(value, list):
+            return type(value)(map(self.items.fill, value))
+        if isinstance(value, dict):
+            if self.items:
+                return {key: self.items.fill(item) for key, item in value.items()}
+            return self.fill_members(dict(value))
+        nan = self.items.nan if self.items else self.nan
+        return nan if nan is not None and (value != value or value == "NaN") else value
+
+    def fill_members(self, members: dict[str, Row]) -> dict[str, Row]:
+        for name, filler in (self.fields or {}).items():
+            value = members.get(name)
+            if type(value) not in (int, float) or value != value:
+                value = filler.fill(value)
+                if value is not None:
+                    members[name] = value
+        return members
+
+
+def _parsed(text: str) -> Row:
+    """A value as it was typed: a number, a boolean, or text."""
+    match cell_kind(text):
+        case "long":
+            return int(text)
+        case "double" | "special":
+            return float(text)
+        case "boolean":
+            return text.strip().lower() == "true"
+    return text
+
+
+def _suits(value: Row, kind: str) -> bool:
+    """Whether a bare value is for columns of this kind."""
+    if isinstance(value, bool):
+        return kind == "boolean"
+    return kind in ("string", "bytes") if isinstance(value, str) else kind in NUMBERS
+
+
+class Fill:
+    """`single` names the lists that never hold more than one value, `numeric` the columns that
+    later options take as numbers, and `is_used` those that they do not leave out."""
+
+    def __init__(
+        self,
+        bare: list[str],
+        named: dict[str, str],
+        single: frozenset[str],
+        numeric: set[str],
+        is_used: Callable[[str], bool],
+    ) -> None:
+        self._bare, self._named, self._single, self._numeric = bare, named, single, numeric
+        self._is_used = is_used
+        self._filler = _Filler()
+
+    def plan(self, columns: Types) -> Types:
+        fillers, columns = {}, dict(columns)
+        for name, schema in columns.items():
+            if not self._is_used(name):
+                continue
+            named = name in self._named
+            texts = [self._named[name]] if named else self._bare
+            if not branches(schema) and (named or name in self._numeric):
+                schema = _type_for_nulls(texts, name in self._single)
+            whole = named or name in self._single
+            if found := _planned(schema, texts, name if named else "", whole):
+                fillers[name], columns[name] = found
+        self._filler = _Filler(fields=fillers)
+        return columns
+
+    def changer(self, changes: Changes) -> Convert:
+        return self._filler.fill_members
+
+
+def _type_for_nulls(texts: list[str], listed: bool) -> Schema:
+    """For a column that has never held anything else."""
+    kinds = {bool: "boolean", int: "long", float: "float" if listed else "double", str: "string"}
+    kind = kinds[type(_parsed(texts[0]))] if texts else "null"
+    return array_of(kind) if listed else kind
+
+
+def _planned(
+    schema: Schema, texts: list[str], name: str, whole: bool = False
+) -> tuple[_Filler, Schema] | None:
+    """The filler and the filled type, if anything is filled. A `name` insists on the one text.
+
+    With `whole`, a null in place of a list becomes a list of one.
+    """
+    choices = branches(schema)
+    kind = kind_of(choices[0]) if len(choices) == 1 else "union"
+    if kind in ("array", "map"):
+        key = "items" if kind == "array" else "values"
+        if not (found := _planned(choices[0][key], texts, name)):
+            return None
+        items, filled = found[0], choices[0] | {key: found[1]}
+        if kind == "map" or not whole or items.null is None:
+            return _Filler(items=items), union([filled], is_nullable(schema))
+        return _Filler(_list_of(items.null, kind_of(found[1])), items=items), filled
+    if kind == "record":
+        columns = columns_of(schema)
+        inner = {n: found for n, t in columns.items() if (found := _planned(t, texts, name))}
+        record = with_columns(choices[0], columns | {n: found[1] for n, found in inner.items()})
+        filler = _Filler(fields={n: found[0] for n, found in inner.items()})
+        return (filler, union([record], is_nullable(schema))) if inner else None
+    for text in texts:
+        if choices and (name or all(_suits(_parsed(text), kind_of(c)) for c in choices)):
+            value = _typed(text, union(choices), name)
+            fractional = any(kind_of(choice) in ("float", "double") for choice in choices)
+            return _Filler(value, value if fractional else None), union(choices)
+    return None
+
+
+def _list_of(value: Row, kind: str) -> list[Row]:
+    """A feature, where the value is fit for one, so that an Example stays typed."""
+    if kind in ("string", "bytes"):
+        return BytesList([to_bytes(value)])
+    if kind == "long" and type(value) is int:
+        return Int64List([value])
+    return FloatList([value]) if kind == "float" else [value]
+
+
+def _typed(text: str, schema: Schema, name: str) -> Row:
+    textual = kind_of(schema) in ("string", "bytes", "enum", "fixed")
+    value = text if textual else _parsed(text)
+    with suppress(Misfit):
+        typed = conformer(schema, Changes(), given=True)(value)
+        return float(value) if kind_of(schema) == "float" else typed
+    if name and not _suits(value, kind_of(schema)):
+        message = f"--fill-null cannot put '{text}' in '{name}', which is {described(schema)}"
+        raise UsageError(message, "Give a value of the column's type.")
+    return value  # Such as 0.5 for integers: an error where it is used, unless --cast follows.

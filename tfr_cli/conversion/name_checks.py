@@ -1,0 +1,90 @@
+"""Checking that each name in a column option is one that some record has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from tfr_cli.conversion.columns.plan import Columns
+from tfr_cli.conversion.columns.steps import has_path, type_has_path
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.errors import Notices, Problem
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.formats.batch import Item, RowBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row
+from tfr_cli.model.values import Row, Schema
+
+_NAMES_KEPT = 10_000  # For suggesting a near miss.
+_ROWS_LISTED = 100
+
+
+def check_against(schema: Schema, columns: Columns) -> None:
+    parts = list(columns_of(schema).values()) if is_sequence(schema) else [schema]
+    for name in columns.wanted():
+        if not any(type_has_path(part, name) for part in parts):
+            raise columns.unknown(name, [path for part in parts for path in _type_paths(part)])
+
+
+def _type_paths(schema: Schema) -> Iterator[str]:
+    for branch in branches(schema):
+        inner = branch.get("items", branch) if isinstance(branch, dict) else branch
+        for name, child in columns_of(inner).items():
+            yield name
+            yield from (f"{name}/{path}" for path in _type_paths(child))
+
+
+def _row_paths(row: Row) -> Iterator[str]:
+    for name, value in row.items() if isinstance(row, dict) else ():
+        yield name
+        yield from (f"{name}/{path}" for path in _row_paths(value))
+
+
+class NameWatch:
+    """For records of no known type. The names that are missing only ever become fewer."""
+
+    def __init__(self, columns: Columns, present: list[str]) -> None:
+        self._columns = columns
+        self.missing = {name: None for name in columns.wanted() if name not in present}
+        self._known = set(present)
+        self._looked = False
+
+    def look(self, rows: list[Row]) -> None:
+        if not self.missing:
+            return
+        self._looked = True
+        parts = [part for row in rows for part in (row.values() if is_sequence_row(row) else [row])]
+        for name in list(self.missing):
+            if any(isinstance(part, dict) and has_path(part, name) for part in parts):
+                self.missing.pop(name, None)
+        if len(self._known) < _NAMES_KEPT:
+            paths = (path for part in parts[:_ROWS_LISTED] for path in _row_paths(part))
+            self._known.update(list(islice(paths, _NAMES_KEPT)))
+
+    def search(self, dataset: Dataset, options: ReadOptions) -> None:
+        """Read until every name has been seen, which is usually in the first batch."""
+        damaged = False
+        for item in dataset.items(options) if self.missing else ():
+            for found in self._decoded(item):
+                if isinstance(found, RowBatch):
+                    self.look(found.rows)
+                damaged |= isinstance(found, Problem) and found.severity == "error"
+            if not self.missing:
+                return
+        if not damaged:  # Or else the damage is the thing to report.
+            self.finish(Notices(), complete=True)
+
+    def _decoded(self, item: Item) -> Iterable[Item]:
+        """An Example's names stand in its bytes, so most batches need not be decoded."""
+        if self._looked and isinstance(item, FrameBatch) and item.holds_examples:
+            data = bytes(item.data)
+            if not any(name.encode(errors="replace") in data for name in self.missing):
+                return ()
+        return [item] if isinstance(item, Problem) else item.decode()
+
+    def finish(self, notices: Notices, complete: bool) -> None:
+        for name in self.missing if self._looked else ():
+            error = self._columns.unknown(name, self._known)
+            if complete:
+                raise error
+            notices.warn(f"none of the records that were read has '{name}'. {error.problem.hint}")

@@ -1,0 +1,112 @@
+"""Spark's key=value folders as columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+
+from tfr_cli.errors import Problem
+from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.formats.csv.cells import cell_kind
+from tfr_cli.model.scalars import EXACT_IN_DOUBLE, spelled
+from tfr_cli.model.types import (
+    array_of,
+    branches,
+    columns_of,
+    is_nullable,
+    is_sequence,
+    is_sequence_row,
+    kind_of,
+    optional,
+    record_of,
+    union,
+    with_columns,
+)
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, Schema
+from tfr_cli.storage.base import Input
+
+_DATE = {"type": "int", "logicalType": "date"}
+
+
+def _kind(text: str) -> str:
+    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+        with suppress(ValueError):
+            date.fromisoformat(text)
+            return "date"
+    kind = cell_kind(text)
+    return kind if kind in ("long", "double") else "string"
+
+
+def _common_kind(texts: list[str]) -> str:
+    kinds = set(map(_kind, texts))
+    if kinds == {"long", "double"} and all(abs(float(text)) < EXACT_IN_DOUBLE for text in texts):
+        return "double"
+    return kinds.pop() if len(kinds) == 1 else "string"
+
+
+class Partitions:
+    """A key has one type over all the inputs. A record's own field of that name is kept."""
+
+    def __init__(self, inputs: Iterable[Input]) -> None:
+        inputs = list(inputs)
+        values: dict[str, list[str]] = {}
+        for input in inputs:
+            for key, value in input.partitions:
+                values.setdefault(key, []).extend([] if value is None else [value])
+        self.kinds = {key: _common_kind(list(set(texts))) for key, texts in values.items()}
+        self._nullable = {key for key, texts in values.items() if len(texts) < len(inputs)}
+
+    def plan(self, schema: Schema, as_features: bool) -> Schema:
+        """`schema` with the columns, which are lists of one `as_features`."""
+        if is_sequence(schema):
+            parts = columns_of(schema)
+            context = parts["context"] if columns_of(parts.get("context", "null")) else None
+            planned = self.plan(context or record_of({}, "Context"), as_features)
+            return with_columns(schema, parts | {"context": planned})
+        if [kind_of(branch) for branch in branches(schema)] != ["record"]:
+            return schema
+        columns = columns_of(schema)
+        for key, kind in self.kinds.items():
+            feature = array_of({"long": "long", "double": "float"}.get(kind, "string"))
+            type_ = feature if as_features else _DATE if kind == "date" else kind
+            columns.setdefault(key, optional(type_) if key in self._nullable else type_)
+        return union([with_columns(branches(schema)[0], columns)], is_nullable(schema))
+
+    def add(self, batch: Batch, input: Input) -> Iterator[Item]:
+        values = {key: text and self._value(key, text) for key, text in input.partitions}
+        features = {key: _feature(value) for key, value in values.items() if value is not None}
+
+        def extended(row: Row) -> Row:
+            if is_sequence_row(row):
+                context = row.get("context")
+                return type(row)(row | {"context": extended({} if context is None else context)})
+            if isinstance(row, Example):
+                return Example(sorted((features | row).items()))
+            return row | {key: value for key, value in values.items() if key not in row}
+
+        for item in batch.decode():
+            if isinstance(item, Problem):
+                yield item
+                continue
+            rows = [extended(row) if isinstance(row, dict) else row for row in item.rows]
+            yield RowBatch(rows, item.places, item.size)
+            if not all(isinstance(row, dict) for row in rows):
+                message = "records that are not objects cannot take the partition folders' values"
+                yield Problem("partitions", message, "Give --no-partitions.", item.places[0])
+
+    def _value(self, key: str, text: str) -> Row:
+        kind = self.kinds.get(key) or _kind(text)
+        with suppress(ValueError):  # A folder that appears under --watch may break the pattern.
+            if kind in ("long", "double"):
+                return int(text) if kind == "long" else float(text)
+            if kind == "date":
+                return date.fromisoformat(text)
+        return text
+
+
+def _feature(value: Row) -> Row:
+    if isinstance(value, int | float):
+        return Int64List([value]) if isinstance(value, int) else FloatList([value])
+    return BytesList([spelled(value)])

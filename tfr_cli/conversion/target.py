@@ -1,0 +1,63 @@
+"""Chooses an output's format and compression: by option, then by suffix, then as the input."""
+
+import os
+from collections.abc import Callable
+
+from tfr_cli.engine.dataset import Job
+from tfr_cli.engine.settings import Settings, check_choice
+from tfr_cli.engine.threads import available_cores
+from tfr_cli.errors import Place, UsageError
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import WriteOptions
+from tfr_cli.formats.detect import claimed_format, format_by_name
+from tfr_cli.model.values import JsonStyle
+from tfr_cli.storage.base import STDIO
+from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, canonical, split_suffix
+
+
+def choose_target(
+    output: str, settings: Settings, job: Job, usual_format: Callable[[], str]
+) -> WriteOptions:
+    """`usual_format` is asked only if nothing else names the format."""
+    name = settings.to or claimed_format(output) or usual_format()
+    check_choice("output format", name, list(FORMATS))
+    form = FORMATS[name]
+    compression = _compression(output, settings)
+    if form.has_codec and (compression != "none" or settings.compression):
+        raise UsageError(
+            f"{name} is compressed inside the file, not around it",
+            "Use --codec, and leave out --compression and any suffix such as .gz.",
+        )
+    if settings.codec and not form.has_codec:
+        raise UsageError(f"--codec is for Avro and Parquet, not {name}", "Use --compression.")
+    if not form.has_codec and settings.level is not None:
+        from tfr_cli.storage.compression.compress import check_level
+
+        check_level(compression, settings.level)
+    if output == STDIO and (form.binary or compression != "none") and os.isatty(1):
+        raise UsageError(
+            f"{name if form.binary else compression} is binary, and stdout is a terminal",
+            "Pipe or redirect it, or name a file with -o.",
+            Place("stdout"),
+        )
+    if name == "tfrecord" and compression not in TENSORFLOW_TYPES:
+        job.notices.note(f"TensorFlow cannot read {compression}; it reads gzip and zlib")
+    tabs = name == format_by_name(output) and split_suffix(output)[0].lower().endswith(".tsv")
+    return WriteOptions(
+        format=name,
+        compression=compression,
+        level=settings.level,
+        codec=settings.codec,
+        encoder=settings.encoder,
+        decoding=settings.decoding(),
+        style=JsonStyle(quote_ints=settings.int64_as_string),
+        delimiter="\t" if tabs else settings.delimiter,
+        encoding=settings.encoding,
+        jobs=settings.jobs or available_cores(),
+    )
+
+
+def _compression(output: str, settings: Settings) -> str:
+    asked = canonical(settings.compression, writing=True) if settings.compression else None
+    claimed = split_suffix(output)[1]
+    return asked or (claimed and canonical(claimed, writing=True)) or "none"

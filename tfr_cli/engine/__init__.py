@@ -1,0 +1,1 @@
+"""Reading a dataset: in order or in parallel work units, on threads or on Beam."""

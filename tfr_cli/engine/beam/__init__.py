@@ -1,0 +1,1 @@
+"""Running work units as an Apache Beam pipeline."""

@@ -1,0 +1,238 @@
+"""The inputs of one job, and the two ways through them: in order, or in parallel units."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from typing import NamedTuple, Self, TypeVar
+
+from tfr_cli.engine.accumulator import Accumulator
+from tfr_cli.engine.combine import FileSummary, combine
+from tfr_cli.engine.threads import ordered_map
+from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed, plan_units
+from tfr_cli.errors import DataError, Notices, Problem, TfrError, UsageError, error_for
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.detect import format_by_name, format_by_signature, open_source
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.find.locate import locate
+from tfr_cli.storage.paths import is_url
+from tfr_cli.storage.pipes import Pipe
+from tfr_cli.storage.streams import Peekable, open_stream
+
+_Accumulator = TypeVar("_Accumulator", bound=Accumulator)
+_FEW_FILES, _SMALL_FILE = 100, 64 << 10
+
+
+class Progress:
+    """How many stored bytes the current pass has read, for whoever cares to look."""
+
+    def __init__(self) -> None:
+        self.done = 0
+        self.total: int | None = None
+
+    def start(self, inputs: Sequence[Input]) -> None:
+        known = all(input.size is not None for input in inputs)
+        self.done, self.total = 0, sum(input.size or 0 for input in inputs) if known else None
+
+    def advance(self, size: int) -> None:
+        self.done += size
+
+
+class Job(NamedTuple):
+    jobs: int
+    notices: Notices
+    progress: Progress
+    runner: Runner | None = None  # None: this machine's threads.
+
+
+class Dataset:
+    """A context manager, since it may hold temporary copies of pipes."""
+
+    def __init__(
+        self, inputs: list[Input], options: ReadOptions, job: Job, partitions: bool = True
+    ) -> None:
+        self.inputs, self.options, self.job, self.partitions = inputs, options, job, partitions
+        self.specs: Sequence[str] = ()  # What was asked for.
+        self.missing: list[Problem] = []  # What was asked for and not found.
+        self.arrivals: Iterable[Input] = ()  # Inputs that come later, under --watch.
+        self._pipes: dict[str, Pipe] = {}
+        self._formats: list[str] | None = None
+        self._cleanup = ExitStack()
+
+    @classmethod
+    def locate(
+        cls,
+        specs: Sequence[str],
+        options: ReadOptions,
+        job: Job,
+        allow_missing: bool = False,
+        partitions: bool = True,
+    ) -> Self:
+        found = locate(specs, lambda input: is_data(input, options), job.notices, allow_missing)
+        pipes = [input.path for input in found.inputs if input.size is None]
+        if len(set(pipes)) < len(pipes):
+            raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
+        dataset = cls(found.inputs, options, job, partitions)
+        dataset.specs, dataset.missing = specs, found.missing
+        return dataset
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def jobs(self) -> int:
+        """Threads lose more than they gain on small local files, whose work holds the GIL."""
+        inputs = self.inputs
+        if self.arrivals or any(input.size is None or is_url(input.path) for input in inputs):
+            return self.job.jobs
+        size = sum(input.size or 0 for input in inputs)
+        return 1 if len(inputs) > _FEW_FILES and size < _SMALL_FILE * len(inputs) else self.job.jobs
+
+    def _pipe(self, input: Input) -> Pipe:
+        if input.path not in self._pipes:
+            self._pipes[input.path] = Pipe(input, open_stream(input))
+            self._cleanup.callback(self._pipes[input.path].stream.close)
+        return self._pipes[input.path]
+
+    def open(self, input: Input, options: ReadOptions, last: bool = True) -> Source:
+        """Unless this is the `last` time, a pipe keeps what is read from it."""
+        raw = self._pipe(input).open(last) if input.size is None else open_stream(input)
+        return open_source(input, raw, options, self.job.progress.advance if last else None)
+
+    def rewindable(self) -> None:
+        """Make more than one pass possible."""
+        self.inputs = [
+            input if input.size is not None else self._pipe(input).spool(self._cleanup)
+            for input in self.inputs
+        ]
+
+    @contextmanager
+    def reader(self, input: Input, options: ReadOptions, last: bool = True) -> Iterator[Reader]:
+        try:
+            source = self.open(input, options, last)
+            with closing(source.stream):
+                yield source.reader(options)
+        except TfrError as error:
+            if error.problem.code and not error.problem.place:
+                raise error_for(placed(error.problem, input)) from error
+            raise
+
+    def formats(self) -> list[str]:
+        """Each input's format. One that is damaged counts as TFRecord, and fails when read."""
+        by_name: dict[str, str] = {}
+
+        def format_of(input: Input) -> str:
+            # On a server each look is a request, so one shard speaks for those named like it.
+            name = re.sub(r"\d+", "0", input.path) if is_url(input.path) else input.path
+            if name not in by_name:
+                try:
+                    source = self.open(input, self.options, last=False)
+                except DataError:
+                    return "tfrecord"
+                source.stream.close()
+                by_name[name] = source.format
+            return by_name[name]
+
+        if self._formats is None:
+            self._formats = [self.options.format or format_of(input) for input in self.inputs]
+        return self._formats
+
+    def readers(self) -> Iterator[Reader]:
+        """A look at each input's header. One that is damaged is left to fail when it is read."""
+        for input in self.inputs:
+            try:
+                with self.reader(input, self.options, last=False) as reader:
+                    yield reader
+            except DataError:
+                continue
+
+    def first_batch(self) -> Batch | None:
+        for reader in self.readers():
+            for item in reader.batches(Span()):
+                if isinstance(item, Batch):
+                    return item
+                if item.severity == "error" and not self.options.recover:
+                    return None
+        return None
+
+    def read(self, input: Input, options: ReadOptions, span: Span) -> Iterator[Item]:
+        """One input's batches and damage. Bytes that cannot be had raise StorageError."""
+        try:
+            with self.reader(input, options) as reader:
+                self.job.progress.advance(span.start)
+                for item in reader.batches(span):
+                    if span.start and isinstance(item, Batch):  # It comes from a stream of its own.
+                        self.job.progress.advance(item.size)
+                    yield item
+        except DataError as error:
+            yield error.problem
+
+    def each_input(self) -> Iterator[Input]:
+        """Begins a pass."""
+        self.job.progress.start(self.inputs)
+        return chain(self.inputs, self.arrivals)
+
+    def items(self, options: ReadOptions | None = None) -> Iterator[Item]:
+        for input in self.each_input():
+            yield from self.read(input, options or self.options, Span())
+
+    def scan(self, scan: Scan, total: Accumulator | None = None) -> Iterator[FileSummary]:
+        """Each file's summary, in order. The units' accumulators are merged into `total`."""
+        job = self.job
+        job.progress.start(self.inputs)
+        plans = [plan_units(input, scan.options) for input in self.inputs]
+        units = list(chain.from_iterable(plans))
+        if job.runner:
+            if pipe := next((i for i in self.inputs if i.size is None or i.copy), None):
+                raise UsageError(
+                    f"a runner's workers cannot read {pipe.path}, which is a pipe",
+                    "Name a file or a URL, or leave out --runner.",
+                )
+            summaries = job.runner.map(scan.run, units)
+        else:
+            scan = scan._replace(open=self.open)
+            summaries = ordered_map(scan.run, units, max(1, min(self.jobs, len(units))))
+        summaries = map(self._count_progress, units, summaries)
+        for plan in plans:
+            yield combine(plan, summaries, scan.run, total)
+
+    def _count_progress(self, unit: Unit, summary: UnitSummary) -> UnitSummary:
+        """A whole file that is read here counts its own bytes as they come."""
+        if unit.format or self.job.runner:
+            self.job.progress.advance(unit.size)
+        return summary
+
+    def summarise(
+        self, make_accumulator: Callable[[], _Accumulator], options: ReadOptions | None = None
+    ) -> _Accumulator:
+        """A first pass. It goes over damage, which is for the real pass to report."""
+        total = make_accumulator()
+        for file in self.scan(Scan(options or self.options, make_accumulator), total):
+            for problem, _ in file.problems:
+                if problem.code == "unreadable" or (
+                    problem.code == "limit" and problem.end is None
+                ):
+                    raise error_for(problem)
+        return total
+
+
+def is_data(input: Input, options: ReadOptions) -> bool:
+    """Whether a file in a folder is data, when its name does not say so."""
+    if options.format and not FORMATS[options.format].binary:
+        named = format_by_name(input.path)
+        return named == ("jsonl" if options.format == "proto-json" else options.format)
+    try:
+        source = open_input(input, options._replace(format="tfrecord"))
+    except DataError:
+        return False
+    except TfrError:
+        return True  # It may be data, so that it cannot be read must be reported.
+    with closing(source.stream):
+        return format_by_signature(Peekable(source.stream).peek(12)) is not None

@@ -1,0 +1,1 @@
+"""Choosing, ordering and dealing out records, whatever their format."""

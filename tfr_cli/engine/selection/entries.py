@@ -1,0 +1,110 @@
+"""Records of any form as keyed entries of bytes, which can be sorted and kept on disk."""
+
+from __future__ import annotations
+
+import pickle
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.formats.batch import BATCH_BYTES, Batch, PackedBatch, Places, RowBatch
+from tfr_cli.native.frames.records import make_entries, sort_entries
+from tfr_cli.storage.base import Buffer
+
+_NOWHERE = Places("", 0)
+
+
+class _PickledRows(PackedBatch):
+    """Rows that have no encoded form of their own. Only this process reads them back."""
+
+    @classmethod
+    def of(cls, batch: RowBatch) -> _PickledRows:
+        pickles = list(map(pickle.dumps, batch.rows))
+        offsets = array("Q", accumulate(map(len, pickles), initial=0))
+        packed = cls(b"".join(pickles), batch.count, batch.places, offsets)
+        packed.schema = batch.schema
+        return packed
+
+    def find_offsets(self) -> Sequence[int]:
+        raise TypeError("pickled rows always come with their offsets")
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch]:
+        rows = [pickle.loads(self.data[start:end]) for start, end in pairwise(self.offsets())]
+        yield RowBatch(rows, self.places, self.size, self.schema)
+
+
+def packed(batch: Batch) -> Iterator[PackedBatch | Problem]:
+    if isinstance(batch, PackedBatch):
+        yield batch
+        return
+    for item in batch.decode():
+        yield item if isinstance(item, Problem) else _PickledRows.of(item)
+
+
+class _ListedPlaces(Places):
+    def __init__(self, paths: list[str], *columns: bytes) -> None:
+        self._paths = paths
+        self._sources, self._numbers, self._starts = (array("q", column) for column in columns)
+
+    def __getitem__(self, row: int) -> Place:
+        number, start = self._numbers[row], self._starts[row]
+        path = self._paths[self._sources[row]]
+        return Place(path, None if number < 0 else number, None if start < 0 else start)
+
+
+class Entries:
+    """An entry holds only a number for its file and its form, and this remembers the rest."""
+
+    def __init__(self) -> None:
+        self._forms: list[PackedBatch] = []  # Each without its records.
+        self._sources: dict[tuple[str, int], int] = {}
+        self._paths: list[str] = []
+        self._form_of: list[int] = []
+
+    def make(self, batch: PackedBatch, keys: array[int]) -> bytes:
+        """The entries of a batch that comes from one file."""
+        numbers, starts = batch.places.columns(range(batch.count))
+        offsets = array("Q", batch.offsets())
+        return make_entries(batch.data, offsets, keys, self._source(batch), numbers, starts)
+
+    def _source(self, batch: PackedBatch) -> int:
+        known = (number for number, form in enumerate(self._forms) if form.same_form(batch))
+        form = next(known, len(self._forms))
+        if form == len(self._forms):
+            self._forms.append(batch.repacked(b"", 0, _NOWHERE))
+        path = batch.places[0].path
+        if (path, form) not in self._sources:
+            self._sources[path, form] = len(self._paths)
+            self._paths.append(path)
+            self._form_of.append(form)
+        return self._sources[path, form]
+
+    def in_order(self, entries: Buffer) -> Iterator[Batch]:
+        """The records of `entries`, sorted by key."""
+        data, bounds, sources, numbers, starts = sort_entries(entries)
+        del entries
+        offsets = array("Q", bounds)
+        places = _ListedPlaces(self._paths, sources, numbers, starts)
+        step = max(1, (len(offsets) - 1) * BATCH_BYTES // max(len(data), 1))
+        for form, run in self._runs(array("q", sources)):
+            for first in run[::step]:
+                rows = range(first, min(first + step, run.stop))
+                start = offsets[first]
+                batch = form.repacked(
+                    data[start : offsets[rows.stop]],
+                    len(rows),
+                    places.take(rows),
+                    array("Q", map(start.__rsub__, offsets[first : rows.stop + 1])),
+                )
+                yield from batch.decode() if isinstance(batch, _PickledRows) else [batch]
+
+    def _runs(self, sources: array[int]) -> Iterator[tuple[PackedBatch, range]]:
+        if len(self._forms) == 1:
+            yield self._forms[0], range(len(sources))
+            return
+        start = 0
+        for form, run in groupby(sources, self._form_of.__getitem__):
+            stop = start + len(list(run))
+            yield self._forms[form], range(start, stop)
+            start = stop

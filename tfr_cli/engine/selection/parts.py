@@ -1,0 +1,117 @@
+"""Deals records among the parts of `split --ratio`."""
+
+from __future__ import annotations
+
+import math
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from hashlib import sha256
+from typing import Any
+
+from tfr_cli.engine.selection.positions import PARTING, bounds_of
+from tfr_cli.errors import DataError, Problem, UsageError, near_miss
+from tfr_cli.formats.batch import Batch
+from tfr_cli.model.values import Row, SequenceExample, as_text
+from tfr_cli.native.floats import shortest
+from tfr_cli.native.frames.records import draw_rows
+
+_SAME_PLACE = "Every record needs one value to be placed by."
+
+
+def parse_ratio(text: str) -> dict[str, float]:
+    hint = "Give NAME=WEIGHT for each part, as in train=80,test=20."
+    weights: dict[str, float] = {}
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\w[\w.-]*)\s*=\s*(\d+\.?\d*|\.\d+)%?\s*", part)
+        if not match:
+            raise UsageError(f"'{part}' in --ratio is not a name and a weight", hint)
+        if match[1] in weights:
+            raise UsageError(f"--ratio names '{match[1]}' twice", hint)
+        weights[match[1]] = float(match[2])
+    if not 0 < sum(weights.values()) < math.inf:
+        raise UsageError("the weights of --ratio must add up to more than zero", hint)
+    return weights
+
+
+class Parts:
+    def __init__(self, weights: Mapping[str, float], by: str | None, seed: int) -> None:
+        self.names, self.by, self._seed = list(weights), by, seed
+        total = sum(weights.values())
+        self._bounds = bounds_of(weight / total for weight in weights.values())[:-1]
+
+    def deal(self, batch: Batch, position: int) -> Iterator[tuple[int, Batch] | Problem]:
+        """Each part's share of a batch whose first record is at `position` in the stream."""
+        if self.by is None:
+            drawn = draw_rows(self._seed + PARTING, position, batch.count, self._bounds)
+            shares: Sequence[array[int]] = [array("Q", rows) for rows in drawn]
+        else:
+            shares = [array("Q") for _ in self.names]
+            yield from self._deal_by_value(batch, self.by, shares)
+        yield from ((part, batch.take(rows)) for part, rows in enumerate(shares) if rows)
+
+    def _deal_by_value(
+        self, batch: Batch, name: str, shares: Sequence[array[int]]
+    ) -> Iterator[Problem]:
+        salt, first = f"{self._seed}:".encode(), 0
+        for item in batch.decode():
+            if isinstance(item, Problem):
+                first += item.severity == "error"
+                yield item
+                continue
+            for at, row in enumerate(item.rows):
+                try:
+                    digest = sha256(salt + _canonical(_value(row, name))).digest()
+                except DataError as error:
+                    yield error.problem._replace(place=item.places[at])
+                    return
+                shares[bisect_right(self._bounds, int.from_bytes(digest[:8]))].append(first + at)
+            first += item.count
+
+
+def _value(row: Row, name: str) -> Any:
+    if isinstance(row, SequenceExample) or _is_sequence_in_json(row):
+        row = row["context"]
+    value = look_up(row, name)
+    if isinstance(value, list) and len(value) > 1:
+        message = f"--by '{name}' has {len(value):,} values in this record"
+        raise DataError(message, _SAME_PLACE, code="schema")
+    if isinstance(value, list):
+        value = value[0] if value else None
+    if isinstance(value, dict) and list(value) == ["base64"]:
+        from base64 import b64decode
+
+        return b64decode(value["base64"])
+    if value is None or isinstance(value, dict | list):
+        meant = near_miss(name, row) if isinstance(row, dict) and name not in row else None
+        hint = f"Did you mean '{meant}'?" if meant else _SAME_PLACE
+        raise DataError(f"the record has no value for --by '{name}'", hint, code="schema")
+    return value
+
+
+def _is_sequence_in_json(row: Row) -> bool:
+    return isinstance(row, dict) and row.keys() == {"context", "feature_lists"}
+
+
+def look_up(row: Row, name: str) -> Any:
+    """A field of a nested record is named `parent/child`, as it is in an Example."""
+    if not isinstance(row, dict):
+        return None
+    if name in row:
+        return row[name]
+    parent, slash, child = name.partition("/")
+    return look_up(row.get(parent), child) if slash else None
+
+
+def _canonical(value: Any) -> bytes:
+    """The bytes that are hashed. They are the same in every format, and must never change."""
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, float | Decimal):
+        value = shortest(float(value))  # All that an Example would keep of it.
+        value = int(value) if value.is_integer() else repr(value)
+    if isinstance(value, int):
+        return str(int(value)).encode()
+    return (value if isinstance(value, str) else as_text(value)).encode(errors="surrogatepass")

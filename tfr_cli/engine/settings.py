@@ -1,0 +1,128 @@
+"""The options that commands share, which are also the keywords of the Python API."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.engine.dataset import Dataset, Job, Progress
+from tfr_cli.engine.threads import available_cores
+from tfr_cli.errors import Notices, UsageError, near_miss
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.limits import Limits
+from tfr_cli.storage.compression.kinds import canonical
+
+
+class Settings(NamedTuple):
+    # Finding and reading inputs.
+    from_: str | None = None
+    input_compression: str | None = None
+    allow_missing: bool = False
+    no_partitions: bool = False
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    schema: str | None = None
+    watch: float | None = None
+    idle_timeout: float | None = None
+    # Payloads.
+    decoder: str | None = None  # None is "auto", but not asked for by name.
+    descriptor: str | None = None
+    message: str | None = None
+    unsafe_pickle: bool = False
+    # Which records.
+    skip: int = 0
+    sample: float | None = None
+    shuffle: bool = False
+    limit: int | None = None
+    seed: int = 0
+    memory: int = 256_000_000
+    skip_corrupt: bool = False
+    # Which fields.
+    fill_null: Sequence[str] = ()
+    pack: Sequence[str] = ()
+    cast: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    rename: Sequence[str] = ()
+    # Writing.
+    to: str | None = None
+    compression: str | None = None
+    level: int | None = None
+    codec: str | None = None
+    encoder: str | None = None
+    output_schema: str | None = None
+    unwrap: bool = False
+    int64_as_string: bool = False
+    force: bool = False
+    # Running.
+    jobs: int | None = None
+    strict: bool = False
+    max: Mapping[str, int] | None = None
+    runner: str | None = None
+    beam_option: Sequence[str] = ()
+
+    def limits(self) -> Limits:
+        for name in self.max or ():
+            check_choice("limit", name, Limits._fields)
+        return Limits(**self.max or {})
+
+    def decoding(self) -> DecoderOptions:
+        return DecoderOptions(self.limits(), self.descriptor, self.message, self.unsafe_pickle)
+
+    def read_options(self) -> ReadOptions:
+        """Checks the options too, so that a mistake in them is found before any work is done."""
+        if self.from_:
+            check_choice("format", self.from_, list(FORMATS))
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            hint = "Give one of Python's names, such as utf-8, utf-16 or cp1252."
+            raise UsageError(f"there is no text encoding named '{self.encoding}'", hint) from None
+        decoder = self.decoder or "auto"
+        if self.descriptor and not self.decoder and self.encoder != "proto":
+            decoder = "proto"
+        if decoder != "auto":
+            from tfr_cli.decoders import load_decoder
+
+            load_decoder(decoder, self.decoding())
+        return ReadOptions(
+            format=self.from_,
+            compression=canonical(self.input_compression) if self.input_compression else None,
+            decoder=decoder,
+            decoding=self.decoding(),
+            delimiter=self.delimiter,
+            encoding=self.encoding,
+            recover=self.skip_corrupt,
+        )
+
+    def job(self, notices: Notices, progress: Progress | None = None) -> Job:
+        job = Job(self.jobs or available_cores(), notices, progress or Progress())
+        if self.runner:
+            from tfr_cli.engine.beam.runner import BeamRunner
+
+            return job._replace(runner=BeamRunner(self.runner, self.beam_option))
+        if self.beam_option:
+            raise UsageError("--beam-option needs a runner", "Add --runner NAME.")
+        return job
+
+    def dataset(self, inputs: Sequence[str], job: Job) -> Dataset:
+        options, partitions = self.read_options(), not self.no_partitions
+        if self.watch is not None:
+            from tfr_cli.engine.watch import watched
+
+            dataset = Dataset([], options, job, partitions)
+            dataset.arrivals = watched(inputs, options, job, self.watch, self.idle_timeout)
+            return dataset
+        if self.idle_timeout is not None:
+            raise UsageError("--idle-timeout is for --watch", "Add --watch INTERVAL.")
+        return Dataset.locate(inputs, options, job, self.allow_missing, partitions)
+
+
+def check_choice(what: str, name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        meant = near_miss(name, known)
+        hint = f"Did you mean {meant}? " if meant else ""
+        raise UsageError(f"there is no {what} named '{name}'", f"{hint}Choose {', '.join(known)}.")

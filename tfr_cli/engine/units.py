@@ -1,0 +1,126 @@
+"""Work units: a file or a byte range of one, run to a summary that can be pickled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from tfr_cli.engine.accumulator import Accumulator
+from tfr_cli.errors import Place, Problem, ProblemLog, TfrError
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.detect import open_source
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.streams import open_stream
+
+UNIT_BYTES = 32 << 20
+_MOST_UNITS = 1024  # For one file. Beyond that they grow, and so do the shards that Beam writes.
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+
+class Runner(Protocol):
+    def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
+        """The result of each task, in order."""
+
+
+class Unit(NamedTuple):
+    input: Input
+    span: Span = Span()
+    format: str | None = None  # Of a file that was cut, so that its start is not fetched again.
+
+    @property
+    def size(self) -> int:
+        return (self.span.stop or self.input.size or 0) - self.span.start
+
+
+class UnitSummary:
+    """What one unit found. Its record numbers count from the unit's own start."""
+
+    def __init__(self, unit: Unit, accumulator: Any) -> None:
+        self.format: str | None = None
+        self.compression: str | None = None
+        self.began: int | None = unit.span.start
+        self.ended: int | None = None  # None: nothing after this unit can be read.
+        self.numbered = 0  # Record numbers used up, by damage too.
+        self.records = 0
+        self.size = 0  # Of the intact records, before compression.
+        self.unchecked_codec: str | None = None  # An Avro codec that has no checksum.
+        self.problems = ProblemLog()
+        self.portability: list[Problem] = []
+        self.accumulator = accumulator
+
+
+def open_input(input: Input, options: ReadOptions) -> Source:
+    return open_source(input, open_stream(input), options)
+
+
+def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
+    """They follow from the input alone, so that no result depends on the number of workers."""
+    if input.size is None or input.size <= UNIT_BYTES:
+        return [Unit(input)]
+    try:
+        source = open_input(input, options)
+        source.stream.close()
+        if source.size is None or not FORMATS[source.format].reader.splittable:
+            return [Unit(input)]
+    except TfrError:
+        return [Unit(input)]  # Running it reports the problem in its turn.
+    # An even count, since a third unit on two cores takes as long as a fourth.
+    count = min(2 * -(-input.size // (2 * UNIT_BYTES)), _MOST_UNITS)
+    starts = [input.size * part // count for part in range(count)]
+    spans = (Span(a, b, aligned=a == 0) for a, b in zip(starts, [*starts[1:], None], strict=True))
+    return [Unit(input, span, source.format) for span in spans]
+
+
+class Scan(NamedTuple):
+    """The work of reading a unit through."""
+
+    options: ReadOptions
+    make_accumulator: Callable[[], Accumulator] | None = None
+    portability: bool = False
+    open: Callable[[Input, ReadOptions], Source] = open_input  # For a file that is one unit.
+
+    def run(self, unit: Unit) -> UnitSummary:
+        summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
+        try:
+            source = self._open_unit(unit)
+            summary.format, summary.compression = source.format, source.compression
+            with closing(source.stream):
+                self._read(source.reader(self.options), unit.span, summary)
+        except TfrError as error:
+            if not error.problem.code:
+                raise
+            summary.problems.add(placed(error.problem, unit.input))
+        return summary
+
+    def _open_unit(self, unit: Unit) -> Source:
+        if not unit.format:
+            return self.open(unit.input, self.options)
+        return open_input(unit.input, self.options._replace(format=unit.format, compression="none"))
+
+    def _read(self, reader: Reader, span: Span, summary: UnitSummary) -> None:
+        for item in reader.batches(span):
+            if isinstance(item, Problem):
+                summary.problems.add(item)
+                if item.severity == "error" and not self.options.recover:
+                    summary.began = reader.began
+                    return
+                continue
+            summary.records += item.count
+            summary.size += item.size
+            if summary.accumulator:
+                summary.began = reader.began
+                for problem in summary.accumulator.add(item):
+                    summary.problems.add(problem)
+        summary.began, summary.ended = reader.began, reader.position
+        summary.numbered = reader.next_record
+        if not reader.checksummed:
+            summary.unchecked_codec = reader.codec
+        if self.portability:
+            summary.portability = reader.portability()
+
+
+def placed(problem: Problem, input: Input) -> Problem:
+    return problem if problem.place else problem._replace(place=Place(input.path))

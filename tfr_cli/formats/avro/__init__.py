@@ -1,0 +1,1 @@
+"""Avro: its container, its rows and its schema resolution."""

@@ -1,0 +1,123 @@
+"""Avro rows, kept in their binary encoding."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.formats.avro.program import compile_examples, compile_rows
+from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
+from tfr_cli.limits import Limits
+from tfr_cli.model.avro_schema.graph import ParsedSchema
+from tfr_cli.model.values import JsonStyle, Schema
+from tfr_cli.native.avro.program import Feature, Program
+from tfr_cli.native.avro.rows import avro_examples, avro_json, avro_offsets, avro_rows
+from tfr_cli.native.floats import shortest
+from tfr_cli.storage.base import Buffer
+
+if TYPE_CHECKING:
+    from tfr_cli.model.scalars import Changes, Convert
+
+
+class FileSchema(dict[str, Any]):
+    """A schema just as a file's header has it. One that is built from it is a plain dict."""
+
+
+class Layout:
+    """A schema and what has been compiled from it, which all of a file's batches share."""
+
+    def __init__(self, schema: Schema, limits: Limits) -> None:
+        self.schema, self.limits = schema, limits
+        self.parsed = ParsedSchema(schema)
+        self.program = compile_rows(self.parsed, limits)
+
+    @cached_property
+    def for_examples(self) -> tuple[Program, tuple[Feature, ...]] | None:
+        return compile_examples(self.parsed.root, self.limits)
+
+
+class BlockPlaces(Places):
+    """Consecutive rows from several blocks. A row's offset is its block's."""
+
+    def __init__(self, starts: list[Place]) -> None:
+        self._starts = starts
+
+    def __getitem__(self, row: int) -> Place:
+        record = (self._starts[0].record or 0) + row
+        after = bisect_right(self._starts, record, key=lambda start: start.record or 0)
+        return self._starts[after - 1]._replace(record=record)
+
+
+class AvroBatch(PackedBatch):
+    """Rows that are known to be sound: the reader checks each block before it lets one go."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        data: Buffer,
+        count: int,
+        places: Places,
+        offsets: Sequence[int] | None = None,
+    ) -> None:
+        super().__init__(data, count, places, offsets)
+        self.layout, self.schema = layout, layout.schema
+
+    def find_offsets(self) -> Sequence[int]:
+        return array("Q", avro_offsets(self.layout.program, self.data, self.count))
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        from tfr_cli.native.avro.logical import logical_value
+
+        rows = avro_rows(self.layout.program, self.data, self.count, exact, logical_value)
+        yield RowBatch(rows, self.places, self.size, self.schema)
+
+    def check(self) -> Iterator[Problem]:
+        return iter(())
+
+    def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
+        program = self.layout.program
+        lines = (
+            None if style.unwrap else avro_json(program, self.data, self.count, style.quote_ints)
+        )
+        if lines is None:
+            yield from super().json_lines(style)
+        else:
+            yield LineBatch(lines, self.count, self.places)
+
+    def examples(self) -> tuple[Buffer, list[Problem]] | None:
+        """The rows as framed Examples, with warnings. None if they need the general mapping."""
+        if self.layout.for_examples is None:
+            return None
+        program, features = self.layout.for_examples
+        if (result := avro_examples(program, self.data, self.count, features)) is None:
+            return None
+        frames, losses = result
+        return frames, [
+            _float32_loss(name, value, self.places[row], repeats)
+            for name, row, value, repeats in losses
+        ]
+
+
+def encode_each(
+    batch: RowBatch, encode: Convert, changes: Changes, layout: Layout
+) -> Iterator[AvroBatch | Problem]:
+    """Batches of what `encode` makes of each row, and a problem for each that it refuses."""
+    from tfr_cli.formats.row_mapping import map_rows
+
+    for item in map_rows(batch, encode, changes):
+        if isinstance(item, Problem):
+            yield item
+        else:
+            offsets = array("Q", accumulate(map(len, item.rows), initial=0))
+            yield AvroBatch(layout, b"".join(item.rows), item.count, item.places, offsets)
+
+
+def _float32_loss(name: str, value: float, place: Place, repeats: int) -> Problem:
+    message = f"float32 changes '{name}': {value!r} becomes {shortest(value)!r}"
+    hint = f"To keep every digit, use --cast {name}=bytes, or =int64 for whole numbers."
+    return Problem("float32-loss", message, hint, place, topic=name, repeats=repeats)

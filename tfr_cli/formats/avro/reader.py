@@ -1,0 +1,167 @@
+"""Reads an Avro container file as batches of checked rows."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+
+from tfr_cli.errors import DataError, LimitError, Place, Problem
+from tfr_cli.formats.avro.batch import AvroBatch, BlockPlaces, FileSchema, Layout
+from tfr_cli.formats.avro.container.blocks import Block, BlockReader
+from tfr_cli.formats.avro.container.codecs import CODECS, READABLE, has_checksum
+from tfr_cli.formats.avro.container.header import HEADER_HINT, SYNC_BYTES, read_header
+from tfr_cli.formats.avro.container.rows import BlockOpener
+from tfr_cli.formats.avro.container.window import AvroWindow
+from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.batch import BATCH_BYTES, Item
+from tfr_cli.limits import Limits
+from tfr_cli.storage.streams import open_stream, read_exactly
+
+
+class AvroReader(Reader):
+    splittable = True
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        super().__init__(source, options)
+        self._path = source.input.path
+        place = Place(self._path, None, 0)
+        self._window = AvroWindow(source.stream)
+        self._header = read_header(self._window, place)
+        self.codec, self.metadata = self._header.codec, self._header.metadata
+        if self.codec not in READABLE:
+            raise DataError(
+                f"the Avro header names the unknown codec {self.codec[:40]!r}",
+                f"Unless the header is damaged, write the file with one of: {', '.join(CODECS)}.",
+                place,
+                "compression",
+            )
+        self._written = _layout_of(self._header.schema, options.limits, place)
+        self._opener = BlockOpener(self._written.program, options.limits, BATCH_BYTES)
+        self.checksummed = has_checksum(self.codec, self._first_block_start())
+        self.schema, self._resolver = self._written.schema, None
+        if options.schema is not None:
+            from tfr_cli.formats.avro.resolver import Resolver
+
+            self._resolver = Resolver(self._written, options.schema, Place(self._path))
+            self.schema = options.schema
+
+    def _first_block_start(self) -> bytearray:
+        try:
+            _, at = self._window.long(self._header.end)
+            _, at = self._window.long(at)
+        except (EOFError, ValueError):
+            return bytearray()
+        return self._window.get(at, at + 8)
+
+    def batches(self, span: Span) -> Iterator[Item]:
+        for item in self._written_batches(span):
+            if self._resolver and isinstance(item, AvroBatch):
+                yield from self._resolver.resolve(item)
+            else:
+                yield item
+
+    def _written_batches(self, span: Span) -> Iterator[Item]:
+        self.position, self.next_record = span.start, span.first
+        first_block = self._header.end
+        if span.start <= first_block:
+            self.began = span.start if span.aligned or not span.start else first_block
+            yield from self._read(self._window, first_block, span)
+            return
+        start = span.start if span.aligned else span.start - SYNC_BYTES
+        with closing(open_stream(self.source.input, start)) as stream:
+            window = AvroWindow(stream, start)
+            sync = self._header.sync
+            self.began = start if span.aligned else window.skip_past(sync, start, span.stop)
+            if self.began is not None:
+                yield from self._read(window, self.began, span)
+
+    def _read(self, window: AvroWindow, start: int, span: Span) -> Iterator[Item]:
+        stop = float("inf") if span.stop is None else span.stop
+        if not span.aligned and span.start and start >= stop:
+            self.began = None
+            return
+        blocks = BlockReader(
+            window,
+            self._header,
+            Place(self._path, span.first, start),
+            self._opener,
+            self._has_same_schema,
+            None if self.source.size is None else self._marker_at,
+        )
+        gathered, live = _Gatherer(self._written), self.source.input.size is None
+        self.position = start
+        while not blocks.finished and (blocks.position < stop or not blocks.resumable):
+            for item in blocks.step():
+                self.position, self.next_record = blocks.position, blocks.record
+                if isinstance(item, Block):
+                    yield from gathered.add(item)
+                else:
+                    yield from gathered.flush()
+                    yield item
+            if live and blocks.may_wait():
+                yield from gathered.flush()
+        yield from gathered.flush()
+
+    def _marker_at(self, offset: int) -> bytes:
+        if offset >= (self.source.size or 0):
+            return b""
+        with closing(open_stream(self.source.input, offset)) as stream:
+            return read_exactly(stream, SYNC_BYTES)
+
+    def _has_same_schema(self, text: bytes) -> bool:
+        from tfr_cli.model.avro_schema.documents import same_schema
+
+        try:
+            return same_schema(self._written.schema, json.loads(text))
+        except (ValueError, RecursionError):
+            return False
+
+    def portability(self) -> list[Problem]:
+        from tfr_cli.formats.avro.portability import warnings
+
+        return warnings(self.source, self._header, self._written.parsed, self._opener.out_of_range)
+
+
+def _layout_of(text: bytes, limits: Limits, place: Place) -> Layout:
+    try:
+        schema = json.loads(text)
+        layout = Layout(FileSchema(schema) if isinstance(schema, dict) else schema, limits)
+    except ValueError as error:
+        cause = "it is not JSON" if isinstance(error, json.JSONDecodeError) else error
+        message = f"the schema in the Avro header is invalid: {cause}"
+        raise DataError(message, HEADER_HINT, place, "schema") from None
+    except RecursionError:
+        message = "the schema in the Avro header is nested too deeply to parse"
+        raise LimitError(message, "Write the data with a flatter schema.", place) from None
+    if layout.parsed.depth > limits.depth:
+        raise limits.exceeded("depth", f"a schema of {layout.parsed.depth:,} levels", place)
+    return layout
+
+
+class _Gatherer:
+    """Joins small blocks, and cuts large ones, into batches of about BATCH_BYTES."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._parts: list[memoryview] = []
+        self._starts: list[Place] = []
+        self._count = self._cost = 0
+
+    def add(self, block: Block) -> Iterator[AvroBatch]:
+        place, data = block.place, memoryview(block.rows.data)
+        for count, size, cost in block.rows.pieces:
+            if self._cost + cost > BATCH_BYTES:
+                yield from self.flush()
+            self._parts.append(data[:size])
+            self._starts.append(place)
+            self._count += count
+            self._cost += cost
+            place, data = place.shifted(count), data[size:]
+
+    def flush(self) -> Iterator[AvroBatch]:
+        if self._count:
+            places = BlockPlaces(self._starts)
+            batch = AvroBatch(self._layout, b"".join(self._parts), self._count, places)
+            self._parts, self._starts, self._count, self._cost = [], [], 0, 0
+            yield batch

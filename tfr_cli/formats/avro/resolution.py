@@ -1,0 +1,254 @@
+"""Avro's schema resolution: re-encoding a writer's rows under a reader's schema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from struct import pack
+from typing import NamedTuple
+
+from tfr_cli.formats.avro.scalars import report_float64
+from tfr_cli.model.avro_schema.defaults import encoded_default
+from tfr_cli.model.avro_schema.graph import NAMED, Field, ParsedSchema, Type
+from tfr_cli.model.avro_schema.wire import long_bytes, put_long, sized
+from tfr_cli.model.scalars import Changes, Misfit
+from tfr_cli.native.avro.program import Program
+from tfr_cli.native.avro.walk import Walker
+from tfr_cli.storage.base import Buffer
+
+HINT = "Give a --schema that the file's own resolves to; `tfr schema` prints the file's."
+_PROMOTIONS = {
+    "int": ("long", "float", "double"),
+    "long": ("float", "double"),
+    "float": ("double",),
+    "string": ("bytes",),
+    "bytes": ("string",),
+}
+
+
+class Written(Walker):
+    """The writer's rows, which are sound."""
+
+    def __init__(self, program: Program, data: Buffer, changes: Changes) -> None:
+        super().__init__(program, data, lambda node, value: None, every_item=False)
+        self.changes = changes
+
+    def raw(self, node: int) -> bytes:
+        start = self.at
+        self.row(node)
+        return self.data[start : self.at]
+
+
+class Step(NamedTuple):
+    """Reads one value of the writer's, and gives the reader's. `run` may raise Misfit."""
+
+    run: Callable[[Written], bytes]
+    prefix: bytes | None = None  # Set if the result is always this, then the bytes as they were.
+    # Set for a record that is always these parts: constants, and the writer's fields by number.
+    parts: tuple[bytes | int, ...] | None = None
+
+
+def resolution(writer: ParsedSchema, reader: Type) -> Step:
+    """Raises Misfit if no row could resolve. A branch or symbol fails only the rows with it."""
+    return _Planner(writer).plan(writer.root, reader, "")
+
+
+class _Planner:
+    def __init__(self, writer: ParsedSchema) -> None:
+        self._nodes = {type_: number for number, type_ in enumerate(writer.types)}
+        self._records: dict[tuple[Type, Type], Step] = {}
+
+    def plan(self, writer: Type, reader: Type, path: str) -> Step:
+        if writer.kind == "union":
+            return self._from_union(writer, reader, path)
+        if reader.kind == "union":
+            return self._into_union(writer, reader, path)
+        if not _matches(writer, reader):
+            raise _unresolved(writer, reader)
+        if writer.kind == "record":
+            return self._record(writer, reader, path)
+        if writer.kind == "enum":
+            return self._enum(writer, reader)
+        if writer.children:
+            item = self.plan(writer.children[0], reader.children[0], path)
+            return self._copy(writer) if item.prefix == b"" else _collection(writer.kind, item)
+        if writer.kind == reader.kind or reader.kind in ("long", "bytes"):
+            return self._copy(writer)
+        return _promotion(writer.kind, reader.kind, path)
+
+    def _copy(self, writer: Type, prefix: bytes = b"") -> Step:
+        node = self._nodes[writer]
+        return Step(lambda rows: prefix + rows.raw(node), prefix)
+
+    def _from_union(self, writer: Type, reader: Type, path: str) -> Step:
+        steps, failures = [], []
+        for branch in writer.children:
+            try:
+                steps.append(self.plan(branch, reader, path))
+            except Misfit as misfit:
+                failures.append(misfit)
+                steps.append(_failing(misfit))
+        if failures and len(failures) == len(steps):
+            raise next((misfit for misfit in failures if misfit.name), _unresolved(writer, reader))
+        if all(step.prefix == long_bytes(index) for index, step in enumerate(steps)):
+            return self._copy(writer)
+        return Step(lambda rows: steps[rows.long()].run(rows))
+
+    def _into_union(self, writer: Type, reader: Type, path: str) -> Step:
+        fitting = [branch for branch in reader.children if _matches(writer, branch)]
+        if not fitting:
+            raise _unresolved(writer, reader)
+        branch = min(fitting, key=lambda b: (b.kind != writer.kind, b.name != writer.name))
+        index, step = long_bytes(reader.children.index(branch)), self.plan(writer, branch, path)
+        if step.prefix is not None:
+            return self._copy(writer, index + step.prefix)
+        return Step(lambda rows: index + step.run(rows))
+
+    def _enum(self, writer: Type, reader: Type) -> Step:
+        if writer.symbols == reader.symbols[: len(writer.symbols)]:
+            return self._copy(writer)
+        indexes = {symbol: long_bytes(index) for index, symbol in enumerate(reader.symbols)}
+        default = indexes.get(str(reader.json["default"])) if "default" in reader.json else None
+
+        def run(rows: Written) -> bytes:
+            symbol = writer.symbols[rows.long()]
+            if (index := indexes.get(symbol, default)) is None:
+                raise Misfit(f"has the symbol '{symbol}', which the schema's enum lacks", HINT)
+            return index
+
+        return Step(run)
+
+    def _record(self, writer: Type, reader: Type, path: str) -> Step:
+        key = (writer, reader)
+        if key not in self._records:
+            # A recursive type meets itself before its step is known.
+            self._records[key] = Step(lambda rows: self._records[key].run(rows))
+            try:
+                self._records[key] = self._fields(writer, reader, path)
+            except Misfit as misfit:
+                self._records[key] = _failing(misfit)
+                raise
+        return self._records[key]
+
+    def _fields(self, writer: Type, reader: Type, path: str) -> Step:
+        steps = [self._copy(field.type) for field in writer.fields]
+        order: list[bytes | int] = []
+        for field, source in zip(reader.fields, _sources(writer, reader), strict=True):
+            try:
+                if source is None:
+                    order.append(_default(field))
+                else:
+                    name = f"{path}/{field.label}" if path else field.label
+                    steps[source] = self.plan(writer.children[source], field.type, name)
+                    order.append(source)
+            except Misfit as misfit:
+                raise misfit.within(field.label) from None
+        if order == list(range(len(steps))) and all(step.prefix == b"" for step in steps):
+            return self._copy(writer)
+
+        def run(rows: Written) -> bytes:
+            values: list[bytes] = []
+            try:
+                for step in steps:
+                    values.append(step.run(rows))
+            except Misfit as misfit:
+                raise misfit.within(writer.fields[len(values)].label) from None
+            return b"".join([values[part] if isinstance(part, int) else part for part in order])
+
+        return Step(run, parts=_parts(order, steps))
+
+
+def _parts(order: list[bytes | int], steps: list[Step]) -> tuple[bytes | int, ...] | None:
+    parts: list[bytes | int] = []
+    for part in order:
+        prefix = steps[part].prefix if isinstance(part, int) else b""
+        if prefix is None:
+            return None
+        parts += [prefix, part] if prefix else [part]
+    return tuple(parts)
+
+
+def _aliases(json: dict[str, object]) -> list[str]:
+    aliases = json.get("aliases")
+    return list(map(str, aliases)) if isinstance(aliases, list) else []
+
+
+def _sources(writer: Type, reader: Type) -> list[int | None]:
+    """For each of the reader's fields, the writer's: by name, else by alias. Each serves once."""
+    numbers = {field.name: number for number, field in enumerate(writer.fields)}
+    numbers |= {field.label: number for number, field in enumerate(writer.fields)}
+    unused = set(numbers.values())
+
+    def claim(names: list[str]) -> int | None:
+        found = next((numbers[name] for name in names if numbers.get(name) in unused), None)
+        unused.difference_update({found})
+        return found
+
+    by_name = [claim([field.label]) for field in reader.fields]
+    return [
+        claim([field.name, *_aliases(field.json)]) if source is None else source
+        for field, source in zip(reader.fields, by_name, strict=True)
+    ]
+
+
+def _default(field: Field) -> bytes:
+    if (default := encoded_default(field)) is None:
+        raise Misfit("is not in the file, and the schema gives it no default", HINT)
+    return default
+
+
+def _matches(writer: Type, reader: Type) -> bool:
+    meanings = {(t.logical, t.precision, t.scale) for t in (writer, reader) if t.logical}
+    if len(meanings) > 1:  # Milliseconds read as microseconds would be another time.
+        return False
+    if writer.kind != reader.kind:
+        return reader.kind in _PROMOTIONS.get(writer.kind, ())
+    names = [name.rpartition(".")[2] for name in (reader.name, *_aliases(reader.json))]
+    return writer.kind not in NAMED or (writer.short_name in names and writer.size == reader.size)
+
+
+def _unresolved(writer: Type, reader: Type) -> Misfit:
+    hint = HINT
+    if writer.kind == reader.kind in NAMED and writer.short_name != reader.short_name:
+        hint = f'Give the {reader.kind} that name in --schema, or "aliases": ["{writer.name}"].'
+    return Misfit(f"is {writer} in the file, which does not resolve to {reader}", hint)
+
+
+def _failing(misfit: Misfit) -> Step:
+    cause, hint, name = misfit.cause, misfit.hint, misfit.name
+
+    def run(rows: Written) -> bytes:
+        raise Misfit(cause, hint, name)
+
+    return Step(run)
+
+
+def _collection(kind: str, item: Step) -> Step:
+    def run(rows: Written) -> bytes:
+        out = bytearray()
+        for count in rows.runs():
+            put_long(out, count)
+            for _ in range(count):
+                out += sized(rows.sized()) if kind == "map" else b""
+                out += item.run(rows)
+        return bytes(out) + b"\0"
+
+    return Step(run)
+
+
+def _promotion(writer: str, reader: str, path: str) -> Step:
+    def to_string(rows: Written) -> bytes:
+        try:
+            return sized(rows.text().encode())
+        except ValueError:
+            raise Misfit("has bytes that are not UTF-8, as a string must be", HINT) from None
+
+    def to_float(rows: Written) -> bytes:
+        return pack("<f", rows.changes.narrow(path, rows.long()))
+
+    def to_double(rows: Written) -> bytes:
+        value = rows.float32() if writer == "float" else rows.long()
+        if isinstance(value, int) and float(value) != value:
+            report_float64(path, value, rows.changes)
+        return pack("<d", value)
+
+    return Step({"string": to_string, "float": to_float, "double": to_double}[reader])

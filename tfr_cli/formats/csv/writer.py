@@ -1,0 +1,139 @@
+"""Writing CSV that a spreadsheet shows, and never runs."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+
+from tfr_cli.errors import DataError, Problem, UsageError
+from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
+from tfr_cli.formats.batch import Batch, Item, LineBatch, RowBatch
+from tfr_cli.formats.lines import text_codec
+from tfr_cli.formats.row_mapping import map_rows
+from tfr_cli.model.scalars import Changes, Misfit, to_text
+from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row, kind_of
+from tfr_cli.model.values import JsonStyle, Row, Schema, json_line, jsonable
+from tfr_cli.storage.base import Sink
+
+# Text that starts with apostrophes before the sign gets one more, so the escape can be undone.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+Path = tuple[str, ...]
+
+
+def checked_delimiter(delimiter: str) -> str:
+    delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        hint = "Give one character, such as ';', or 'tab'."
+        raise UsageError(f"{delimiter!r} cannot separate the cells of a CSV file", hint)
+    return delimiter
+
+
+def _paths(schema: Schema, above: Path = ()) -> Iterator[Path]:
+    """The way to each column's value. Nested records become columns of their own."""
+    for name, child in columns_of(schema).items():
+        if [kind_of(branch) for branch in branches(child)] == ["record"] and columns_of(child):
+            yield from _paths(child, (*above, name))
+        else:
+            yield (*above, name)
+
+
+class CsvWriter(Writer):
+    def __init__(self, options: WriteOptions) -> None:
+        super().__init__(options)
+        self._delimiter = checked_delimiter(options.delimiter or ",")
+        self._codec = text_codec(options.encoding).name
+        # Any separator is quoted, since a spreadsheet may split at another one than ours.
+        self._needs_quotes = re.compile(f'[,;\t|"\r\n{re.escape(self._delimiter)}]|^\\s*$')
+        schema = options.schema or "null"
+        self._fields = columns_of(schema).keys()
+        self._sequence = is_sequence(schema)
+        self._columns: dict[str, Path] = {}
+        for path in _paths(schema):
+            name = "/".join(path[self._sequence :])
+            if name and self._columns.setdefault(name, path) != path:
+                hint = "Change one of the two with --rename, or leave it out with --drop."
+                raise DataError(f"two columns would be named '{name}'", hint, code="schema")
+
+    def encode(self, batch: Batch) -> Iterator[Item]:
+        for decoded in batch.decode():
+            yield from [decoded] if isinstance(decoded, Problem) else self._lines(decoded)
+
+    def _lines(self, batch: RowBatch) -> Iterator[Item]:
+        changes = Changes()
+        for item in map_rows(batch, lambda row: self._line(row, changes), changes):
+            yield item if isinstance(item, Problem) else LineBatch.of(item.rows, item.places)
+
+    def open(self, sink: Sink) -> FileWriter:
+        names = [self._text(name, name, Changes()) for name in self._columns]
+        try:
+            return _CsvFile(sink, self._codec, self._delimiter.join(names))
+        except UnicodeEncodeError:
+            message = f"the header cannot be written in {self._codec}"
+            raise DataError(message, "Use --encoding utf-8.", code="schema") from None
+
+    def _line(self, row: Row, changes: Changes) -> bytes:
+        if not self._columns:
+            raise Misfit("has no fields, and so no row of cells", "Write JSONL instead.")
+        if self._sequence and not is_sequence_row(row):
+            row = {"context": row}
+        if extra := [n for n in row.keys() - self._fields if row[n] is not None]:
+            raise Misfit("is not in the header", "Add it to the schema, or use --drop.", min(extra))
+        cells = []
+        for name, path in self._columns.items():
+            value = row
+            for key in path:
+                value = None if value is None else value.get(key)
+            cells.append("" if value is None else self._cell(name, value, changes))
+        if not any(cells):
+            cells[0] = '""'  # Or else it would be passed over as an empty line.
+        line = self._delimiter.join(cells) + "\n"
+        try:
+            line.encode(self._codec)
+            return line.encode()
+        except UnicodeEncodeError as error:
+            cause = f"has {error.object[error.start]!r}, which {self._codec} cannot hold"
+            raise Misfit(cause, "Use --encoding utf-8.") from None
+
+    def _cell(self, name: str, value: Row, changes: Changes) -> str:
+        if (
+            type(value) in (int, float)
+            and -math.inf < value < math.inf
+            and self._delimiter in ",;\t|"
+        ):
+            return repr(value)
+        if isinstance(value, bytes):
+            value = jsonable(value)
+        if isinstance(value, str):
+            return self._text(name, value, changes)
+        if isinstance(value, dict | list):
+            return self._quoted(json_line(value, JsonStyle())[:-1].decode())
+        return self._quoted(to_text(value))
+
+    def _text(self, name: str, text: str, changes: Changes) -> str:
+        if _FORMULA.match(text):
+            changes.warn(
+                "formula",
+                name,
+                f"'{name}' has text that a spreadsheet would run, so it is written after a '",
+                "To keep the text as it is, write JSONL or Parquet.",
+            )
+            text = f"'{text}"
+        return self._quoted(text)
+
+    def _quoted(self, text: str) -> str:
+        return '"' + text.replace('"', '""') + '"' if self._needs_quotes.search(text) else text
+
+
+class _CsvFile(FileWriter):
+    """Batches hold UTF-8. Another encoding is applied here, where a BOM is written only once."""
+
+    def __init__(self, sink: Sink, codec: str, header: str) -> None:
+        super().__init__(sink)
+        self._encoder = text_codec(codec).incrementalencoder()
+        if header:
+            sink.write(self._encoder.encode(header + "\n"))
+
+    def write(self, batch: Batch) -> None:
+        assert isinstance(batch, LineBatch)
+        self.sink.write(self._encoder.encode(str(batch.data, "utf-8")))

@@ -1,0 +1,177 @@
+"""Arrow's types as table types, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyarrow as pa
+
+from tfr_cli.errors import DataError
+from tfr_cli.model.types import (
+    PAYLOAD,
+    array_of,
+    branches,
+    columns_of,
+    is_nullable,
+    kind_of,
+    optional,
+    record_of,
+    wide_integer,
+)
+from tfr_cli.model.values import Schema
+
+Arrow = Any  # pyarrow has no annotations.
+_PLAIN = {
+    "null": pa.null(),
+    "boolean": pa.bool_(),
+    "int": pa.int32(),
+    "long": pa.int64(),
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "string": pa.string(),
+    "bytes": pa.binary(),
+    "date": pa.date32(),
+    "time-millis": pa.time32("ms"),
+    "time-micros": pa.time64("us"),
+    "fixed": pa.binary(),
+    **dict.fromkeys(("enum", "uuid", "duration", "big-decimal"), pa.string()),
+}
+_FROM_ARROW = {
+    "null": "null",
+    "bool": "boolean",
+    **dict.fromkeys(("int8", "int16", "int32", "uint8", "uint16"), "int"),
+    **dict.fromkeys(("int64", "uint32", "duration"), "long"),
+    **dict.fromkeys(("halffloat", "float"), "float"),
+    "double": "double",
+    **dict.fromkeys(("string", "large_string", "string_view"), "string"),
+    **dict.fromkeys(("binary", "large_binary", "binary_view", "fixed_size_binary"), "bytes"),
+}
+_UNITS = {"s": "millis", "ms": "millis", "us": "micros", "ns": "nanos"}
+_UINT64_DIGITS = 20
+
+
+def is_vector(type_: Arrow) -> bool:
+    """Whether this is how Spark ML stores a dense or sparse vector."""
+    names = [field.name for field in type_] if pa.types.is_struct(type_) else []
+    return names == ["type", "size", "indices", "values"] and type_[0].type == pa.int8()
+
+
+def is_list(type_: Arrow) -> bool:
+    return hasattr(type_, "value_field") and not pa.types.is_map(type_)
+
+
+def table_from_arrow(schema: Arrow) -> Schema:
+    record = _record(schema, "Row")
+    mark = (schema.metadata or {}).get(PAYLOAD.encode())
+    return record | {PAYLOAD: mark.decode(errors="replace")} if mark else record
+
+
+def _record(fields: Arrow, name: str) -> Schema:
+    columns = {}
+    for field in fields:
+        if field.name in columns:
+            raise DataError(f"two columns are named '{field.name}'", "Save it with distinct names.")
+        columns[field.name] = field_from_arrow(field, f"{name}_{field.name}".replace(".", "_"))
+    return record_of(columns, name)
+
+
+def field_from_arrow(field: Arrow, name: str) -> Schema:
+    schema = from_arrow(field.type, name)
+    return optional(schema) if field.nullable else schema
+
+
+def from_arrow(type_: Arrow, name: str = "Row") -> Schema:
+    """`name` is for the record that a struct becomes."""
+    family = str(type_).partition("[")[0]
+    if family in _FROM_ARROW:
+        return _FROM_ARROW[family]
+    if family == "uint64":
+        return wide_integer(_UINT64_DIGITS)
+    if pa.types.is_temporal(type_):
+        return _moment(type_)
+    if pa.types.is_decimal(type_):
+        decimal = {"type": "bytes", "logicalType": "decimal"}
+        return decimal | {"precision": type_.precision, "scale": type_.scale}
+    if isinstance(type_, pa.BaseExtensionType):
+        uuid = {"type": "string", "logicalType": "uuid"}
+        return (
+            uuid if type_.extension_name == "arrow.uuid" else from_arrow(type_.storage_type, name)
+        )
+    if pa.types.is_dictionary(type_):
+        return from_arrow(type_.value_type, name)
+    if pa.types.is_map(type_):
+        return {"type": "map", "values": field_from_arrow(type_.item_field, name)}
+    if is_list(type_):
+        return array_of(field_from_arrow(type_.value_field, name))
+    if pa.types.is_struct(type_):
+        return array_of("double") if is_vector(type_) else _record(type_, name)
+    raise DataError(f"a column has the type {type_}, which tfr cannot read", "Save it without it.")
+
+
+def _moment(type_: Arrow) -> Schema:
+    if pa.types.is_date(type_):
+        return {"type": "int", "logicalType": "date"}
+    unit = _UNITS[type_.unit]
+    if pa.types.is_timestamp(type_):
+        return {"type": "long", "logicalType": f"{'' if type_.tz else 'local-'}timestamp-{unit}"}
+    if unit == "nanos":
+        return "string"  # Avro has no time of day as fine as this.
+    return {"type": "int" if unit == "millis" else "long", "logicalType": f"time-{unit}"}
+
+
+def one_branch(schema: Schema, path: str = "") -> Schema:
+    """`schema` without unions, which Parquet lacks. Numbers widen; otherwise the first branch
+    stands, so that a value of another is refused with its row."""
+    choices = branches(schema)
+    if not choices:
+        return "null"
+    by_kind = {kind_of(choice): choice for choice in choices}
+    chosen = choices[0]
+    if len(choices) > 1 and by_kind.keys() <= {"int", "long", "integer", "float", "double"}:
+        chosen = (
+            "double" if by_kind.keys() & {"float", "double"} else by_kind.get("integer", "long")
+        )
+    elif by_kind.keys() == {"string", "bytes"}:
+        chosen = "bytes"
+    match kind_of(chosen):
+        case "recursive":
+            hint = f"Write Avro or JSONL, or leave it out with --drop {path}."
+            raise DataError(f"'{path}' is recursive, which Parquet cannot be", hint, code="schema")
+        case "record":
+            fields = [
+                field | {"type": one_branch(field["type"], f"{path}/{field['name']}".lstrip("/"))}
+                for field in chosen["fields"]
+            ]
+            chosen = chosen | {"fields": fields}
+        case "array" | "map" as kind:
+            key = "items" if kind == "array" else "values"
+            chosen = chosen | {key: one_branch(chosen[key], path)}
+    return optional(chosen) if is_nullable(schema) else chosen
+
+
+def arrow_field(name: str, schema: Schema) -> Arrow:
+    """`schema` has been through `one_branch`."""
+    type_ = _arrow_type(next(iter(branches(schema)), "null"))
+    return pa.field(name, type_, is_nullable(schema))
+
+
+def _arrow_type(schema: Schema) -> Arrow:
+    kind = kind_of(schema)
+    if kind in _PLAIN:
+        return _PLAIN[kind]
+    if kind == "record":
+        fields = [arrow_field(name, child) for name, child in columns_of(schema).items()]
+        return pa.struct(fields) if fields else pa.map_(pa.string(), pa.binary())
+    if kind == "array":
+        return pa.list_(arrow_field("element", schema["items"]))
+    if kind == "map":
+        return pa.map_(pa.string(), arrow_field("value", schema["values"]))
+    if kind == "integer" and schema["precision"] == _UINT64_DIGITS:
+        return pa.uint64()
+    if kind in ("decimal", "integer"):
+        if schema["precision"] > 76:
+            return pa.string()
+        decimal = pa.decimal128 if schema["precision"] <= 38 else pa.decimal256
+        return decimal(schema["precision"], schema.get("scale", 0))
+    unit = {"millis": "ms", "micros": "us", "nanos": "ns"}[kind.rpartition("-")[2]]
+    return pa.timestamp(unit, None if kind.startswith("local") else "UTC")

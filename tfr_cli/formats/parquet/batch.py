@@ -1,0 +1,151 @@
+"""Records as Arrow columns, and their values as rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import Self
+from uuid import UUID
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tfr_cli.errors import Problem, TfrError
+from tfr_cli.formats.batch import Batch, Places, RowBatch
+from tfr_cli.formats.parquet.arrow_types import Arrow, arrow_field, from_arrow, is_list, is_vector
+from tfr_cli.limits import Limits
+from tfr_cli.model.moments import loader
+from tfr_cli.model.scalars import Convert, Misfit, to_text
+from tfr_cli.model.types import kind_of
+from tfr_cli.model.values import Row, Schema, jsonable
+from tfr_cli.native.floats import shortest
+
+_DENSE_VALUES = 1 << 20  # How far the sparse vectors of one batch of rows may expand.
+_DAMAGE_HINT = "Write the file again from its source."
+
+
+class ArrowBatch(Batch):
+    def __init__(self, columns: Arrow, places: Places, schema: Schema, limits: Limits) -> None:
+        self.columns, self.places, self.schema, self.limits = columns, places, schema, limits
+        self.count, self.size = columns.num_rows, columns.nbytes
+
+    def take(self, rows: Sequence[int]) -> Self:
+        if isinstance(rows, range) and rows.step == 1:
+            taken = self.columns.slice(rows.start, len(rows))
+        else:
+            taken = self.columns.take(pa.array(list(rows), pa.int64()))
+        return type(self)(taken, self.places.take(rows), self.schema, self.limits)
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        vectors = (column for column in self.columns if is_vector(column.type))
+        dense = sum(pc.sum(column.field("size")).as_py() or 0 for column in vectors)
+        if dense <= _DENSE_VALUES or self.count == 1:
+            try:
+                values = _Values(self.limits, exact)
+                rows = values.objects(self.columns.schema.names, self.columns.columns, self.count)
+                problem = None
+            except Misfit as misfit:
+                problem = misfit.problem(self.places[0])
+            except TfrError as error:
+                problem = error.problem._replace(place=self.places[0])
+            if not problem or self.count == 1:
+                yield problem or RowBatch(rows, self.places, self.size + 8 * dense, self.schema)
+                return
+        for half in (range(self.count // 2), range(self.count // 2, self.count)):
+            yield from self.take(half).decode(exact)
+
+
+def _each(convert: Convert, values: list[Row]) -> list[Row]:
+    return [None if value is None else convert(value) for value in values]
+
+
+class _Values:
+    """Converts a column at a time, which is several times as fast as a row at a time."""
+
+    def __init__(self, limits: Limits, exact: bool) -> None:
+        self._limits, self._exact = limits, exact
+
+    def objects(self, names: list[str], arrays: list[Arrow], count: int) -> list[Row]:
+        columns = []
+        for name, array in zip(names, arrays, strict=True):
+            try:
+                columns.append(self.of(array))
+            except Misfit as misfit:
+                raise misfit.within(name) from None
+        rows = zip(*columns, strict=True) if columns else [()] * count
+        return [dict(zip(names, row)) for row in rows]  # noqa: B905 (strict is far slower)
+
+    def of(self, array: Arrow) -> list[Row]:
+        type_ = array.type
+        if pa.types.is_dictionary(type_):
+            return self.of(array.dictionary_decode())
+        if isinstance(type_, pa.BaseExtensionType):
+            values = self.of(array.storage)
+            is_uuid = type_.extension_name == "arrow.uuid"
+            return _each(lambda data: UUID(bytes=data), values) if is_uuid else values
+        if pa.types.is_nested(type_):
+            return self._with_nulls(array, self._nested(array))
+        if pa.types.is_temporal(type_):
+            return self._moments(array)
+        if type_ in (pa.float16(), pa.float32()):
+            wide = array.cast(pa.float32()).to_pylist()
+            return list(wide) if self._exact else _each(shortest, wide)
+        return list(array.to_pylist())
+
+    def _with_nulls(self, array: Arrow, values: list[Row]) -> list[Row]:
+        if not array.null_count:
+            return values
+        present = array.is_valid().to_pylist()
+        return [value if is_set else None for value, is_set in zip(values, present, strict=True)]
+
+    def _nested(self, array: Arrow) -> list[Row]:
+        type_ = array.type
+        if pa.types.is_map(type_):
+            entries = pa.ListArray.from_arrays(array.offsets, array.values)
+            return [self._map(pairs) for pairs in self._nested(entries)]
+        if is_list(type_):
+            items = self.of(array.flatten())
+            bounds = accumulate(
+                (n or 0 for n in pc.list_value_length(array).to_pylist()), initial=0
+            )
+            return [items[start:stop] for start, stop in pairwise(bounds)]
+        rows = self.objects([field.name for field in type_], array.flatten(), len(array))
+        return [self._dense(row) for row in rows] if is_vector(type_) else rows
+
+    def _map(self, entries: list[Row]) -> Row:
+        pairs = (entry.values() for entry in entries)
+        members = {_key_text(key): value for key, value in pairs}
+        if len(members) < len(entries):
+            raise Misfit("is a map that has one key twice", _DAMAGE_HINT)
+        return members
+
+    def _dense(self, vector: Row) -> Row:
+        if vector["type"] != 0:
+            return vector["values"]
+        size, indices, values = vector["size"], vector["indices"], vector["values"]
+        sound = None not in (size, indices, values) and len(indices) == len(values)
+        if not sound or not all(index in range(size) for index in indices):
+            raise Misfit("is a sparse vector whose indices do not fit it", _DAMAGE_HINT)
+        if size > self._limits.expansion:
+            raise self._limits.exceeded("expansion", f"a sparse vector of {size:,} values")
+        dense = [0.0] * size
+        for index, value in zip(indices, values, strict=True):
+            dense[index] = value
+        return dense
+
+    def _moments(self, array: Arrow) -> list[Row]:
+        schema = from_arrow(array.type)
+        if schema in ("long", "string"):
+            return self.of(array.cast(arrow_field("", schema).type))
+        array = array.cast(arrow_field("", schema).type)
+        numbers = array.view(pa.int32() if schema["type"] == "int" else pa.int64())
+        return _each(loader(kind_of(schema)), numbers.to_pylist())
+
+
+def _key_text(key: Row) -> str:
+    plain = jsonable(key)
+    if isinstance(plain, dict | list):
+        import json
+
+        return json.dumps(plain, separators=(",", ":"))
+    return to_text(plain)

@@ -1,0 +1,1 @@
+"""TFRecord: its frames, its batches and the words for its damage."""

@@ -1,0 +1,233 @@
+"""A batch of verified TFRecord frames, and the ways to look inside them."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, TypeVar
+
+from tfr_cli.decoders import load_decoder
+from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.example import (
+    EXAMPLE_DECODERS,
+    ROW_TYPES,
+    TRAP_FLAGS,
+    UNKNOWN_FIELDS,
+    refusal,
+    tensorflow_traps,
+)
+from tfr_cli.errors import DataError, LimitError, Problem
+from tfr_cli.formats.batch import BATCH_BYTES, LineBatch, PackedBatch, Places, RowBatch
+from tfr_cli.model.values import JsonStyle, Row, weight
+from tfr_cli.native.example import views as examples
+from tfr_cli.native.example import wire
+from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets, pack_frames, split_frames
+from tfr_cli.storage.base import Buffer
+
+_Result = TypeVar("_Result")
+# Takes frames and the flags to stop at; gives its result, and the count and size that it took.
+ExampleWork = Callable[[Buffer, int], tuple[_Result, int, int]]
+_LONG_LINE = 8 * BATCH_BYTES
+_LITERAL_DECODERS = ("bytes", "utf-8", "json", "proto")
+
+
+class FrameBatch(PackedBatch):
+    decoder: str  # Never "auto": see `guessed`.
+    decoding: DecoderOptions
+    guessed: bool = False  # `auto` chose the decoder, so a record that fails it is judged anew.
+
+    @classmethod
+    def framed(
+        cls, data: Buffer, count: int, places: Places, decoder: str, decoding: DecoderOptions
+    ) -> Self:
+        batch = cls(data, count, places)
+        batch.decoder, batch.decoding = decoder, decoding
+        return batch
+
+    @classmethod
+    def of(
+        cls, payloads: list[bytes], places: Places, decoder: str, decoding: DecoderOptions
+    ) -> Self:
+        return cls.framed(pack_frames(payloads), len(payloads), places, decoder, decoding)
+
+    @property
+    def holds_examples(self) -> bool:
+        return self.decoder in EXAMPLE_DECODERS
+
+    def payloads(self) -> list[bytes]:
+        return split_frames(self.data)
+
+    def find_offsets(self) -> Sequence[int]:
+        return array("Q", frame_offsets(self.data))
+
+    def same_form(self, other: PackedBatch) -> bool:
+        return isinstance(other, FrameBatch) and other.decoder == self.decoder
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        if not self.holds_examples:
+            yield from self._decode_each()
+            return
+        sequence, types = self.decoder == "sequence-example", None if exact else ROW_TYPES
+        for found in self.walk_examples(
+            lambda frames, reject: examples.decode_examples(frames, reject, sequence, types)
+        ):
+            if isinstance(found, FrameBatch):
+                yield from found._judged_anew()
+            elif isinstance(found, Problem):
+                yield found
+            else:
+                rows, run = found
+                yield RowBatch(rows, run.places, run.size)
+
+    def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
+        if not self.holds_examples:
+            yield from super().json_lines(style)
+            return
+        how = (self.decoder == "sequence-example", style.quote_ints, style.unwrap)
+
+        def to_json(frames: Buffer, reject: int) -> tuple[bytes | None, int, int]:
+            if len(frames) > _LONG_LINE:
+                return None, *examples.scan_examples(frames, reject)
+            return examples.examples_to_json(frames, reject, *how)
+
+        for found in self.walk_examples(to_json):
+            if isinstance(found, FrameBatch):
+                yield from PackedBatch.json_lines(found, style)
+            elif isinstance(found, Problem):
+                yield found
+            else:
+                text, run = found
+                yield (
+                    _LongLines(run, how) if text is None else LineBatch(text, run.count, run.places)
+                )
+
+    def check(self) -> Iterator[Problem]:
+        """Unlike decoding, this never falls back on another type."""
+        if not self.holds_examples:
+            strict = self.framed(self.data, self.count, self.places, self.decoder, self.decoding)
+            yield from (item for item in strict._decode_each() if isinstance(item, Problem))
+            return
+        for result, run in self.runs(scan_only, TRAP_FLAGS):
+            if not isinstance(result, _Odd):
+                continue
+            flags = run._flags()
+            if error := self._refusal(flags):
+                yield error.problem._replace(place=run.places[0])
+            else:
+                yield from (trap._replace(place=run.places[0]) for trap in tensorflow_traps(flags))
+
+    def walk_examples(
+        self, work: ExampleWork[_Result]
+    ) -> Iterator[tuple[_Result, FrameBatch] | FrameBatch | Problem]:
+        """Each run of Examples with what `work` made of it, in order.
+
+        Any other record comes as a problem or, if the decoder was guessed, as a batch of one.
+        """
+        for result, run in self.runs(work):
+            if not isinstance(result, _Odd):
+                yield result, run
+            elif self.guessed:
+                yield run
+            elif error := self._refusal(run._flags()):
+                yield error.problem._replace(place=run.places[0])
+            else:
+                yield Problem(
+                    "unknown-fields",
+                    "the payload has fields that an Example does not define, which are left out",
+                    "See them with --decoder proto.",
+                    run.places[0],
+                )
+                yield work(run.data, 0)[0], run
+
+    @property
+    def _rejected(self) -> int:
+        takes_sequences = self.guessed or self.decoder == "sequence-example"
+        return UNKNOWN_FIELDS | (0 if takes_sequences else wire.SEQUENCE)
+
+    def _flags(self) -> int:
+        return wire.inspect_example(memoryview(self.data)[HEADER:-4])
+
+    def _refusal(self, flags: int) -> DataError | None:
+        if self.guessed:
+            flags &= ~wire.SEQUENCE
+        return refusal(flags, self.decoder == "sequence-example")
+
+    def runs(
+        self, work: ExampleWork[_Result], reject: int = 0
+    ) -> Iterator[tuple[_Result | _Odd, Self]]:
+        """The runs that `work` takes, and singly the records that it stops at."""
+        rest, row = memoryview(self.data), 0
+        while row < self.count:
+            result: _Result | _Odd
+            result, count, size = work(rest, self._rejected | reject)
+            if not count:
+                result, count, size = _Odd(), 1, int.from_bytes(rest[:8], "little") + FRAMING
+            places = self.places.take(range(row, row + count))
+            yield result, self.repacked(rest[:size], count, places)
+            rest, row = rest[size:], row + count
+
+    def _decode_each(self) -> Iterator[RowBatch | Problem]:
+        decode = load_decoder(self.decoder, self.decoding).decode
+        expands = self.decoder not in _LITERAL_DECODERS
+        rows: list[Row] = []
+        size = 0
+
+        def finished(stop: int) -> Iterator[RowBatch]:
+            nonlocal rows, size
+            if rows:
+                yield RowBatch(rows, self.places.take(range(stop - len(rows), stop)), size)
+            rows, size = [], 0
+
+        for at, payload in enumerate(self.payloads()):
+            try:
+                rows.append(decode(payload))
+            except DataError as error:
+                yield from finished(at)
+                if self.guessed and not isinstance(error, LimitError):
+                    yield from self.take(range(at, at + 1))._judged_anew()
+                else:
+                    yield error.problem._replace(place=self.places[at])
+                continue
+            # A few bytes of a tensor or a pickle can stand for millions of values.
+            size += max(len(payload) + FRAMING, weight(rows[-1]) if expands else 0)
+            if size > 2 * BATCH_BYTES:
+                yield from finished(at + 1)
+        yield from finished(self.count)
+
+    def _judged_anew(self) -> Iterator[RowBatch | Problem]:
+        """One record that is not of the type that its file began with."""
+        from tfr_cli.decoders.auto import judge
+
+        payload = self.payloads()[0]
+        decoder = judge(payload) if payload else "bytes"
+        if decoder == self.decoder:
+            decoder = "bytes"
+        yield Problem(
+            "mixed-payloads",
+            f"the file began with {self.decoder} payloads, but this one is read as {decoder}",
+            "Name a --decoder to read all records as one type, or to make this an error.",
+            self.places[0],
+        )
+        yield from self.framed(self.data, 1, self.places, decoder, self.decoding).decode()
+
+
+class _Odd:
+    """Stands for the result of a record that the work on Examples would not take."""
+
+
+def scan_only(frames: Buffer, reject: int) -> tuple[None, int, int]:
+    return None, *examples.scan_examples(frames, reject)
+
+
+class _LongLines(LineBatch):
+    """JSON that is made only as it is written, since it can be six times the record's size."""
+
+    def __init__(self, records: FrameBatch, how: tuple[bool, bool, frozenset[str]]) -> None:
+        super().__init__(b"", records.count, records.places, records.offsets())
+        self.size, self._records, self._how = records.size, records, how
+
+    def take(self, rows: Sequence[int]) -> Any:
+        return _LongLines(self._records.take(rows), self._how)
+
+    def write_to(self, write: Callable[[Buffer], object]) -> None:
+        examples.stream_examples_json(self._records.data, *self._how, write)

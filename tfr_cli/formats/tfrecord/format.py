@@ -1,0 +1,147 @@
+"""The TFRecord format."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import cached_property
+from typing import Any
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.formats.base import Reader, Span, Writer
+from tfr_cli.formats.batch import Batch, Item, Places
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats.tfrecord.frames import FrameReader, Frames
+from tfr_cli.formats.tfrecord.window import CHUNK, Window
+from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets
+from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
+from tfr_cli.storage.streams import Peekable, open_stream
+
+_LARGEST_FOR_SPARK = 2**31 - 1
+
+
+class TfrecordReader(Reader):
+    splittable = True
+    decoder: str | None = None  # What `auto` made of the file's first payload that is not empty.
+    _oversized: Place | None = None
+
+    def batches(self, span: Span) -> Iterator[Item]:
+        source, options = self.source, self.options
+        if options.decoder != "auto":
+            self.decoder = options.decoder
+        elif options.keep and span.start:
+            self._judge_from_start()
+        with ExitStack() as stack:
+            stream = source.stream
+            if span.start:
+                stop = span.stop and span.stop + CHUNK  # The last record runs past the span.
+                stream = stack.enter_context(closing(open_stream(source.input, span.start, stop)))
+            frames = self._frames(Window(stream, span.start, source.size))
+            start = span.start if span.aligned else frames.search.next_frame(span.start, span.stop)
+            self.began, self.next_record = start, span.first
+            if start is None:
+                return
+            self.position = start
+            for piece in frames.read(start, span.stop):
+                first, self.position = self.next_record, piece.end
+                if isinstance(piece, Frames):
+                    self.next_record += piece.records
+                    yield self._batch(piece, first)
+                else:
+                    from tfr_cli.formats.tfrecord.damage import explain
+
+                    self.next_record += 1
+                    yield explain(piece, Place(source.input.path, first, piece.start), self)
+
+    def portability(self) -> list[Problem]:
+        source, reasons = self.source, []
+        if source.compression not in TENSORFLOW_TYPES:
+            reasons.append(f"TensorFlow cannot read {source.compression} compression")
+        if source.compression != "none":
+            from tfr_cli.storage.compression.decompress import Decompressed
+
+            assert isinstance(source.stream, Peekable)
+            assert isinstance(source.stream.stream, Decompressed)
+            reasons += source.stream.stream.portability()
+        hint, place = (
+            "Rewrite it with `tfr convert FILE -o NEW.tfrecord.gz`.",
+            Place(source.input.path),
+        )
+        problems = [Problem("portability", why, hint, place, topic=why) for why in reasons]
+        if self._oversized:
+            why = "a record is 2 GiB or more, which protobuf and Spark's connectors refuse"
+            hint = "Store so large a value in several records."
+            problems.append(Problem("portability", why, hint, self._oversized, topic=why))
+        return problems
+
+    def _frames(self, window: Window) -> FrameReader:
+        options = self.options
+        largest = options.limits.record if options.keep else None
+        return FrameReader(window, largest, options.verify, options.recover)
+
+    def _batch(self, frames: Frames, first: int) -> FrameBatch:
+        path, options = self.source.input.path, self.options
+        if self.decoder is None and options.keep:
+            self.decoder = _judge(frames.data)
+        places = Places(path, first, _Offsets(frames))
+        decoder = self.decoder or "example"
+        batch = FrameBatch.framed(frames.data, frames.records, places, decoder, options.decoding)
+        batch.size, batch.guessed = frames.end - frames.start, options.decoder == "auto"
+        if batch.size - FRAMING > _LARGEST_FOR_SPARK and not self._oversized:
+            self._oversized = Place(path, offset=frames.start)
+        return batch
+
+    def _judge_from_start(self) -> None:
+        """So that every span of a file is read as one pass would read it."""
+        for piece in self._frames(Window(self.source.stream, 0, self.source.size)).read(0, None):
+            if isinstance(piece, Frames) and (decoder := _judge(piece.data)):
+                self.decoder = decoder
+                return
+
+
+def _judge(frames: memoryview) -> str | None:
+    from tfr_cli.native.example.wire import SEQUENCE, inspect_example
+
+    for at in range(0, len(frames), FRAMING):
+        if length := int.from_bytes(frames[at : at + 8], "little"):
+            payload = frames[at + HEADER : at + HEADER + length]
+            if (flags := inspect_example(payload)) in (0, SEQUENCE):
+                return "sequence-example" if flags else "example"
+            from tfr_cli.decoders.auto import judge
+
+            return judge(bytes(payload))
+    return None
+
+
+class _Offsets(Sequence[int]):
+    """Where each record of a run starts in its file, worked out on first use."""
+
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
+
+    @cached_property
+    def _within(self) -> array[int]:
+        return array("Q", frame_offsets(self._frames.data))
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._frames.start + self._within[row]
+
+    def __iter__(self) -> Iterator[int]:
+        return map(self._frames.start.__add__, self._within[: len(self)])
+
+    def __len__(self) -> int:
+        return self._frames.records
+
+
+class TfrecordWriter(Writer):
+    def encode(self, batch: Batch) -> Iterator[Item]:
+        if isinstance(batch, FrameBatch) and self.options.encoder is None:
+            yield batch
+        else:
+            from tfr_cli.formats.tfrecord.to_example import encode_payloads
+
+            yield from encode_payloads(batch, self.options)
+
+
+READER, WRITER = TfrecordReader, TfrecordWriter

@@ -1,0 +1,1 @@
+"""Avro schemas, which are the type model of every table."""

@@ -1,0 +1,193 @@
+"""Reading and building the types of tables: expanded Avro schemas, in which any name is legal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from tfr_cli.limits import Limits
+from tfr_cli.model.avro_schema.documents import expanded
+from tfr_cli.model.avro_schema.graph import ORIGINAL_NAME, PRIMITIVES
+from tfr_cli.model.values import Row, Schema
+
+PAYLOAD = "tfr.payload"  # Marks a record whose one field is a TFRecord's payload.
+PAYLOAD_FIELD = "payload"
+WIDE_INTEGER = "tfr.integer"  # Marks a decimal that stands for integers past int64.
+INTEGERS = frozenset({"int", "long", "integer"})
+FRACTIONS = frozenset({"float", "double", "decimal", "big-decimal"})
+NUMBERS = INTEGERS | FRACTIONS
+SEQUENCE_PARTS = ("context", "feature_lists")
+_WIDER = [("int", "long"), ("int", "double"), ("float", "double"), ("string", "bytes")]
+
+
+def kind_of(schema: Schema) -> str:
+    """The logical type if there is one, else Avro's own; or union, integer or recursive."""
+    if isinstance(schema, list):
+        return "union"
+    if isinstance(schema, str):
+        return schema if schema in PRIMITIVES else "recursive"
+    return "integer" if WIDE_INTEGER in schema else str(schema.get("logicalType", schema["type"]))
+
+
+def is_moment(kind: str) -> bool:
+    return kind == "date" or "time" in kind
+
+
+def branches(schema: Schema) -> list[Schema]:
+    """The types that a value may have, null aside."""
+    choices = schema if isinstance(schema, list) else [schema]
+    return [choice for choice in choices if kind_of(choice) != "null"]
+
+
+def is_nullable(schema: Schema) -> bool:
+    choices = schema if isinstance(schema, list) else [schema]
+    return any(kind_of(choice) == "null" for choice in choices)
+
+
+def union(choices: list[Schema], nullable: bool = False) -> Schema:
+    choices = ["null", *choices] if nullable or not choices else choices
+    return choices[0] if len(choices) == 1 else choices
+
+
+def optional(schema: Schema) -> Schema:
+    return schema if is_nullable(schema) else union(branches(schema), nullable=True)
+
+
+def required(schema: Schema) -> Schema:
+    return union(branches(schema))
+
+
+def array_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
+
+
+def wide_integer(digits: int) -> Schema:
+    decimal = {"type": "bytes", "logicalType": "decimal", "precision": digits, "scale": 0}
+    return {**decimal, WIDE_INTEGER: True}
+
+
+def record_of(columns: dict[str, Schema], name: str = "Row") -> Schema:
+    return with_columns({"type": "record", "name": name, "fields": []}, columns)
+
+
+def columns_of(schema: Schema) -> dict[str, Schema]:
+    """A record's fields, with their types. Any other type has none."""
+    records = [branch for branch in branches(schema) if kind_of(branch) == "record"]
+    return {field["name"]: field["type"] for record in records for field in record["fields"]}
+
+
+def with_columns(record: Schema, columns: dict[str, Schema]) -> Schema:
+    """`record` with these fields. One that is unchanged keeps its doc, default and aliases."""
+    old = {field["name"]: field for field in record["fields"]}
+    fields = [
+        old[name] if name in old and old[name]["type"] == type_ else _field(name, type_)
+        for name, type_ in columns.items()
+    ]
+    return {**record, "fields": fields}
+
+
+def _field(name: str, type_: Schema) -> dict[str, Any]:
+    starts_null = type_ == "null" or (isinstance(type_, list) and type_[:1] == ["null"])
+    return {"name": name, "type": type_, **({"default": None} if starts_null else {})}
+
+
+def is_sequence_row(row: Row) -> bool:
+    """Whether `row` has the JSON form of a SequenceExample."""
+    if not isinstance(row, dict) or "feature_lists" not in row:
+        return False
+    parts = all(part is None or isinstance(part, dict) for part in row.values())
+    return parts and row.keys() <= set(SEQUENCE_PARTS) and any(v is not None for v in row.values())
+
+
+def is_sequence(schema: Schema) -> bool:
+    columns = columns_of(schema)
+    kinds = {kind_of(branch) for part in columns.values() for branch in branches(part)}
+    named = "feature_lists" in columns and columns.keys() <= set(SEQUENCE_PARTS)
+    return named and bool(kinds) and kinds <= {"record", "map"}
+
+
+def holds_payloads(schema: Schema) -> bool:
+    marked = isinstance(schema, dict) and PAYLOAD in schema
+    return marked and list(columns_of(schema)) == [PAYLOAD_FIELD]
+
+
+def table_type(avro_schema: Schema, limits: Limits) -> Schema:
+    """The type of the rows that are read with `avro_schema`: fields have their original names."""
+    fields = 0
+
+    def visit(schema: Schema) -> Schema:
+        nonlocal fields
+        if isinstance(schema, list):
+            return [visit(branch) for branch in schema]
+        if isinstance(schema, str):
+            return schema
+        if "fields" not in schema:
+            return schema | {key: visit(schema[key]) for key in schema.keys() & {"items", "values"}}
+        fields += len(schema["fields"])
+        if fields > limits.features:
+            raise limits.exceeded("features", "the number of fields in the schema")
+        return schema | {"fields": [restored(field) for field in schema["fields"]]}
+
+    def restored(field: dict[str, Any]) -> dict[str, Any]:
+        rest = {key: value for key, value in field.items() if key != ORIGINAL_NAME}
+        return rest | {
+            "name": field.get(ORIGINAL_NAME, field["name"]),
+            "type": visit(field["type"]),
+        }
+
+    return visit(expanded(avro_schema))
+
+
+def merged(schemas: Iterable[Schema]) -> Schema:
+    """A type that holds every value of all these. Records merge by their fields' names."""
+    found: dict[str, Schema] = {}
+    nullable = False
+    for schema in schemas:
+        nullable |= is_nullable(schema)
+        for branch in branches(schema):
+            kind = kind_of(branch)
+            found[kind] = _merged_alike(found[kind], branch) if kind in found else branch
+    for narrow, wide in _WIDER:
+        if wide in found:
+            found.pop(narrow, None)
+    return union(list(found.values()), nullable)
+
+
+def _merged_alike(one: Schema, other: Schema) -> Schema:
+    if one == other:
+        return one
+    match kind_of(one):
+        case "record":
+            ours, theirs = columns_of(one), columns_of(other)
+            both = {n: merged([ours.get(n, "null"), theirs.get(n, "null")]) for n in ours | theirs}
+            return with_columns(one, both)
+        case "array":
+            return array_of(merged([one["items"], other["items"]]))
+        case "map":
+            return {"type": "map", "values": merged([one["values"], other["values"]])}
+        case "enum":
+            return one | {"symbols": list(dict.fromkeys(one["symbols"] + other["symbols"]))}
+        case "fixed":
+            return one if one["size"] == other["size"] else "bytes"
+        case "decimal" | "integer":
+            scale = max(side.get("scale", 0) for side in (one, other))
+            whole = max(side["precision"] - side.get("scale", 0) for side in (one, other))
+            return one | {"type": "bytes", "precision": whole + scale, "scale": scale}
+    return one
+
+
+def described(schema: Schema) -> str:
+    """A type in a few words, for messages."""
+    return " or ".join(map(_described_branch, branches(schema))) or "null"
+
+
+def _described_branch(schema: Schema) -> str:
+    kind = kind_of(schema)
+    if kind in ("array", "map"):
+        inner = described(schema["items" if kind == "array" else "values"])
+        return f"{'list' if kind == 'array' else kind} of {inner}"
+    if kind == "decimal":
+        return f"decimal({schema['precision']},{schema.get('scale', 0)})"
+    return {"long": "int64", "int": "int32", "double": "float64", "float": "float32"}.get(
+        kind, kind
+    )

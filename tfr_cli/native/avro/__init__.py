@@ -1,0 +1,1 @@
+"""Loops over Avro's binary rows."""

@@ -1,0 +1,131 @@
+"""The loops over Avro's binary rows. Of those that read, all but `avro_scan` raise ValueError
+at unsound ones.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable
+from typing import Any
+
+from tfr_cli.native import Buffer, compiled
+from tfr_cli.native.avro import program as avro
+from tfr_cli.native.avro.program import Defaults, Fault, Feature, Node, Program
+
+Piece = tuple[int, int, int]  # Rows, their bytes, and their cost.
+Loss = tuple[str, int, float, int]  # A feature, its first changed row and value, and how many.
+
+
+@compiled
+def avro_scan(
+    program: Program, data: Buffer, count: int, most: int, /
+) -> tuple[int, int, list[Piece], bool]:
+    """Check that `data` is exactly `count` rows.
+
+    Returns a fault code, the rows before the fault, and for sound data: pieces that each cost
+    about `most`, and whether some logical value is out of range. The cost adds the number of
+    values to the bytes, since a few bytes can stand for many.
+    """
+    from tfr_cli.native.avro.logical import in_range
+    from tfr_cli.native.avro.walk import Walker
+
+    out_of_range = False
+
+    def note(node: Node, value: Any) -> None:
+        nonlocal out_of_range
+        if node.logical and not in_range(node, value):
+            out_of_range = True
+
+    if count * program.nodes[-1].hollow > program.expansion:
+        return avro.TOO_MANY, 0, [], False
+    walker = Walker(program, data, note, every_item=False)
+    pieces, before = [], (0, 0, 0)
+    for row in range(count):
+        try:
+            walker.row()
+        except Fault as fault:
+            return fault.code, row, [], False
+        now = (row + 1, walker.at, walker.at + 2 * walker.values)
+        if row + 1 == count or now[2] - before[2] >= most:
+            pieces.append((now[0] - before[0], now[1] - before[1], now[2] - before[2]))
+            before = now
+    if walker.at < len(data):
+        return avro.LEFT_OVER, count, [], False
+    return avro.SOUND, count, pieces, out_of_range
+
+
+@compiled
+def avro_offsets(program: Program, data: Buffer, count: int, /) -> bytes:
+    """The `count + 1` boundaries of the rows, as the bytes of an `array("Q")`."""
+    from tfr_cli.native.avro.walk import Walker
+
+    walker = Walker(program, data, lambda node, value: None, every_item=False)
+    offsets = array("Q", [0])
+    for _ in range(count):
+        walker.row()
+        offsets.append(walker.at)
+    return offsets.tobytes()
+
+
+@compiled
+def avro_rearrange(
+    program: Program, data: Buffer, count: int, parts: tuple[bytes | int, ...], /
+) -> bytes:
+    """Each row, a record, as `parts`: constant bytes, and its own fields by number."""
+    from tfr_cli.native.avro.walk import Walker
+
+    walker, out = Walker(program, data, lambda node, value: None, every_item=False), bytearray()
+    for _ in range(count):
+        bounds = [walker.at]
+        for field in program.nodes[-1].children:
+            walker.row(field)
+            bounds.append(walker.at)
+        for part in parts:
+            out += data[bounds[part] : bounds[part + 1]] if isinstance(part, int) else part
+    return bytes(out)
+
+
+@compiled
+def avro_rows(
+    program: Program, data: Buffer, count: int, exact: bool, convert: Callable[[Node, Any], Any], /
+) -> list[Any]:
+    """The rows as values. `convert` gives a logical value; `exact` widens float32 bit for bit."""
+    from tfr_cli.native.avro.walk import Walker
+    from tfr_cli.native.floats import shortest
+
+    def finish(node: Node, value: Any) -> Any:
+        if node.logical:
+            return convert(node, value)
+        return shortest(value) if node.op == avro.FLOAT and not exact else value
+
+    walker = Walker(program, data, finish)
+    return [walker.row() for _ in range(count)]
+
+
+@compiled
+def avro_json(program: Program, data: Buffer, count: int, quote_ints: bool, /) -> bytes | None:
+    """The rows as lines of JSON, or None if a map repeats a key."""
+    from tfr_cli.native.avro.output import json_lines
+
+    return json_lines(program, data, count, quote_ints)
+
+
+@compiled
+def avro_examples(
+    program: Program, data: Buffer, count: int, features: tuple[Feature, ...], /
+) -> tuple[bytes, list[Loss]] | None:
+    """The rows as framed Examples, and the doubles that float32 changed.
+
+    None if an array holds a null, or a double is too large for a float32.
+    """
+    from tfr_cli.native.avro.output import framed_examples
+
+    return framed_examples(program, data, count, features)
+
+
+@compiled
+def avro_encode(program: Program, defaults: Defaults, rows: list[Any], /) -> list[bytes | None]:
+    """Each row's encoding; None for one that is not plain, and needs the general encoder."""
+    from tfr_cli.native.avro.plain import PlainEncoder
+
+    return list(map(PlainEncoder(program, defaults).encode, rows))

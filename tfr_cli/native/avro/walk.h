@@ -1,0 +1,262 @@
+// Walks Avro's binary rows under a compiled schema. `native/avro_program.py` explains the program.
+#pragma once
+
+#include "support/binding.h"
+
+namespace tfr::avro {
+
+enum Op {
+  kNull, kBoolean, kInt, kLong, kFloat, kDouble, kBytes, kString,
+  kFixed, kEnum, kUnion, kRecord, kArray, kMap,
+};
+
+enum Logical {
+  kPlain, kDecimal, kBigDecimal, kUuid, kDuration, kDate, kTime, kTimestamp, kLocalTimestamp,
+};
+
+enum FaultCode {
+  kSound, kCut, kLeftOver, kBadNumber, kBadBoolean, kBadLength,
+  kBadText, kBadSymbol, kBadBranch, kBadRun, kTooDeep, kTooMany,
+};
+
+struct Fault : std::runtime_error {
+  explicit Fault(FaultCode code) : std::runtime_error("the Avro rows are not sound"), code(code) {}
+  FaultCode code;
+};
+
+struct Node {
+  Op op;
+  Logical logical;
+  uint64_t size, hollow;
+  int64_t scale;
+  size_t index;
+  std::vector<const Node*> children;
+  PyObject* names;  // Borrowed from the call's arguments, as `source` is.
+  PyObject* source;
+};
+
+inline Bytes utf8_of(PyObject* text) {
+  Py_ssize_t size;
+  const char* data = text ? PyUnicode_AsUTF8AndSize(text, &size) : nullptr;
+  if (!data) throw PythonError();
+  return Bytes(data, size);
+}
+
+class Program {
+ public:
+  explicit Program(PyObject* program) {
+    PyObject* sources;
+    parse_args(program, "O!LL", &PyTuple_Type, &sources, &depth, &expansion);
+    nodes.resize(PyTuple_Size(sources));
+    if (nodes.empty()) throw std::invalid_argument("a program needs a node");
+    for (size_t i = 0; i < nodes.size(); ++i) read_node(i, PyTuple_GetItem(sources, i));
+  }
+  Program(const Program&) = delete;
+  const Node& root() const { return nodes.back(); }
+
+  std::vector<Node> nodes;
+  long long depth, expansion;
+
+ private:
+  static int64_t number(PyObject* tuple, Py_ssize_t i) {
+    PyObject* item = PyTuple_GetItem(tuple, i);
+    const int64_t value = item ? PyLong_AsLongLong(item) : -1;
+    if (value == -1 && PyErr_Occurred()) throw PythonError();
+    return value;
+  }
+
+  // The reader passes the program once for each block, so this avoids PyArg_ParseTuple.
+  void read_node(size_t index, PyObject* source) {
+    Node& node = nodes[index];
+    node.index = index;
+    node.source = source;
+    node.op = static_cast<Op>(number(source, 0) & 15);
+    node.logical = static_cast<Logical>(number(source, 1) & 15);
+    node.size = number(source, 2);
+    node.scale = number(source, 3);
+    node.hollow = number(source, 4);
+    node.names = PyTuple_GetItem(source, 6);
+    if (!node.names) throw PythonError();
+    PyObject* children = PyTuple_GetItem(source, 5);
+    const Py_ssize_t count = PyTuple_Size(children);
+    if (count < 0) throw PythonError();
+    for (Py_ssize_t i = 0; i < count; ++i) node.children.push_back(&nodes.at(number(children, i)));
+    if (node.op >= kArray && count != 1) throw std::invalid_argument("items need one type");
+  }
+};
+
+inline int64_t take_long(Bytes& in) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < in.size(); ++i) {
+    const uint8_t byte = in[i];
+    if (i == 9 && byte > 1) throw Fault(kBadNumber);
+    value |= static_cast<uint64_t>(byte & 0x7f) << (7 * i);
+    if (byte < 0x80) {
+      in.remove_prefix(i + 1);
+      return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
+    }
+  }
+  throw Fault(kCut);
+}
+
+inline Bytes take_fixed(Bytes& in, uint64_t size) {
+  Bytes value;
+  if (!take_bytes(in, size, value)) throw Fault(kCut);
+  return value;
+}
+
+inline Bytes take_sized(Bytes& in) {
+  const int64_t size = take_long(in);
+  if (size < 0) throw Fault(kBadLength);
+  return take_fixed(in, size);
+}
+
+inline Bytes take_text(Bytes& in) {
+  const Bytes text = take_sized(in);
+  if (!is_utf8(text)) throw Fault(kBadText);
+  return text;
+}
+
+// What a walk reports. A visitor hides the methods that it cares about.
+struct Visitor {
+  static constexpr bool kNeedsEveryItem = true;  // If not, one null stands for a run of them.
+  void null(const Node&) {}
+  void boolean(const Node&, bool) {}
+  void integer(const Node&, int64_t) {}
+  void real(const Node&, float) {}
+  void real(const Node&, double) {}
+  void bytes(const Node&, Bytes) {}  // Also strings and fixed.
+  void symbol(const Node&, size_t) {}
+  void open(const Node&) {}
+  void field(const Node&, size_t) {}
+  void item() {}
+  void key(Bytes) {}
+  void close(const Node&) {}
+};
+
+// Keeps its own stack, so that no nesting can overflow the thread's. Throws Fault.
+template <class V>
+class Walker {
+ public:
+  Walker(const Program& program, Bytes data, V& visitor)
+      : program_(program), size_(data.size()), in_(data), visitor_(visitor) {}
+
+  void row() { value(program_.root()); }
+  void value(const Node& node) {
+    unstored_ = program_.expansion;
+    enter(&node);
+    while (!stack_.empty()) {
+      if (const Node* next = advance(stack_.back())) {
+        enter(next);
+      } else {
+        visitor_.close(*stack_.back().node);
+        stack_.pop_back();
+      }
+    }
+  }
+  size_t position() const { return size_ - in_.size(); }
+
+  uint64_t values = 0;  // How many have been passed, in all rows.
+
+ private:
+  static constexpr size_t kUnsized = SIZE_MAX;
+  struct Frame {
+    const Node* node;
+    uint64_t counter;  // A record's next field, or the items left in a run.
+    size_t run_end;
+  };
+
+  void enter(const Node* node) {
+    while (node->op == kUnion) {
+      const uint64_t branch = take_long(in_);
+      if (branch >= node->children.size()) throw Fault(kBadBranch);
+      node = node->children[branch];
+      if (node->hollow) ++unstored_;  // The index stored this one.
+    }
+    if (node->hollow) {
+      if (node->hollow > unstored_) throw Fault(kTooMany);
+      --unstored_;
+    }
+    ++values;
+    if (node->op < kUnion) return scalar(*node);
+    if (stack_.size() >= static_cast<size_t>(program_.depth)) throw Fault(kTooDeep);
+    stack_.push_back({node, 0, kUnsized});
+    visitor_.open(*node);
+  }
+
+  void scalar(const Node& node) {
+    switch (node.op) {
+      case kBoolean: {
+        const uint8_t byte = take_fixed(in_, 1)[0];
+        if (byte > 1) throw Fault(kBadBoolean);
+        return visitor_.boolean(node, byte);
+      }
+      case kInt:
+      case kLong: {
+        const int64_t value = take_long(in_);
+        if (node.op == kInt && value != static_cast<int32_t>(value)) throw Fault(kBadNumber);
+        return visitor_.integer(node, value);
+      }
+      case kFloat: return visitor_.real(node, load<float>(take_fixed(in_, 4).data()));
+      case kDouble: return visitor_.real(node, load<double>(take_fixed(in_, 8).data()));
+      case kBytes: return visitor_.bytes(node, take_sized(in_));
+      case kString: return visitor_.bytes(node, take_text(in_));
+      case kFixed: return visitor_.bytes(node, take_fixed(in_, node.size));
+      case kEnum: {
+        const uint64_t symbol = take_long(in_);
+        if (symbol >= node.size) throw Fault(kBadSymbol);
+        return visitor_.symbol(node, symbol);
+      }
+      default: return visitor_.null(node);
+    }
+  }
+
+  // The type of the container's next value, or null at its end.
+  const Node* advance(Frame& frame) {
+    const Node& node = *frame.node;
+    if (node.op == kRecord) {
+      if (frame.counter == node.children.size()) return nullptr;
+      visitor_.field(node, frame.counter);
+      return node.children[frame.counter++];
+    }
+    if (!frame.counter && !begin_run(frame)) return nullptr;
+    --frame.counter;
+    if (node.op == kMap) {
+      visitor_.key(take_text(in_));
+    } else {
+      visitor_.item();
+    }
+    return node.children[0];
+  }
+
+  bool begin_run(Frame& frame) {
+    if (frame.run_end != kUnsized && frame.run_end != position()) throw Fault(kBadRun);
+    frame.run_end = kUnsized;
+    const int64_t count = take_long(in_);
+    frame.counter = count < 0 ? 0 - static_cast<uint64_t>(count) : count;
+    if (count < 0) {
+      const uint64_t size = take_long(in_);
+      if (size > in_.size()) throw Fault(kBadRun);
+      frame.run_end = position() + size;
+    }
+    const uint64_t hollow = frame.node->op == kArray ? frame.node->children[0]->hollow : 0;
+    if (hollow && count) {
+      if (frame.counter > unstored_ / hollow) throw Fault(kTooMany);
+      if constexpr (!V::kNeedsEveryItem) {
+        unstored_ -= (frame.counter - 1) * hollow;
+        values += (frame.counter - 1) * hollow;
+        frame.counter = 1;
+      }
+    }
+    return count != 0;
+  }
+
+  const Program& program_;
+  const size_t size_;
+  Bytes in_;
+  V& visitor_;
+  std::vector<Frame> stack_;
+  uint64_t unstored_ = 0;  // How many more values the row may have that take no bytes.
+};
+
+}  // namespace tfr::avro

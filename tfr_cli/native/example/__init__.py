@@ -1,0 +1,1 @@
+"""Loops over Examples and SequenceExamples in their wire format."""

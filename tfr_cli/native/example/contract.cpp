@@ -1,0 +1,307 @@
+// Checks framed Examples against rules. The twin, native/contract.py, explains the tuples.
+#include <algorithm>
+#include <cmath>
+
+#include "example/wire.h"
+#include "frames/framing.h"
+#include "support/name_index.h"
+#include "support/state.h"
+
+namespace tfr {
+namespace {
+
+enum Breach { kMissing, kType, kLength, kSteps, kMin, kMax, kValues, kFinite, kExtra, kUnnamed, kFlag };
+
+struct Counter {
+  size_t total = 0, unlisted = 0;
+};
+
+struct Rule {
+  int kind = kNoKind, required = 0, finite = 0, never_nan = 0;
+  size_t min_length = 0, max_length = 0, min_steps = 0, max_steps = 0;
+  bool bounded = false, listed = false;
+  int64_t min_int = INT64_MIN, max_int = INT64_MAX;
+  float min_float = -INFINITY, max_float = INFINITY;
+  NameIndex allowed;
+  size_t present = 0, last_present = SIZE_MAX;
+  Counter counters[kExtra + 1];
+};
+
+struct Section {
+  NameIndex names;
+  std::vector<Rule> rules;
+  std::vector<uint32_t> watched;  // The required ones whose absences are still listed singly.
+  size_t declared = 0;
+};
+
+struct Violation {
+  size_t row;
+  int section;
+  std::string name;
+  Breach breach;
+  Kind kind;  // Of `actual`: int64 for a kind, a count or a flag too.
+  std::string actual;
+  Py_ssize_t step;
+};
+
+template <class T>
+Bytes bytes_of(const T& value) {
+  return Bytes(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// Floats that are equal, or both NaN, have the same bits after this.
+float normal(float value) { return std::isnan(value) ? NAN : value == 0 ? 0.0f : value; }
+
+class Checker {
+ public:
+  static constexpr const char* kName = "checker";
+  Section sections[2];
+  int extras_allowed = 0;
+  uint32_t watched_flags = 0;
+  size_t most_listed = 0, most_extras = 0;
+  std::vector<Violation> found;
+
+  void check_record(const ExampleParser& record, uint32_t flags, size_t row) {
+    row_ = row;
+    for (int bit = 0; (flags & watched_flags) >> bit; ++bit) {
+      if (flags & watched_flags & 1u << bit) note_number(flags_[bit], 0, "", kFlag, 1 << bit);
+    }
+    for (const Feature& feature : record.features) {
+      if (Rule* rule = feature.kind ? rule_for(0, feature.name) : nullptr) {
+        reported_ = 0;
+        check_values(*rule, 0, feature.name, feature, -1);
+      }
+    }
+    check_presence(0);
+    for (const FeatureList& list : record.lists) {
+      if (Rule* rule = rule_for(1, list.name)) check_list(*rule, list, record);
+    }
+    check_presence(1);
+    ++records_;
+  }
+
+  Ref take_unlisted() {
+    Ref all(PyList_New(0));
+    const auto take = [&](Counter& counter, int section, Bytes name, int breach, int flag) {
+      if (!counter.unlisted) return;
+      append(all, Py_BuildValue("iOiin", section, to_str(name).get(), breach, flag, counter.unlisted));
+      counter.unlisted = 0;
+    };
+    for (int bit = 0; bit < 31; ++bit) take(flags_[bit], 0, "", kFlag, 1 << bit);
+    for (int section = 0; section < 2; ++section) {
+      for (uint32_t id = 0; id < sections[section].rules.size(); ++id) {
+        Rule& rule = sections[section].rules[id];
+        if (rule.required) {  // Absence is counted by subtraction, so that it costs no time.
+          Counter& missing = rule.counters[kMissing];
+          missing.unlisted = records_ - rule.present - missing.total;
+          missing.total += missing.unlisted;
+        }
+        for (int breach = 0; breach <= kExtra; ++breach) {
+          take(rule.counters[breach], section, sections[section].names[id], breach, 0);
+        }
+      }
+    }
+    take(unnamed_, 0, "", kUnnamed, 0);
+    return all;
+  }
+
+ private:
+  void note(Counter& counter, int section, Bytes name, Breach breach, Kind kind, Bytes actual,
+            Py_ssize_t step = -1) {
+    if (++counter.total > most_listed) {
+      ++counter.unlisted;
+    } else {
+      found.push_back({row_, section, std::string(name), breach, kind, std::string(actual), step});
+    }
+  }
+
+  void note_number(Counter& counter, int section, Bytes name, Breach breach, int64_t actual = 0) {
+    note(counter, section, name, breach, kInt64, bytes_of(actual));
+  }
+
+  // Null for a name that is not in the contract.
+  Rule* rule_for(int number, Bytes name) {
+    Section& section = sections[number];
+    uint32_t id = section.names.find(name);
+    if (id < section.declared) {
+      Rule& rule = section.rules[id];
+      ++rule.present;
+      rule.last_present = records_;
+      return &rule;
+    }
+    if (extras_allowed) return nullptr;
+    if (id == NameIndex::kNone && extras_ < most_extras) {
+      ++extras_;
+      id = section.names.add(name);
+      section.rules.emplace_back();
+    }
+    if (id != NameIndex::kNone) {
+      note_number(section.rules[id].counters[kExtra], number, name, kExtra);
+    } else if (std::exchange(last_unnamed_, records_) != records_) {
+      note_number(unnamed_, number, name, kUnnamed);
+    }
+    return nullptr;
+  }
+
+  void check_presence(int number) {
+    Section& section = sections[number];
+    size_t kept = 0;
+    for (const uint32_t id : section.watched) {
+      Rule& rule = section.rules[id];
+      if (rule.last_present != records_) {
+        note_number(rule.counters[kMissing], number, section.names[id], kMissing);
+        if (rule.counters[kMissing].total >= most_listed) continue;
+      }
+      section.watched[kept++] = id;
+    }
+    section.watched.resize(kept);
+  }
+
+  void check_list(Rule& rule, const FeatureList& list, const ExampleParser& record) {
+    if (list.count < rule.min_steps || list.count > rule.max_steps) {
+      note_number(rule.counters[kSteps], 1, list.name, kSteps, list.count);
+    }
+    reported_ = 0;
+    for (size_t step = 0; step < list.count; ++step) {
+      check_values(rule, 1, list.name, record.steps[list.first + step], step);
+    }
+  }
+
+  void check_values(Rule& rule, int section, Bytes name, const Feature& feature, Py_ssize_t step) {
+    const auto report = [&](Breach breach, Kind kind, Bytes actual) {
+      if (reported_ & 1u << breach) return;
+      reported_ |= 1u << breach;
+      note(rule.counters[breach], section, name, breach, kind, actual, step);
+    };
+    const auto unlisted = [&](Bytes value) { return rule.listed && rule.allowed.find(value) == NameIndex::kNone; };
+    if (feature.kind && feature.kind != rule.kind) return report(kType, kInt64, bytes_of<int64_t>(feature.kind));
+    if (feature.count < rule.min_length || feature.count > rule.max_length) {
+      report(kLength, kInt64, bytes_of<int64_t>(feature.count));
+    }
+    if (!rule.bounded && !rule.listed && !rule.finite && !rule.never_nan) return;
+    if (feature.kind == kInt64) {
+      feature.each_int([&](int64_t value) {
+        if (value < rule.min_int) report(kMin, kInt64, bytes_of(value));
+        if (value > rule.max_int) report(kMax, kInt64, bytes_of(value));
+        if (unlisted(bytes_of(value))) report(kValues, kInt64, bytes_of(value));
+      });
+    } else if (feature.kind == kFloat) {
+      feature.each_float([&](float value) {
+        if (value < rule.min_float) report(kMin, kFloat, bytes_of(value));
+        if (value > rule.max_float) report(kMax, kFloat, bytes_of(value));
+        if (unlisted(bytes_of(normal(value)))) report(kValues, kFloat, bytes_of(value));
+        if (rule.finite ? !std::isfinite(value) : rule.never_nan && std::isnan(value)) {
+          report(kFinite, kFloat, bytes_of(value));
+        }
+      });
+    } else if (rule.listed) {
+      feature.each_bytes([&](Bytes value) {
+        if (unlisted(value)) report(kValues, kBytes, value.substr(0, kBytesShown));
+      });
+    }
+  }
+
+  static constexpr size_t kBytesShown = 1024;
+  size_t records_ = 0, row_ = 0, extras_ = 0, last_unnamed_ = SIZE_MAX;
+  uint32_t reported_ = 0;  // The breaches of the feature at hand, each of which counts once.
+  Counter flags_[31], unnamed_;
+};
+
+template <class Visit>
+void each_item(PyObject* items, Visit visit) {
+  const Ref iterator(PyObject_GetIter(items));
+  while (PyObject* item = PyIter_Next(iterator.get())) visit(Ref(item).get());
+  if (PyErr_Occurred()) throw PythonError();
+}
+
+void allow(Rule& rule, PyObject* value) {
+  View text;
+  long long integer;
+  float number;
+  const Ref one(PyTuple_Pack(1, value));
+  Bytes key;
+  if (rule.kind == kInt64) {
+    parse_args(one.get(), "L", &integer), key = bytes_of(integer);
+  } else if (rule.kind == kFloat) {
+    parse_args(one.get(), "f", &number), number = normal(number), key = bytes_of(number);
+  } else {
+    parse_args(one.get(), "y*", &text.buffer), key = text.bytes();
+  }
+  if (rule.allowed.find(key) == NameIndex::kNone) rule.allowed.add(key);
+}
+
+void add_rule(Section& section, PyObject* fields) {
+  const char* name;
+  Py_ssize_t name_size;
+  PyObject *range, *values;
+  Rule& rule = section.rules.emplace_back();
+  parse_args(fields, "s#ip(nn)(nn)OOpp", &name, &name_size, &rule.kind, &rule.required, &rule.min_length,
+             &rule.max_length, &rule.min_steps, &rule.max_steps, &range, &values, &rule.finite,
+             &rule.never_nan);
+  rule.bounded = range != Py_None;
+  if (rule.bounded && rule.kind == kInt64) parse_args(range, "LL", &rule.min_int, &rule.max_int);
+  if (rule.bounded && rule.kind == kFloat) parse_args(range, "ff", &rule.min_float, &rule.max_float);
+  rule.listed = values != Py_None;
+  if (rule.listed) each_item(values, [&](PyObject* value) { allow(rule, value); });
+  if (section.names.find(Bytes(name, name_size)) != NameIndex::kNone) throw std::invalid_argument("a name is repeated");
+  const uint32_t id = section.names.add(Bytes(name, name_size));
+  if (rule.required) section.watched.push_back(id);
+  ++section.declared;
+}
+
+PyObject* new_checker(PyObject* args) {
+  auto checker = std::make_unique<Checker>();
+  PyObject* rules[2];
+  parse_args(args, "OOpInn", &rules[0], &rules[1], &checker->extras_allowed, &checker->watched_flags,
+             &checker->most_listed, &checker->most_extras);
+  checker->watched_flags &= INT32_MAX;
+  for (int section = 0; section < 2; ++section) {
+    each_item(rules[section], [&](PyObject* fields) { add_rule(checker->sections[section], fields); });
+  }
+  return hold(std::move(checker));
+}
+
+Ref actual_of(const Violation& violation) {
+  const char* data = violation.actual.data();
+  if (violation.kind == kBytes) return to_bytes(violation.actual);
+  if (violation.kind == kFloat) return Ref(PyFloat_FromDouble(load<float>(data)));
+  return Ref(PyLong_FromLongLong(load<int64_t>(data)));
+}
+
+PyObject* check_examples(PyObject* args) {
+  PyObject* state;
+  View frames;
+  unsigned int reject;
+  parse_args(args, "Oy*I", &state, &frames.buffer, &reject);
+  Checker& checker = held<Checker>(state);
+  size_t count = 0, size = 0;
+  checker.found.clear();
+  without_gil([&] {
+    ExampleParser parser;
+    for (Bytes rest = frames.bytes(), payload; take_frame(rest, payload); ++count) {
+      const uint32_t flags = parser.parse(payload);
+      if (flags & (reject | kMalformed)) break;
+      checker.check_record(parser, flags, count);
+      size += payload.size() + kFraming;
+    }
+  });
+  Ref found(PyList_New(0));
+  for (const Violation& one : checker.found) {
+    append(found, Py_BuildValue("niOiOn", one.row, one.section, to_str(one.name).get(), one.breach,
+                                actual_of(one).get(), one.step));
+  }
+  return Py_BuildValue("Onn", found.get(), count, size);
+}
+
+PyObject* take_unlisted(PyObject* args) {
+  PyObject* state;
+  parse_args(args, "O", &state);
+  return held<Checker>(state).take_unlisted().release();
+}
+
+const Export<new_checker> export_new_checker("new_checker");
+const Export<check_examples> export_check_examples("check_examples");
+const Export<take_unlisted> export_take_unlisted("take_unlisted");
+
+}  // namespace
+}  // namespace tfr

@@ -1,0 +1,173 @@
+// Tallies the kinds, lengths and presence of features. The twin is native/profile.py.
+#include <algorithm>
+
+#include "example/wire.h"
+#include "frames/framing.h"
+#include "support/name_index.h"
+#include "support/state.h"
+
+namespace tfr {
+namespace {
+
+constexpr size_t kLengthsKept = 8;
+
+struct Lengths {
+  struct Tally {
+    size_t length, count, first;
+  };
+  size_t count = 0, first = 0;
+  bool complete = true;
+  std::vector<Tally> tallies;  // Once they are not complete: the least, then the greatest.
+
+  // Whether this record is now the first of something.
+  bool add(size_t length, size_t record) {
+    if (!count++) first = record;
+    for (Tally& tally : tallies) {
+      if (tally.length == length) return ++tally.count, false;
+    }
+    return add_new({length, 1, record});
+  }
+
+  bool add_new(Tally tally) {
+    if (!complete) {
+      if (tally.length > tallies[0].length && tally.length < tallies[1].length) return false;
+      tallies[tally.length > tallies[1].length] = tally;
+      return true;
+    }
+    tallies.push_back(tally);
+    if (tallies.size() > kLengthsKept) {
+      const auto [least, most] = std::minmax_element(
+          tallies.begin(), tallies.end(), [](const Tally& a, const Tally& b) { return a.length < b.length; });
+      tallies = {*least, *most};
+      complete = false;
+    }
+    return true;
+  }
+
+  Ref to_python() const {
+    Ref kept(PyDict_New());
+    for (const Tally& tally : tallies) {
+      const Ref value(Py_BuildValue("nn", tally.count, tally.first));
+      check(PyDict_SetItem(kept.get(), Ref(PyLong_FromSize_t(tally.length)).get(), value.get()));
+    }
+    return Ref(Py_BuildValue("nnOO", count, first, complete ? Py_True : Py_False, kept.get()));
+  }
+};
+
+struct Seen {
+  size_t streak = 0;
+  bool text = true;
+  Lengths kinds[4], steps;
+};
+
+struct Section {
+  NameIndex names;
+  std::vector<Seen> seen;
+
+  Seen& of(Bytes name, size_t position) {
+    const uint32_t id = names.find(name, position);
+    if (id != NameIndex::kNone) return seen[id];
+    names.add(name);
+    return seen.emplace_back();
+  }
+
+  Ref to_python() const {
+    Ref all(PyDict_New());
+    for (uint32_t id = 0; id < names.size(); ++id) {
+      const Seen& one = seen[id];
+      Ref kinds(PyDict_New());
+      for (int kind = kNoKind; kind <= kInt64; ++kind) {
+        if (!one.kinds[kind].count) continue;
+        check(PyDict_SetItem(kinds.get(), Ref(PyLong_FromLong(kind)).get(), one.kinds[kind].to_python().get()));
+      }
+      const Ref steps = one.steps.count ? one.steps.to_python() : Ref(Py_NewRef(Py_None));
+      const Ref value(Py_BuildValue("nOOO", one.streak, one.text ? Py_True : Py_False, kinds.get(), steps.get()));
+      check(PyDict_SetItem(all.get(), to_str(names[id]).get(), value.get()));
+    }
+    return all;
+  }
+};
+
+struct Profile {
+  static constexpr const char* kName = "profile";
+  size_t most_names = 0, records = 0, sequences = 0;
+  size_t streaks = 0;  // How many names every record so far has had.
+  Section features, lists;
+
+  bool full() const { return features.names.size() + lists.names.size() > most_names; }
+
+  bool add(const ExampleParser& record, uint32_t flags) {
+    const size_t streaks_before = std::exchange(streaks, 0);
+    bool notable = !records;
+    for (const Feature& feature : record.features) {
+      if (full()) break;
+      notable |= add_values(present(features.of(feature.name, &feature - record.features.data())), feature);
+    }
+    for (const FeatureList& list : record.lists) {
+      if (full()) break;
+      Seen& seen = present(lists.of(list.name, &list - record.lists.data()));
+      notable |= seen.steps.add(list.count, records);
+      for (size_t i = 0; i < list.count; ++i) notable |= add_values(seen, record.steps[list.first + i]);
+    }
+    ++records;
+    sequences += (flags & kSequence) != 0;
+    return notable || streaks < streaks_before;
+  }
+
+  Seen& present(Seen& seen) {
+    const bool unbroken = seen.streak == records;
+    seen.streak += unbroken;
+    streaks += unbroken;
+    return seen;
+  }
+
+  bool add_values(Seen& seen, const Feature& feature) {
+    if (feature.kind == kBytes && seen.text) {
+      feature.each_bytes([&](Bytes value) { seen.text = seen.text && is_utf8(value); });
+    }
+    return seen.kinds[feature.kind].add(feature.count, records);
+  }
+};
+
+PyObject* new_profile(PyObject* args) {
+  auto profile = std::make_unique<Profile>();
+  parse_args(args, "n", &profile->most_names);
+  return hold(std::move(profile));
+}
+
+PyObject* profile_examples(PyObject* args) {
+  PyObject* state;
+  View frames;
+  unsigned int reject;
+  parse_args(args, "Oy*I", &state, &frames.buffer, &reject);
+  Profile& profile = held<Profile>(state);
+  std::vector<size_t> notable;
+  size_t count = 0, size = 0;
+  without_gil([&] {
+    ExampleParser parser;
+    for (Bytes rest = frames.bytes(), payload; !profile.full() && take_frame(rest, payload); ++count) {
+      const uint32_t flags = parser.parse(payload);
+      if (flags & (reject | kMalformed)) break;
+      if (profile.add(parser, flags)) notable.push_back(count);
+      size += payload.size() + kFraming;
+    }
+  });
+  Ref rows(PyList_New(0));
+  for (const size_t row : notable) append(rows, PyLong_FromSize_t(row));
+  return Py_BuildValue("(OO)nn", rows.get(), profile.full() ? Py_True : Py_False, count, size);
+}
+
+PyObject* read_profile(PyObject* args) {
+  PyObject* state;
+  parse_args(args, "O", &state);
+  const Profile& profile = held<Profile>(state);
+  return Py_BuildValue("nOO", profile.sequences, profile.features.to_python().get(),
+                       profile.lists.to_python().get());
+}
+
+const Export<new_profile> export_new_profile("new_profile");
+const Export<profile_examples> export_profile_examples("profile_examples");
+const Export<read_profile> export_read_profile("read_profile");
+
+}  // namespace
+}  // namespace tfr

@@ -1,0 +1,1 @@
+"""Loops over TFRecord frames and other packed records."""

@@ -1,0 +1,1 @@
+"""The sketches that statistics are gathered in."""

@@ -1,0 +1,163 @@
+"""Brings the records of two datasets into one form, in which equal content has equal frames.
+
+If either holds Examples, the other's records are mapped to Examples. Otherwise they are compared
+as rows, since that mapping would narrow their floats and hide a difference.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from tfr_cli.contracts.contract import Contract
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.errors import Notices, Problem, error_for
+from tfr_cli.formats.batch import Batch, RowBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.native.frames.framing import pack_frames
+from tfr_cli.storage.base import Buffer
+
+if TYPE_CHECKING:
+    from tfr_cli.contracts.as_examples import ExampleMapper, Mapped
+
+_ANYTHING = Contract("example", {}, {}, extra_features=True)
+
+
+class Form:
+    """For one side. Every record becomes exactly one frame."""
+
+    def __init__(
+        self, dataset: Dataset, as_examples: bool, schema: Schema, contract: Contract
+    ) -> None:
+        self._decoding, self._as_examples = dataset.options.decoding, as_examples
+        self._schema, self._contract = schema, contract
+
+    @cached_property
+    def _mapper(self) -> ExampleMapper:
+        from tfr_cli.contracts.as_examples import ExampleMapper
+
+        contract = self._contract if self._as_examples else None
+        return ExampleMapper(self._decoding.limits, self._schema, contract)
+
+    def frames(self, batch: Batch) -> Iterator[FrameBatch]:
+        """A record that does not decode raises."""
+        if isinstance(batch, FrameBatch) and batch.holds_examples:
+            return iter([batch])
+        from tfr_cli.contracts.as_examples import featureless
+
+        if not featureless(batch):
+            return self._mapped(batch) if self._as_examples else self._plain(batch)
+        if isinstance(batch, FrameBatch):
+            return iter([self._opaque(batch.data, batch)])
+        return self._plain(batch)
+
+    def _opaque(self, frames: Buffer, like: Batch) -> FrameBatch:
+        """Beside Examples, such payloads may be Examples too."""
+        decoder = "example" if self._as_examples else "bytes"
+        batch = FrameBatch.framed(frames, like.count, like.places, decoder, self._decoding)
+        batch.guessed = True
+        return batch
+
+    def _mapped(self, batch: Batch) -> Iterator[FrameBatch]:
+        row = 0
+        for item in self._mapper.map(batch):
+            if not isinstance(item, Problem):
+                yield from self._where_it_fits(item, batch, row)
+                row += item.frames.count
+            elif item.severity == "error":
+                yield from self._plain(batch.take(range(row, row + 1)))
+                row += 1
+
+    def _where_it_fits(self, mapped: Mapped, batch: Batch, first: int) -> Iterator[FrameBatch]:
+        """A record that no Example could hold stays a row, and so equals none."""
+        misfits = {row for (row, _), unfit in mapped.unfit.items() if not unfit.kind}
+        start = 0
+        for fail, rows in groupby(range(mapped.frames.count), misfits.__contains__):
+            stop = start + sum(1 for _ in rows)
+            if fail:
+                yield from self._plain(batch.take(range(first + start, first + stop)))
+            else:
+                yield mapped.frames.take(range(start, stop))
+            start = stop
+
+    def _plain(self, batch: Batch) -> Iterator[FrameBatch]:
+        from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads
+
+        is_guess = isinstance(batch, FrameBatch) and batch.guessed
+        for item in batch.decode() if is_guess else self._mapper.rows(batch):
+            if isinstance(item, RowBatch):
+                wrapped = holds_payloads(batch.schema)
+                rows = [row[PAYLOAD_FIELD] for row in item.rows] if wrapped else item.rows
+                yield from self._framed_rows(rows, item)
+            elif item.severity == "error":
+                raise error_for(item)
+
+    def _framed_rows(self, rows: list[Row], batch: RowBatch) -> Iterator[FrameBatch]:
+        start = 0
+        for is_payload, group in groupby(rows, lambda row: isinstance(row, str | bytes)):
+            run = list(group)
+            like = batch.take(range(start, start := start + len(run)))
+            if is_payload:
+                yield self._opaque(pack_frames(list(map(_payload, run))), like)
+            else:
+                lines = [json_line(_canonical(row), JsonStyle())[:-1] for row in run]
+                yield FrameBatch.of(lines, like.places, "json", self._decoding)
+
+
+def _payload(row: str | bytes) -> bytes:
+    return row.encode(errors="surrogatepass") if isinstance(row, str) else row
+
+
+def _canonical(value: Row) -> Row:
+    """Keys sorted, null as absent, 1.0 as 1, and bytes as the text that they may spell."""
+    if isinstance(value, dict):
+        return {key: _canonical(value[key]) for key in sorted(value) if value[key] is not None}
+    if isinstance(value, list):
+        return [_canonical(item) for item in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return int(value) if value or math.copysign(1, value) > 0 else value
+    return bytes(value) if isinstance(value, bytes) else value
+
+
+def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
+    """Text declares no types, so it takes those of the other side."""
+    sides = first, second
+    if any("parquet" in side.formats() for side in sides):
+        first.rewindable()
+        second.rewindable()
+    starts = [side.first_batch() for side in sides]
+    examples = [isinstance(batch, FrameBatch) and batch.holds_examples for batch in starts]
+
+    def form(own: int) -> Form:
+        side, other, start = sides[own], sides[1 - own], starts[own]
+        if not any(examples):
+            schema = _csv_type(side, other, starts[1 - own]) if "csv" in side.formats() else None
+            return Form(side, False, schema, _ANYTHING)
+        untyped = start and start.schema is None and not examples[own]
+        return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING)
+
+    return form(0), form(1)
+
+
+def _contract_of(dataset: Dataset) -> Contract:
+    from tfr_cli.contracts.profile import Profile
+
+    dataset.rewindable()
+    return dataset.summarise(partial(Profile, dataset.options.limits)).contract()
+
+
+def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema:
+    from tfr_cli.model.types import table_type
+    from tfr_cli.operations.schema import inferred_type
+
+    if others_start and others_start.schema is not None:
+        return table_type(others_start.schema, side.options.limits)
+    if "csv" in other.formats():
+        side.rewindable()
+        other.rewindable()
+        other = Dataset(side.inputs + other.inputs, side.options, side.job)
+    return inferred_type(other, Notices())

@@ -1,0 +1,1 @@
+"""`validate`: checking each file, then the dataset as a whole."""

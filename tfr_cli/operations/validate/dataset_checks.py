@@ -1,0 +1,80 @@
+"""What `validate` checks beyond the records: each file's name, and the files as a set."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from tfr_cli.engine.combine import FileSummary
+from tfr_cli.errors import Place, Problem, StorageError
+from tfr_cli.formats.detect import claimed_format
+from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, split_suffix
+from tfr_cli.storage.find.locate import read_small
+from tfr_cli.storage.paths import base_name, folder_of, is_web
+
+_SUFFIX_OF = {"gzip": ".gz", "zlib": ".deflate", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
+
+
+def tensorflow_advice(compression: str) -> str:
+    if compression not in TENSORFLOW_TYPES:
+        return f"TensorFlow cannot read {compression}."
+    return f'TensorFlow needs compression_type="{TENSORFLOW_TYPES[compression]}".'
+
+
+def name_problems(file: FileSummary) -> Iterator[Problem]:
+    """Beam and Spark go by the name alone, so one that belies the content breaks them."""
+    if not file.format or not file.compression or file.input.size == 0:
+        return
+    if not file.records and file.problems.first_error():
+        return  # What the content is, is not known.
+    place, form = Place(file.path), claimed_format(file.path)
+    if form and form != file.format.replace("proto-json", "jsonl"):
+        message = f"the name says {form}, but the content is {file.format}"
+        yield Problem("name-mismatch", message, "Rename it.", place, topic="format")
+    # Beam puts the shard's number after a prefix such as `x.gz`.
+    claimed = split_suffix(file.path)[1] or split_suffix(_before_shard_number(file.path))[1]
+    actual = file.compression.replace("tf-snappy", "hadoop-snappy")
+    if (claimed or form) and (claimed or "none") != actual:
+        says = f"says {claimed}" if claimed else "has no suffix for compression"
+        content = "not compressed" if actual == "none" else file.compression
+        rename = f" to end in {_SUFFIX_OF[actual]}" if actual in _SUFFIX_OF else ""
+        advice = tensorflow_advice(file.compression) if file.format == "tfrecord" else ""
+        hint = f"Rename it{rename}: Beam and Spark go by the name. {advice}".strip()
+        message = f"the name {says}, but the content is {content}"
+        yield Problem("name-mismatch", message, hint, place, topic="compression")
+
+
+def _before_shard_number(path: str) -> str:
+    return base_name(path).rpartition("-of-")[0].rpartition("-")[0]
+
+
+def mixed_compression(files: Sequence[FileSummary]) -> Iterator[Problem]:
+    """One TFRecordDataset takes one compression_type."""
+    files = [f for f in files if f.format == "tfrecord" and f.records]
+    counts = Counter(file.compression for file in files).most_common()
+    if len(counts) > 1:
+        odd = next(file for file in files if file.compression == counts[-1][0])
+        mix = ", ".join(f"{count:,} {name}" for name, count in counts)
+        yield Problem(
+            "mixed-compression",
+            f"the files' compressions differ ({mix}); one of the fewest is {odd.path}",
+            "TensorFlow reads a dataset with one compression_type. Recompress with `tfr convert`.",
+        )
+
+
+def metadata_problems(
+    files: Sequence[FileSummary], specs: Sequence[str], partial: bool
+) -> Iterator[Problem]:
+    by_folder: dict[str, list[FileSummary]] = {}
+    for file in files:
+        if file.input.size is not None and (not is_web(file.path) or "-of-" in file.path):
+            by_folder.setdefault(folder_of(file.path), []).append(file)
+    for folder, members in by_folder.items():
+        text = None
+        with suppress(StorageError):  # Some servers refuse what they do not have.
+            text = read_small(folder + "dataset_info.json")
+        if text:
+            from tfr_cli.operations.validate.tfds import tfds_problems
+
+            yield from tfds_problems(text, members, specs, partial)

@@ -1,0 +1,195 @@
+"""Checks every file to its end, then the dataset as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from tfr_cli.engine.combine import FileSummary
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.presence import is_one_named_file, shard_problems
+from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.units import Scan
+from tfr_cli.errors import FoldedProblem, Place, Problem, ProblemLog
+from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.operations.validate.dataset_checks import (
+    metadata_problems,
+    mixed_compression,
+    name_problems,
+)
+
+
+class Expectations(NamedTuple):
+    expect_count: int | None = None
+    allow_empty: bool = False
+    partial: bool = False
+
+
+class Report(NamedTuple):
+    files: list[FileSummary]
+    problems: ProblemLog  # The dataset's own.
+    checked: list[str]
+    strict: bool
+
+    @property
+    def records(self) -> int:
+        return sum(file.records for file in self.files)
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures()
+
+    def fails(self, problem: Problem) -> bool:
+        return self.strict or problem.severity == "error"
+
+    def all_problems(self) -> list[Problem]:
+        logs = [*(file.problems for file in self.files), self.problems]
+        return [problem for log in logs for problem, _ in log]
+
+    def failures(self) -> list[Problem]:
+        return list(filter(self.fails, self.all_problems()))
+
+    def bad_files(self) -> list[str]:
+        blamed = {problem.place.path for problem in self.failures() if problem.place}
+        return list(dict.fromkeys(file.path for file in self.files if file.path in blamed))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "ok": self.ok,
+            "records": self.records,
+            "checked": self.checked,
+            "problems": [problem_as_json(folded, named=True) for folded in self.problems],
+            "files": [
+                {
+                    "path": file.path,
+                    "format": file.format,
+                    "compression": file.compression,
+                    "records": file.records,
+                    "problems": list(map(problem_as_json, file.problems)),
+                    **({"notes": notes} if (notes := file_notes(file)) else {}),
+                }
+                for file in self.files
+            ],
+        }
+
+
+def problem_as_json(folded: FoldedProblem, named: bool = False) -> dict[str, Any]:
+    problem, places = folded
+    entry = {
+        "severity": problem.severity,
+        "code": problem.code,
+        "index": problem.place and problem.place.record,
+        "offset": problem.place and problem.place.offset,
+        "count": problem.repeats,
+        "message": str(problem) if named else problem.message,
+        "hint": problem.hint,
+        **(problem.details or {}),
+    }
+    if problem.repeats > 1 and not named:
+        entry["places"] = [{"index": place.record, "offset": place.offset} for place in places]
+    return entry
+
+
+def file_notes(file: FileSummary) -> list[str]:
+    if not file.unchecked_codec:
+        return []
+    return [f"the {file.unchecked_codec} codec has no checksum, so a changed value can go unseen"]
+
+
+class RecordCheck:
+    """Looks inside the records: of TFRecord only if asked to, and of other formats always."""
+
+    def __init__(self, payloads: bool) -> None:
+        self._payloads = payloads
+
+    def add(self, batch: Batch) -> Iterable[Problem]:
+        return batch.check() if self._payloads or not isinstance(batch, FrameBatch) else ()
+
+    def merge(self, later: Self, shift: int) -> None:
+        pass
+
+
+def validate(
+    dataset: Dataset,
+    settings: Settings,
+    expected: Expectations,
+    on_arrival: Callable[[FileSummary], None] = lambda _: None,
+) -> Report:
+    """`on_arrival` is told of each file that a watched dataset brings, as it is checked."""
+    scan = _plan(dataset, settings)
+    files = [_with_file_checks(file, expected) for file in dataset.scan(scan)]
+    for input in dataset.arrivals:
+        for file in Dataset([input], dataset.options, dataset.job).scan(scan):
+            files.append(_with_file_checks(file, expected))
+            on_arrival(file)
+    parsed = scan.options.keep or any(file.format not in ("tfrecord", None) for file in files)
+    checks = {"framing": True, "payloads": parsed, "schema": settings.schema, "dataset": True}
+    problems = ProblemLog(_dataset_problems(dataset, files, expected))
+    return Report(files, problems, [name for name in checks if checks[name]], settings.strict)
+
+
+def _plan(dataset: Dataset, settings: Settings) -> Scan:
+    payloads = bool(settings.decoder or settings.descriptor)
+    options = dataset.options._replace(recover=True, keep=payloads)
+    if settings.schema:
+        from tfr_cli.contracts.contract import Contract, load_schema
+
+        schema = load_schema(settings.schema)
+        if isinstance(schema, Contract):
+            from tfr_cli.contracts.check import ContractCheck
+
+            decoder = options.decoder if payloads else schema.decoder
+            options = options._replace(keep=True, decoder=decoder)
+            return Scan(options, partial(ContractCheck, schema, options.limits), portability=True)
+        _require_avro(dataset, settings.schema)
+        options = options._replace(schema=schema.schema)
+    return Scan(options, partial(RecordCheck, payloads), portability=True)
+
+
+def _require_avro(dataset: Dataset, schema_path: str) -> None:
+    from tfr_cli.errors import UsageError
+
+    for reader in dataset.readers():
+        if reader.source.format != "avro" and reader.source.input.size != 0:
+            raise UsageError(
+                f"{schema_path} is an Avro schema, but this file is {reader.source.format}",
+                "Check it against a contract, which `tfr schema --json` writes.",
+                Place(reader.source.input.path),
+            )
+
+
+def _with_file_checks(file: FileSummary, expected: Expectations) -> FileSummary:
+    if not (file.records or file.problems.first_error() or expected.allow_empty):
+        hint = "Beam and Spark write such a shard when they have no data for it."
+        file.problems.add(Problem("empty-file", "it holds no records", hint, Place(file.path)))
+    for problem in name_problems(file):
+        file.problems.add(problem)
+    return file
+
+
+def _dataset_problems(
+    dataset: Dataset, files: list[FileSummary], expected: Expectations
+) -> Iterator[Problem]:
+    inputs = [file.input for file in files]
+    subset = expected.partial or is_one_named_file(inputs)
+    missing = [p for p in dataset.missing if not (expected.partial and p.code == "missing-shard")]
+    yield from missing
+    gap_is_told = subset or any(problem.code == "missing-shard" for problem in missing)
+    yield from (p for p in shard_problems(inputs) if p.code != "missing-shard" or not gap_is_told)
+    yield from metadata_problems(files, dataset.specs, subset)
+    yield from mixed_compression(files)
+
+    errors = [*missing, *filter(None, (file.problems.first_error() for file in files))]
+    if any(error.code == "unreadable" for error in errors):
+        return  # The total is not known.
+    records = sum(file.records for file in files)
+    if expected.expect_count not in (None, records):
+        message = f"expected {expected.expect_count:,} records, but found {records:,} intact"
+        yield Problem("count-mismatch", message, "Look for missing, stale or damaged shards.")
+    if not (records or errors or expected.allow_empty or expected.expect_count == 0):
+        message = "the dataset holds no records" if files else "there are no data files"
+        hint = "Check that the job wrote its output here. If empty is right, pass --allow-empty."
+        yield Problem("empty-dataset", message, hint)

@@ -1,0 +1,1 @@
+"""The statistics for a terminal, as JSON and as a page."""

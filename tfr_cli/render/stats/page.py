@@ -1,0 +1,134 @@
+"""The statistics as one page that needs no network and runs no script."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from importlib.resources import files
+from itertools import islice
+
+from tfr_cli import __version__
+from tfr_cli.native.example.wire import BYTES
+from tfr_cli.operations.stats import Sample, Shard, Stats
+from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
+from tfr_cli.render.inline import series
+from tfr_cli.render.stats import words
+from tfr_cli.render.stats.page_features import features_section, figures, histogram
+from tfr_cli.render.stats.page_gallery import gallery_section
+from tfr_cli.render.text import plural, safe, size
+
+_FINDINGS_SHOWN = 50
+_SHARDS_LISTED, _SHARD_BARS = 12, 120
+_RECORDS_SHOWN, _FIELDS_SHOWN, _VALUE_ROOM = 5, 200, 160
+
+
+def stats_page(stats: Stats) -> bytes:
+    css = files(__package__).joinpath("page.css").read_text("utf-8")
+    digest = b64encode(sha256(css.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'"
+    title = _title(stats.shards)
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        Markup(f'<meta http-equiv="Content-Security-Policy" content="{policy}">'),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"{title} · tfr stats"),
+        tag("style", Markup(css)),
+    )
+    body = tag(
+        "body",
+        tag("header", tag("h1", title), tag("p", (tag("span", x) for x in words.overview(stats)))),
+        _findings(stats),
+        tag("div", _shards(stats.shards), _record_sizes(stats), class_="pair"),
+        gallery_section(stats.samples),
+        features_section(stats) if stats.features else "",
+        _records(stats.samples[:_RECORDS_SHOWN], words.short_paths(stats.shards)),
+        tag("footer", f"Made by tfr {__version__}. {words.ESTIMATE} marks an estimate."),
+    )
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
+
+
+def _title(shards: list[Shard]) -> str:
+    paths = [shard.path for shard in shards]
+    if len(set(paths)) == 1:
+        return "stdin" if paths[0] == "-" else paths[0]
+    return words.shared_folder(shards) or plural(len(paths), "file")
+
+
+def _findings(stats: Stats) -> str:
+    found = words.findings(stats)
+    items = [
+        tag("li", tag("code", name), f" {text}") for name, text in islice(found, _FINDINGS_SHOWN)
+    ]
+    if more := sum(1 for _ in found):
+        items.append(tag("li", f"and {more:,} more"))
+    return section("Worth a look", tag("ul", items, class_="card findings")) if items else ""
+
+
+def _shards(shards: list[Shard]) -> str:
+    if not shards:
+        return ""
+    paths, largest = words.short_paths(shards), max(shard.size for shard in shards)
+    listed, overview = shards, []
+    if len(shards) > _SHARDS_LISTED:
+        by_size = sorted(shards, key=lambda shard: -shard.size)
+        listed = by_size[:3] + by_size[-3:]
+        overview = [_shard_chart(shards, paths), note("The three largest and the three smallest:")]
+    rows = (
+        [
+            tag("code", paths[s.path], title=s.path),
+            f"{s.records:,}",
+            size(s.size),
+            bar(s.size, largest),
+        ]
+        for s in listed
+    )
+    listing = table(("File", "Records", "Bytes", ""), rows, "shards")
+    return section("Shard balance", tag("div", overview, listing, class_="card"))
+
+
+def _shard_chart(shards: list[Shard], paths: dict[str, str]) -> Markup:
+    """Where there are too many to draw, a bar is the largest of some neighbours."""
+    bars = []
+    for group in words.grouped(shards, _SHARD_BARS):
+        shard = max(group, key=lambda shard: shard.size)
+        about = f"{paths[shard.path]}: {plural(shard.records, 'record')}, {size(shard.size)}"
+        bars.append((shard.size, about, False))
+    return chart(bars, "first file", "last file")
+
+
+def _record_sizes(stats: Stats) -> str:
+    if not stats.sizes:
+        return ""
+    varied = stats.sizes.least < stats.sizes.most
+    parts = (histogram(stats.sizes, BYTES) if varied else "", figures(stats.sizes, BYTES))
+    return section("Record sizes", tag("div", parts, class_="card sizes"))
+
+
+def _records(samples: list[Sample], paths: dict[str, str]) -> str:
+    if not samples:
+        return ""
+    blocks = (
+        tag(
+            "details",
+            tag("summary", f"Record {sample.place.record} of {paths[sample.place.path]}"),
+            table((), _fields(sample), "record"),
+            class_="card",
+            open=None if number else "",
+        )
+        for number, sample in enumerate(samples)
+    )
+    return section("Sample records", blocks)
+
+
+def _fields(sample: Sample) -> Iterator[list[str]]:
+    filled = [(name, values) for name, values in sample.features.items() if values]
+    for name, values in filled[:_FIELDS_SHOWN]:
+        text = "".join(text for _, text in series(values, sample.lengths[name], _VALUE_ROOM).spans)
+        yield [
+            tag("code", words.cut(safe(name[:300]), 200)),
+            tag("code", words.cut(text, 2 * _VALUE_ROOM)),
+        ]
+    if len(filled) > _FIELDS_SHOWN:
+        yield [f"and {len(filled) - _FIELDS_SHOWN:,} more", ""]

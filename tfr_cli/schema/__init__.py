@@ -1,1 +1,0 @@
-"""Row values, feature types, the contract, and mappings to Avro and Arrow types."""

@@ -1,0 +1,1 @@
+"""Gathering a dataset's statistics, and reading figures from them."""

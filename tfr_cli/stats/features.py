@@ -1,0 +1,159 @@
+"""What a finished tally says of each feature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from heapq import nlargest
+from typing import NamedTuple
+
+from tfr_cli.errors import Place
+from tfr_cli.model import blobs
+from tfr_cli.model.values import Row
+from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
+from tfr_cli.native.stats import values as sorts
+from tfr_cli.native.stats.columns import Column
+from tfr_cli.native.stats.spread import key_float
+from tfr_cli.native.stats.values import TOP_VALUES, Values
+from tfr_cli.stats.blobs import BlobCount, BlobCounts, Sides
+from tfr_cli.stats.figures import Distribution, distribution, estimate_distinct
+from tfr_cli.stats.kinds import BOOLEAN, DOUBLE, restored
+from tfr_cli.stats.tally import Key, Tally
+
+Locate = Callable[[int], Place]
+
+
+class Sighting(NamedTuple):
+    """Values of one sort: a kind of blob, NaN, or an infinity."""
+
+    name: str
+    values: int
+    first: Place
+    least: Sides | None = None
+    most: Sides | None = None
+
+
+class TopValue(NamedTuple):
+    value: Row
+    times: int
+    size: int | None = None  # Of bytes, where `value` is only their start.
+
+
+class KindStats(NamedTuple):
+    """A feature's values of one kind. NaN and the infinities count only in `values` and `odd`."""
+
+    kind: int
+    values: int
+    first: Place
+    distinct: int
+    distinct_error: float  # As a share; zero if it is exact.
+    top: list[TopValue]
+    top_error: int  # The most by which a count can be short.
+    numbers: Distribution | None  # For bytes, their sizes.
+    odd: list[Sighting]
+    blobs: list[Sighting]  # The commonest first.
+
+
+class FeatureStats(NamedTuple):
+    name: str
+    is_list: bool
+    missing: int
+    lengths: Distribution | None  # For a feature list, of each step.
+    steps: Distribution | None
+    nulls: int  # Inside lists.
+    kinds: list[KindStats]  # The commonest first.
+
+
+def feature_stats(tally: Tally, locate: Locate) -> list[FeatureStats]:
+    """Sorted by name, with the feature lists last."""
+    features = [_feature(column, tally, locate) for column in tally.columns()]
+    parents = {(feature.name.rpartition("/")[0], feature.is_list) for feature in features}
+    kept = (f for f in features if f.kinds or f.nulls or (f.name, f.is_list) not in parents)
+    return sorted(kept, key=lambda feature: (feature.is_list, feature.name))
+
+
+def _feature(column: Column, tally: Tally, locate: Locate) -> FeatureStats:
+    key = (column.name, column.is_list)
+    lengths, steps = distribution(column.lengths), distribution(column.steps)
+    present = steps if column.is_list else lengths
+    marked = tally.blobs.get(key, BlobCounts())
+    kinds = [_kind(values, marked, locate) for values in _undoubled(column, tally, key)]
+    return FeatureStats(
+        column.name.decode(),
+        column.is_list,
+        tally.records - (present.values if present else 0),
+        lengths,
+        steps,
+        tally.nulls[key],
+        sorted(kinds, key=lambda kind: -kind.values),
+    )
+
+
+def _undoubled(column: Column, tally: Tally, key: Key) -> Iterator[Values]:
+    """Integers and "NaN" are floats if they stand among floats, or beside each other."""
+    doubled = {kind: count for kind in (INT64, BYTES) if (count := tally.doubled[key, kind])}
+    counts = {kind: values.tallies[sorts.ALL][0] for kind, values in column.kinds.items()}
+    whole = {kind for kind, count in doubled.items() if counts[kind] == count}
+    own_floats = counts.get(DOUBLE, 0) + counts.get(FLOAT, 0) > sum(doubled.values())
+    dropped = whole if own_floats or len(whole) == 2 else set()
+    if not dropped and counts.get(DOUBLE) == sum(doubled.values()):
+        dropped = {DOUBLE}
+    return (values for kind, values in column.kinds.items() if kind not in dropped)
+
+
+def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
+    count, first = values.tallies[sorts.ALL]
+    names = {sorts.NAN: "NaN", sorts.BELOW: "-Infinity", sorts.ABOVE: "Infinity"}
+    tallies = ((name, values.tallies[sort]) for sort, name in names.items())
+    odd = [Sighting(name, times, locate(record)) for name, (times, record) in tallies if times]
+    is_bytes = values.kind == BYTES
+    numbers = distribution(values.spread, None if is_bytes or values.floor else values.counts)
+    distinct, error = values.distinct, 0.0
+    if values.floor and numbers:
+        estimate, error = estimate_distinct(values.registers)
+        distinct = min(round(estimate), numbers.values)
+    found = _blobs(values, marked, locate) if is_bytes else []
+    top = _top(values)
+    return KindStats(
+        values.kind, count, locate(first), distinct, error, top, values.floor, numbers, odd, found
+    )
+
+
+def _top(values: Values) -> list[TopValue]:
+    counts = values.counts
+    if values.kind == BYTES:
+        keys = sorted(counts, key=values.rank)
+    else:
+        keys = nlargest(TOP_VALUES, counts, counts.__getitem__)
+    return [_top_value(values, key) for key in keys]
+
+
+def _top_value(values: Values, key: int) -> TopValue:
+    count = values.counts[key]
+    if values.kind == BYTES:
+        size, start = values.previews[key]
+        return (
+            TopValue(start, count)
+            if size == len(start)
+            else TopValue(_whole_text(start), count, size)
+        )
+    if values.kind == BOOLEAN:
+        return TopValue(bool(key), count)
+    return TopValue(restored(values.kind, key_float(key) if values.spread.floats else key), count)
+
+
+def _whole_text(start: bytes) -> bytes:
+    """Without the part of a character that the cut has left, so that text is still text."""
+    return next((start[:end] for end in (None, -1, -2, -3) if blobs.is_text(start[:end])), start)
+
+
+def _blobs(values: Values, marked: BlobCounts, locate: Locate) -> list[Sighting]:
+    counts = BlobCounts(marked)
+    for sort, kind in ((sorts.TEXT, blobs.TEXT), (sorts.BINARY, blobs.BINARY)):
+        times, record = values.tallies[sort]
+        if times:
+            counts.add(kind.name, BlobCount(times, record))
+    text = counts.get(blobs.TEXT.name)
+    if text and len(counts) > 1 and text.values == values.spread.buckets.get(0):
+        counts["empty"] = counts.pop(blobs.TEXT.name)
+    ordered = sorted(counts.items(), key=lambda item: (-item[1].values, item[0]))
+    return [Sighting(name, n, locate(first), *sides) for name, (n, first, *sides) in ordered]

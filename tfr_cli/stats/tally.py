@@ -1,0 +1,195 @@
+"""Gathers the statistics of a dataset's records, in one pass and in bounded memory."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
+
+from tfr_cli.errors import Problem
+from tfr_cli.formats.batch import Batch, PackedBatch, RowBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.limits import Limits
+from tfr_cli.model.scalars import SPECIAL_FLOATS
+from tfr_cli.model.types import table_type
+from tfr_cli.model.values import Schema
+from tfr_cli.native import Buffer
+from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
+from tfr_cli.native.frames.framing import FRAMING
+from tfr_cli.native.stats import sketches as core
+from tfr_cli.native.stats.columns import Column, Columns
+from tfr_cli.native.stats.spread import Spread
+from tfr_cli.native.stats.words import Saved
+from tfr_cli.stats.blobs import MARKS, BlobCounts
+from tfr_cli.stats.kinds import DOUBLE, stored
+from tfr_cli.stats.rows import (
+    Cells,
+    Float32Names,
+    RowColumn,
+    row_columns,
+    too_many_features,
+)
+
+Key = tuple[bytes, bool]  # A feature's name, and whether it is a feature list.
+_SPECIAL = {text.encode(): number for text, number in SPECIAL_FLOATS.items()}
+
+
+class Tally:
+    """An Accumulator. It numbers records from its own first one, across files."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.records = 0
+        self.blobs: dict[Key, BlobCounts] = {}
+        self.nulls: Counter[Key] = Counter()
+        # In rows, `1` or "NaN" may turn out to stand among floats, so each is counted as a double
+        # too. This is how many were, by the kind that they are written as.
+        self.doubled: Counter[tuple[Key, int]] = Counter()
+        self._state = core.stats_open([])
+        self._float32: tuple[Schema, Float32Names] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        columns = (core.stats_save_column(self._state, at, False) for at in range(self._width))
+        saved = [core.stats_save_sizes(self._state), *columns]
+        return vars(self) | {"_state": saved, "_float32": None}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields, _state=core.stats_open(fields["_state"]))
+
+    def add(self, batch: Batch) -> Iterator[Problem]:
+        if sizes := _boundaries(batch):
+            core.stats_add_sizes(self._state, *sizes)
+        if not isinstance(batch, FrameBatch) or not batch.holds_examples:
+            yield from self._add_decoded(batch)
+            return
+        first = self.records
+
+        def add_examples(frames: Buffer, reject: int) -> tuple[None, int, int]:
+            marked, count, size = core.stats_add_examples(
+                self._state, frames, reject, self.records, min(self.limits.features, 2**62), MARKS
+            )
+            self.records += count
+            self._check_width(batch, self.records - first)
+            self._look_at(marked)
+            return None, count, size
+
+        for found in batch.walk_examples(add_examples):
+            if isinstance(found, Problem):
+                yield found
+            elif isinstance(found, FrameBatch):
+                yield from self._add_decoded(found)
+
+    def merge(self, later: Tally, shift: int) -> None:
+        core.stats_merge(self._state, later._state, self.records)
+        for key, counts in later.blobs.items():
+            for name, count in counts.items():
+                self.blobs.setdefault(key, BlobCounts()).add(name, count, self.records)
+        self.nulls.update(later.nulls)
+        self.doubled.update(later.doubled)
+        self.records += later.records
+
+    @property
+    def is_too_wide(self) -> bool:
+        return self._width > self.limits.features
+
+    def sizes(self) -> Spread:
+        sizes = Columns().sizes
+        sizes.restore(Saved(core.stats_save_sizes(self._state)))
+        return sizes
+
+    def columns(self) -> Iterator[Column]:
+        """One at a time, since as Python's objects they take far more memory."""
+        for index in range(self._width):
+            yield Columns().restore(core.stats_save_column(self._state, index, True))
+
+    @property
+    def _width(self) -> int:
+        return core.stats_width(self._state)
+
+    def _check_width(self, batch: Batch, row: int) -> None:
+        if self.is_too_wide:
+            raise too_many_features(self.limits, batch.places[row])
+
+    def _look_at(self, marked: list[core.Marked]) -> None:
+        for name, is_list, record, data in marked:
+            self.blobs.setdefault((name, is_list), BlobCounts()).look_at(data, record)
+
+    def _add_decoded(self, batch: Batch) -> Iterator[Problem]:
+        for item in batch.decode(exact=True):
+            if isinstance(item, Problem):
+                yield item
+                continue
+            for column in row_columns(item.rows, self.limits, item.places[0].path):
+                self._add_column(column, item)
+                self._check_width(item, column.first)
+            self.records += item.count
+
+    def _add_column(self, column: RowColumn, batch: RowBatch) -> None:
+        key = (column.name.encode(errors="backslashreplace"), column.is_list)
+        core.stats_add_lengths(
+            self._state, *key, array("q", column.lengths), array("q", column.steps)
+        )
+        if column.nulls:
+            self.nulls[key] += column.nulls
+        kinds, doubled = _by_kind(column.values, column.rows)
+        self.doubled.update({(key, kind): count for kind, count in doubled.items()})
+        narrow = DOUBLE in kinds and batch.schema and column.name in self._narrow(batch.schema)
+        for kind, (values, rows) in kinds.items():
+            items: Any = (
+                values if kind == BYTES else array("d" if kind % 4 == FLOAT else "q", values)
+            )
+            kind = FLOAT if kind == DOUBLE and narrow else kind
+            places = (array("q", rows), self.records)
+            self._look_at(core.stats_add_values(self._state, *key, kind, items, *places, MARKS))
+
+    def _narrow(self, schema: Schema) -> Float32Names:
+        if not self._float32 or self._float32[0] is not schema:
+            self._float32 = (schema, Float32Names(table_type(schema, self.limits)))
+        return self._float32[1]
+
+
+def _by_kind(values: Sequence[Any], rows: Sequence[int]) -> tuple[dict[int, Cells], dict[int, int]]:
+    """The stored values of each kind, and how many of each kind are among the doubles too."""
+    classes = set(map(type, values))
+    if classes == {float}:
+        return {DOUBLE: (values, rows)}, {}
+    if classes == {int} and min(values) >= -(2**63) and max(values) < 2**63:
+        return {INT64: (values, rows), DOUBLE: (values, rows)}, {INT64: len(values)}
+    if classes == {str}:
+        texts = [text.encode("utf-8", "surrogatepass") for text in values]
+        if _SPECIAL.keys().isdisjoint(texts):
+            return {BYTES: (texts, rows)}, {}
+    kinds: dict[int, tuple[list[Any], list[int]]] = {}
+    doubled: Counter[int] = Counter()
+
+    def put(kind: int, item: Any, row: int) -> None:
+        cells = kinds.get(kind) or kinds.setdefault(kind, ([], []))
+        cells[0].append(item)
+        cells[1].append(row)
+
+    for value, row in zip(values, rows, strict=True):
+        kind, item = stored(value)
+        put(kind, item, row)
+        if kind == INT64 or (isinstance(value, str) and item in _SPECIAL):
+            put(DOUBLE, _SPECIAL.get(item, item), row)
+            doubled[kind] += 1
+    return dict(kinds), doubled
+
+
+def _boundaries(batch: Batch) -> tuple[array[int], int] | None:
+    """Where the records start, and the framing in each. Those stored by column have no size."""
+    if isinstance(batch, PackedBatch):
+        return array("Q", batch.offsets()), FRAMING if isinstance(batch, FrameBatch) else 0
+
+    from tfr_cli.formats.csv.cells import CsvBatch
+    from tfr_cli.formats.json.jsonl import JsonBatch
+
+    if isinstance(batch, JsonBatch):
+        lines = map(bytes.strip, batch.lines)
+        return array("Q", accumulate(map(len, lines), initial=0)), 0
+    if isinstance(batch, CsvBatch):
+        texts = map(str.encode, map(batch.delimiter.join, batch.cells))
+        return array("Q", accumulate(map(len, texts), initial=0)), 0
+    return None

@@ -1,0 +1,1 @@
+"""Recognising, reading and writing compressed streams."""

@@ -1,0 +1,245 @@
+"""From what the user typed to the list of inputs."""
+
+import os
+import re
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tfr_cli.errors import Notices, Place, Problem, StorageError, near_miss
+from tfr_cli.storage.base import STDIO, Entry, Input
+from tfr_cli.storage.find import names
+from tfr_cli.storage.find.listing import describe, list_folder
+from tfr_cli.storage.find.names import named_as_data
+from tfr_cli.storage.find.non_data import note_skipped, without_bystanders
+from tfr_cli.storage.find.shards import describe_numbers, expand_shard_spec
+from tfr_cli.storage.find.walking import Walker, glob_base
+from tfr_cli.storage.paths import (
+    base_name,
+    folder_of,
+    is_url,
+    is_web,
+    join,
+    plain,
+    split_query,
+    without_secrets,
+)
+from tfr_cli.storage.streams import open_stream, read_exactly
+
+__all__ = ["Located", "locate", "named_as_data", "read_small", "siblings", "stat_input"]
+
+_SMALL_FILE = 1 << 26
+_MOST_SUGGESTIONS = 100  # Comparing names is slow, and a list of inputs may be wrong throughout.
+
+
+class Located(NamedTuple):
+    inputs: list[Input]
+    missing: list[Problem]
+
+
+def locate(
+    specs: Sequence[str],
+    is_data: Callable[[Input], bool],
+    notices: Notices,
+    allow_missing: bool = False,
+) -> Located:
+    """The inputs in order. `is_data` judges a file in a folder whose name does not."""
+    finder = _Finder(is_data, allow_missing, several=len(specs) > 1)
+    for spec in without_bystanders([plain(spec) for spec in specs], notices):
+        try:
+            finder.add(spec)
+        except StorageError as error:
+            finder.missing.append(error.problem)
+    found = {input.path for input in finder.inputs}
+    skipped = [path for path in finder.skipped if path not in found]
+    note_skipped(
+        notices, skipped, "it is not TFRecord, Avro or Parquet (--from reads JSONL and CSV)"
+    )
+    note_skipped(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
+    return Located(finder.inputs, finder.missing + finder.walker.problems)
+
+
+def siblings(path: str) -> list[str]:
+    """The names in the folder of `path`, its own too. Empty if it cannot be listed."""
+    try:
+        return sorted(list_folder(folder_of(path)))
+    except StorageError:
+        return []
+
+
+def read_small(path: str) -> bytes | None:
+    """The content of a file of metadata, or None if there is no such file."""
+    try:
+        entry = describe(path)
+    except StorageError:
+        if is_web(path):  # Many servers answer 403 for what they do not have.
+            return None
+        raise
+    if entry is None or entry.kind != "file":
+        return None
+    stream = open_stream(_input(path, entry))
+    try:
+        return read_exactly(stream, _SMALL_FILE if entry.size is None else entry.size)
+    finally:
+        stream.close()
+
+
+def stat_input(path: str) -> tuple[int, float] | None:
+    """A file's size and time of change, or None if it is gone or has no size."""
+    entry = describe(path)
+    return None if entry is None or entry.size is None else (entry.size, entry.modified)
+
+
+class _Finder:
+    def __init__(self, is_data: Callable[[Input], bool], allow_missing: bool, several: bool):
+        self._is_data, self._allow_missing, self._several = is_data, allow_missing, several
+        self.walker = Walker()
+        self.inputs: list[Input] = []
+        self.missing: list[Problem] = []
+        self.skipped: list[str] = []
+
+    def add(self, spec: str) -> None:
+        if spec == STDIO:
+            self.inputs.append(Input(STDIO))
+        elif spec and (entry := describe(spec)):
+            self._add_existing(spec, entry)
+        elif (base := glob_base(spec)) is not None:
+            self._add_glob(spec, base)
+        elif members := expand_shard_spec(spec):
+            self._add_shards(spec, members)
+        else:
+            self._absent(spec, "no such file or folder")
+
+    def _add_existing(self, path: str, entry: Entry) -> None:
+        if entry.kind == "broken":
+            self._dangling(path)
+        elif entry.kind == "folder":
+            # Several folders such as out/day=1 and out/day=2 are the shell's reading of out/*.
+            outer = names.innermost_partitions(path) if self._several else []
+            self._extend(self._in_folder(path, outer))
+        else:
+            self.inputs.append(_input(path, entry, _partitions_above(path), named=True))
+
+    def _in_folder(self, folder: str, outer: list[str]) -> list[Input]:
+        found = []
+        for path, entry in sorted(self.walker.files(folder)):
+            if self._passed_over(path):
+                continue
+            below = path[len(folder) :].split("/")[:-1]
+            input = _input(path, entry, names.parse_partitions(outer + below))
+            if entry.kind == "broken" and named_as_data(path):
+                self._dangling(path)
+            elif entry.kind == "file" and (named_as_data(path) or self._holds_data(input)):
+                found.append(input)
+            else:
+                self.skipped.append(input.path)
+        return found
+
+    def _passed_over(self, path: str) -> bool:
+        name = base_name(path)
+        if names.is_tfds_companion(name):
+            return names.TFDS_INFO in self.walker.children(folder_of(path))
+        return names.is_leftover(name) or names.is_companion(name)
+
+    def _holds_data(self, input: Input) -> bool:
+        try:
+            return self._is_data(input)
+        except StorageError:
+            return True  # It may be data, so reading it must fail aloud.
+
+    def _add_glob(self, spec: str, base: str) -> None:
+        problems = len(self.walker.problems)
+        matches = self.walker.glob(base, split_query(spec)[0][len(base) :])
+        if not matches and len(self.walker.problems) == problems:
+            self._absent(spec, "no file matches this pattern")
+        found = []
+        outer = names.innermost_partitions(base)
+        for path, entry in sorted(matches.items()):
+            if self._passed_over(path):
+                continue
+            folders = outer + path[len(base) :].split("/")
+            if entry.kind == "folder":
+                found += self._in_folder(path, folders)
+            elif entry.kind == "broken":
+                self._dangling(path)
+            else:
+                found.append(_input(path, entry, names.parse_partitions(folders[:-1])))
+        self._extend(found)
+
+    def _add_shards(self, spec: str, members: list[str]) -> None:
+        # One listing is far cheaper than a question for each shard, but not every server lists.
+        listed = Walker().children(folder_of(spec))
+        partitions = _partitions_above(spec)
+        absent = []
+        for number, path in enumerate(members):
+            entry = listed.get(base_name(path)) if listed else describe(path)
+            if entry and entry.kind == "file":
+                self.inputs.append(_input(path, entry, partitions))
+            else:
+                absent.append(number)
+        if len(absent) == len(members):
+            self._absent(spec, f"none of its shards exists, such as {base_name(members[0])}")
+        elif absent:
+            self.missing.append(_missing_shards(spec, members, absent))
+
+    def _extend(self, found: list[Input]) -> None:
+        by_path = {input.path: input for input in found}
+        self.inputs += [by_path[path] for path in sorted(by_path)]
+
+    def _dangling(self, path: str) -> None:
+        message = "it is a symbolic link that leads to no file"
+        hint = "Restore what it points to, or remove the link."
+        self.missing.append(Problem("unreadable", message, hint, Place(path), topic=path))
+
+    def _absent(self, spec: str, message: str) -> None:
+        if self._allow_missing:
+            return
+        meant = _probably_meant(spec) if len(self.missing) < _MOST_SUGGESTIONS else None
+        hint = f"Did you mean {meant}?" if meant else "Check the path, or pass --allow-missing."
+        shown = without_secrets(spec) or "''"
+        self.missing.append(Problem("unreadable", message, hint, Place(shown), topic=shown))
+
+
+def _input(
+    path: str, entry: Entry, partitions: names.Partitions = (), named: bool = False
+) -> Input:
+    if is_web(path) and entry == Entry("file") and not named:  # An index page gives only names.
+        entry = describe(path) or entry
+    shown = without_secrets(path)
+    url = None if shown == path else path
+    return Input(shown, entry.size, partitions, named, url=url, version=entry.version)
+
+
+def _partitions_above(path: str) -> names.Partitions:
+    return names.parse_partitions(names.innermost_partitions(folder_of(path)))
+
+
+def _missing_shards(spec: str, members: list[str], absent: list[int]) -> Problem:
+    verb = "is" if len(absent) == 1 else "are"
+    return Problem(
+        "missing-shard",
+        f"{len(absent):,} of {len(members):,} shards {verb} missing: {describe_numbers(absent)} "
+        f"(the first is {base_name(members[absent[0]])})",
+        "Copy the missing shards here, or run the job that writes them again.",
+        Place(without_secrets(spec)),
+        topic=without_secrets(spec),
+        repeats=len(absent),
+    )
+
+
+def _probably_meant(spec: str) -> str | None:
+    """An existing path that differs from `spec` by a slip in one of its names."""
+    if is_url(spec):
+        return None
+    path, rest = spec.rstrip("/"), ""
+    while (folder := folder_of(path)) and not os.path.isdir(folder):
+        path, rest = folder.rstrip("/"), f"/{base_name(path)}{rest}"
+    name = base_name(path)
+    known = siblings(path)
+    if glob_base(name) is not None or name in known:
+        return None
+    if shards := [m for m in map(re.compile(r"(.*)-\d+-of-(\d+)(.*)").match, known) if m]:
+        known += {f"{match[1]}@{int(match[2])}{match[3]}" for match in shards}
+    at = bisect(known := sorted(known), name)
+    close = near_miss(name, known[max(0, at - 100) : at + 100])
+    return close and join(folder, close) + rest

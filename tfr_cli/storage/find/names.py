@@ -1,0 +1,77 @@
+"""What a name says: data, a job's leftover, a companion of the data, or a Spark partition."""
+
+import re
+from collections.abc import Iterable
+
+from tfr_cli.storage.compression.kinds import split_suffix
+from tfr_cli.storage.paths import base_name
+
+Partitions = tuple[tuple[str, str | None], ...]
+
+TFDS_INFO = "dataset_info.json"
+_DATA = r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet)($|[.-])|^part-|-\d{5,}-of-\d{5,}"
+# Spark names its CSV and JSON output part-*, and a schema or a log may be named after its data.
+_TEXT = r"(?i)\.(jsonl?|ndjson|[ct]sv|txt|md|log|avsc|py|sh|ya?ml|pbtxt|html|md5|sha\d+)$"
+_INDEXES = (".idx", ".index", ".tfindex")
+_READMES = ("readme", "readme.md", "readme.txt", "readme.rst")
+_SUMMARIES = (TFDS_INFO, "_metadata", "_common_metadata")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def named_as_data(path: str) -> bool:
+    """Whether a file in a folder is data by its name alone, however damaged its content."""
+    name = split_suffix(base_name(path))[0]
+    if re.search(_TEXT, name) or is_companion(name):
+        return False
+    return re.search(_DATA, name) is not None
+
+
+def is_staging(name: str) -> bool:
+    """Whether this is a folder where Spark or Beam keeps output that is not committed."""
+    return name == "_temporary" or name.startswith("beam-temp-")
+
+
+def is_leftover(name: str) -> bool:
+    return (
+        name == "_SUCCESS"
+        or name.startswith(("_committed_", "_started_"))
+        or name.endswith("._COPYING_")
+        or (name.startswith(".") and name.endswith((".crc", ".tfr-tmp")))
+        or is_staging(name)
+    )
+
+
+def is_companion(name: str) -> bool:
+    """Whether this is an index, a README or metadata, which describes data and is none."""
+    return name.endswith(_INDEXES) or name in _SUMMARIES or name.lower() in _READMES
+
+
+def is_tfds_companion(name: str) -> bool:
+    """Whether TFDS writes such a file. Elsewhere, people give these names to their own data."""
+    return name in ("features.json", "metadata.json", "LICENSE") or name.endswith(
+        (".labels.txt", ".image.json")
+    )
+
+
+def is_partition(name: str) -> bool:
+    key, _, value = name.partition("=")
+    return bool(key and value) and "=" not in value
+
+
+def innermost_partitions(folder: str) -> list[str]:
+    """The unbroken run of key=value names that `folder` ends with."""
+    names = [name for name in folder.split("/") if name not in ("", ".")]
+    start = len(names)
+    while start and is_partition(names[start - 1]):
+        start -= 1
+    return names[start:]
+
+
+def parse_partitions(names: Iterable[str]) -> Partitions:
+    pairs = [name.split("=") for name in names if is_partition(name)]
+    if not pairs:
+        return ()
+    from urllib.parse import unquote
+
+    fields = {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+    return tuple(fields.items())

@@ -1,0 +1,51 @@
+"""Named inputs that are no data. The shell hides whether a `*` or the user chose them."""
+
+import os
+from collections.abc import Sequence
+
+from tfr_cli.errors import PLACES_KEPT, Notices
+from tfr_cli.storage.find import names
+from tfr_cli.storage.find.walking import glob_base
+from tfr_cli.storage.paths import base_name, folder_of, is_url, join, without_secrets
+
+
+def without_bystanders(specs: Sequence[str], notices: Notices) -> list[str]:
+    """Drop what a shell's `*` sweeps up beside the data, but not what was clearly meant."""
+    kept = [spec for spec in specs if not _is_named_leftover(spec)]
+    if not kept:
+        note_skipped(notices, list(specs), "it is a job's leftover, not data")
+    kept = [spec for spec in kept if not _is_named_companion(spec)] or kept
+    staged = {spec for spec in kept if _is_in_staging(spec)}
+    if staged and staged == set(kept):
+        notices.note("reading from a job's staging folder, whose files may be partial or repeated")
+        return kept
+    note_skipped(
+        notices, sorted(staged), "it is in a job's staging folder (name it alone to read it)"
+    )
+    return [spec for spec in kept if spec not in staged]
+
+
+def _is_named_leftover(spec: str) -> bool:
+    return names.is_leftover(base_name(spec)) and glob_base(spec) is None
+
+
+def _is_named_companion(spec: str) -> bool:
+    name = base_name(spec)
+    if names.is_tfds_companion(name):
+        return os.path.exists(join(folder_of(spec), names.TFDS_INFO))
+    return names.is_companion(name) and os.path.isfile(spec)
+
+
+def _is_in_staging(spec: str) -> bool:
+    """Whether a staging folder is on the way to `spec`. Those that we work in do not count."""
+    folder = folder_of(spec)
+    if not any(map(names.is_staging, folder.split("/"))):
+        return False
+    return is_url(spec) or any(map(names.is_staging, os.path.relpath(folder).split(os.sep)))
+
+
+def note_skipped(notices: Notices, paths: list[str], reason: str) -> None:
+    for path in paths[:PLACES_KEPT]:
+        notices.note(f"skipped {without_secrets(path)}: {reason}")
+    if len(paths) > PLACES_KEPT:
+        notices.note(f"skipped {len(paths) - PLACES_KEPT:,} more for the same reason")

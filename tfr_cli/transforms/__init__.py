@@ -1,1 +1,0 @@
-"""Changes to a stream of batches, and accumulators that summarise one."""
