@@ -7,15 +7,14 @@ import pytest
 from tests.storage.streaming import File, Pipe, drain
 from tfr_cli.errors import StorageError
 from tfr_cli.storage import pipes
-from tfr_cli.storage.base import Input
+from tfr_cli.storage.base import Input, rewind
+from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.streams import (
     Counted,
-    Peekable,
     as_file,
     open_seekable,
     open_stream,
     read_exactly,
-    rewind,
 )
 
 

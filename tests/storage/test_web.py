@@ -17,7 +17,7 @@ from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.compression.decompress import decompress
 from tfr_cli.storage.find.locate import read_small, siblings
-from tfr_cli.storage.remote import servers as remote
+from tfr_cli.storage.remote import clients as remote
 from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly
 
 DATA = random.Random(0).randbytes(5_000_000)

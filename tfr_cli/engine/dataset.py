@@ -20,8 +20,9 @@ from tfr_cli.formats.detect import format_by_name, format_by_signature, open_sou
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.locate import locate
 from tfr_cli.storage.paths import is_url
+from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.pipes import Pipe
-from tfr_cli.storage.streams import Peekable, open_stream
+from tfr_cli.storage.streams import open_stream
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 _FEW_FILES, _SMALL_FILE = 100, 64 << 10

@@ -10,7 +10,8 @@ from tfr_cli.limits import Limits
 from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
-from tfr_cli.storage.streams import Counted, Peekable
+from tfr_cli.storage.peekable import Peekable
+from tfr_cli.storage.streams import Counted
 
 _HEAD = 4096
 _AVRO_BLOCKS = 256 << 10

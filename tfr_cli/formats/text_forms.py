@@ -2,7 +2,7 @@
 
 import re
 
-from tfr_cli.storage.streams import Peekable
+from tfr_cli.storage.peekable import Peekable
 
 _PROTO_JSON_START = (
     rb'(\xef\xbb\xbf)?\s*\{\s*("(features|context)"\s*:\s*\{\s*"feature"\s*:\s*\{'

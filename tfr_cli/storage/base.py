@@ -1,5 +1,6 @@
 """What the layers above see of storage: an input, a stream to read and a sink to write."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
 Buffer = bytes | bytearray | memoryview
@@ -38,6 +39,12 @@ class Stream(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+def rewind(stream: Stream, count: int) -> bool:
+    """Step `count` bytes back, if the stream can. A pipe cannot, and is left as it was."""
+    method: Callable[[int], bool] | None = getattr(stream, "rewind", None)
+    return method is not None and method(count)
 
 
 class Sink(Protocol):

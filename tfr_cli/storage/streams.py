@@ -8,8 +8,8 @@ import stat
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from tfr_cli.errors import Place, StorageError, TfrError
-from tfr_cli.storage.base import STDIO, Input, Stream
+from tfr_cli.errors import Place, StorageError
+from tfr_cli.storage.base import STDIO, Input, Stream, rewind
 from tfr_cli.storage.paths import failure, is_url
 
 _STEP = 1 << 16
@@ -26,12 +26,6 @@ def open_stream(input: Input, start: int = 0, stop: int | None = None) -> Stream
 
         return open_download(input, start, stop)
     return _FileStream(input, start)
-
-
-def rewind(stream: Stream, count: int) -> bool:
-    """Step `count` bytes back, if the stream can. A pipe cannot, and is left as it was."""
-    method: Callable[[int], bool] | None = getattr(stream, "rewind", None)
-    return method is not None and method(count)
 
 
 class _FileStream:
@@ -77,51 +71,6 @@ class _FileStream:
 
     def close(self) -> None:
         self._file.close()
-
-
-class Peekable:
-    """A stream whose next bytes can be looked at first."""
-
-    def __init__(self, stream: Stream) -> None:
-        self.stream = stream
-        self._ahead = bytearray()
-        self._ended = False
-        self._error: TfrError | None = None
-
-    def peek(self, size: int, wait: bool = True) -> bytes:
-        """The next `size` bytes; fewer at the end or before an error, which reading will raise.
-
-        Without `wait`: what has been read ahead, or what one read gives if that is nothing.
-        """
-        while len(self._ahead) < size and not self._ended and (wait or not self._ahead):
-            piece = memoryview(bytearray(min(max(size - len(self._ahead), 4096), _LONG_STEP)))
-            try:
-                count = self.stream.readinto(piece)
-            except TfrError as error:
-                self._error, count = error, 0
-            self._ahead += piece[:count]
-            self._ended = not count
-        return bytes(self._ahead[:size])
-
-    def readinto(self, target: memoryview, /) -> int:
-        if self._ahead:
-            count = min(len(target), len(self._ahead))
-            target[:count] = self._ahead[:count]
-            del self._ahead[:count]
-            return count
-        if self._error:
-            raise self._error
-        return 0 if self._ended else self.stream.readinto(target)
-
-    def rewind(self, count: int) -> bool:
-        if self._error or not rewind(self.stream, count + len(self._ahead)):
-            return False
-        self._ahead.clear()
-        self._ended = False
-        return True
-
-    def close(self) -> None:
-        self.stream.close()
 
 
 class Counted:

@@ -16,7 +16,8 @@ from tfr_cli.formats.tfrecord.frames import FrameReader, Frames
 from tfr_cli.formats.tfrecord.window import CHUNK, Window
 from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
-from tfr_cli.storage.streams import Peekable, open_stream
+from tfr_cli.storage.peekable import Peekable
+from tfr_cli.storage.streams import open_stream
 
 _LARGEST_FOR_SPARK = 2**31 - 1
 

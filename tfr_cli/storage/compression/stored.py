@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
-from tfr_cli.storage.base import Buffer, Stream
-from tfr_cli.storage.streams import rewind
+from tfr_cli.storage.base import Buffer, Stream, rewind
 
 Pieces = Iterator[Buffer]
 

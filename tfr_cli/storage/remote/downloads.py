@@ -11,8 +11,8 @@ from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.decompress import decompress
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, split_suffix
-from tfr_cli.storage.remote import servers as remote
-from tfr_cli.storage.streams import Peekable
+from tfr_cli.storage.peekable import Peekable
+from tfr_cli.storage.remote import clients, servers
 
 _FIRST_RANGE = 1 << 18  # Small, so that a look at the first records fetches little.
 _LONGEST_RANGE = 1 << 30
@@ -75,7 +75,7 @@ class _Download:
         self.encoding = ""
         self._range = first_range
         self._position = start  # Of the next byte that is wanted from the server.
-        self._body: remote.Body | None = None
+        self._body: clients.Body | None = None
         self._body_position = 0
         self._piece = memoryview(b"")
 
@@ -87,7 +87,7 @@ class _Download:
                 if filled and not (self._body and self._input.size):
                     break
                 try:
-                    with remote.explained("read", self._url):
+                    with clients.explained("read", self._url):
                         self._piece = self._next_piece()
                 except StorageError:
                     if not filled:
@@ -113,12 +113,12 @@ class _Download:
             body.close()
 
     def _next_piece(self) -> memoryview:
-        for pause in remote.PAUSES:
+        for pause in clients.PAUSES:
             try:
                 return self._receive()
             except Exception as error:
                 self.close()
-                if remote.is_final(error):
+                if clients.is_final(error):
                     raise
                 if self._position and self._size is None and not self._version:
                     raise  # Nothing would show that a second answer is the same as the first.
@@ -146,10 +146,10 @@ class _Download:
                 return piece
         return memoryview(b"")
 
-    def _request(self) -> remote.Body:
+    def _request(self) -> clients.Body:
         size = self._input.size
         stop = None if size is None else min(size, self._position + self._range)
-        self._body = body = remote.request(self._url, self._position, stop)
+        self._body = body = servers.request(self._url, self._position, stop)
         self._range = min(16 * self._range, _LONGEST_RANGE)
         self._body_position = body.start
         resized = None not in (self._size, body.total) and self._size != body.total
@@ -160,7 +160,7 @@ class _Download:
                 Place(self._input.path),
             )
         if body.start > self._position or (body.encoding and size is not None):
-            raise remote.Refusal("the server sent other bytes than were asked for")
+            raise clients.Refusal("the server sent other bytes than were asked for")
         if self._size is None:
             self._size = body.total
         self._version, self.encoding = self._version or body.version, body.encoding

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from tfr_cli.storage.base import Buffer
 from tfr_cli.storage.paths import folder_of, scheme_of
-from tfr_cli.storage.remote.servers import describe, explained, filesystem
+from tfr_cli.storage.remote.clients import explained, filesystem
+from tfr_cli.storage.remote.servers import describe
 
 _PART = 1 << 25  # S3 takes 10,000 parts, so an object may reach 335 GB.
 

@@ -6,8 +6,8 @@ from urllib.parse import quote, unquote
 
 from tfr_cli.storage.base import Entry
 from tfr_cli.storage.paths import join
-from tfr_cli.storage.remote import servers as remote
-from tfr_cli.storage.remote.servers import Body, Refusal
+from tfr_cli.storage.remote import clients
+from tfr_cli.storage.remote.clients import Body, Refusal
 
 _SAFE_IN_NAME = "!$&'()+,;=@"
 _SAFE_IN_URL = _SAFE_IN_NAME + "%/:?#*[]"
@@ -43,7 +43,7 @@ def request(url: str, start: int, stop: int | None) -> Body:
 
 
 def _filesystem(url: str) -> Any:
-    return remote.filesystem(url.partition("://")[0] + "://", encoded=True, get_client=_client)
+    return clients.filesystem(url.partition("://")[0] + "://", encoded=True, get_client=_client)
 
 
 async def _client(**_: Any) -> Any:
@@ -67,7 +67,7 @@ def _get(url: str, start: int, stop: int | None) -> tuple[Any, Any]:
         # Re-encoding the URL's escapes would spoil a signature.
         address = store.encode_url(quote(url, _SAFE_IN_URL, errors="surrogateescape"))
         whole = start == 0 and stop is None
-        headers = {} if whole else {"Range": remote.range_header(start, stop)}
+        headers = {} if whole else {"Range": clients.range_header(start, stop)}
         return await session.get(address, headers=headers, auto_decompress=False)
 
     try:
@@ -92,7 +92,7 @@ def _error_kind(status: int) -> type[OSError]:
 
 def _body(loop: Any, response: Any) -> Body:
     headers = response.headers
-    read, close = remote.streamed(
+    read, close = clients.streamed(
         loop, response.content.read, response.release, response.status == 206
     )
     if response.status == _BEYOND_END:
@@ -100,7 +100,7 @@ def _body(loop: Any, response: Any) -> Body:
         return Body(bytes, close, 0, 0, int(total) if total.isdecimal() else 0, "")
     span = 0, response.content_length, response.content_length
     if response.status == 206:
-        if not (ranged := remote.parse_range(headers.get("Content-Range", ""))):
+        if not (ranged := clients.parse_range(headers.get("Content-Range", ""))):
             close()
             raise Refusal("the server sent a part of it without saying which")
         span = ranged
