@@ -79,3 +79,4 @@ generate completions: $(VENV)/.installed
 	$(BIN)/tfr completion zsh > completions/_tfr
 	$(BIN)/tfr completion fish > completions/tfr.fish
 	$(BIN)/python tests/command_reference.py > docs/commands.md
+	$(BIN)/python -m tests.surface

@@ -1,31 +1,14 @@
 """The two promises: what was offered keeps working, and what was stored still opens."""
 
-import json
+import re
 import shutil
 
 import pytest
 
 import tfr_cli
-from tests.command_reference import contexts
 from tests.support import ROOT, example, frames, tfr
-from tfr_cli.cli import exits
-from tfr_cli.decoders import BUILT_IN
-from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import ERROR_CODES
-from tfr_cli.formats import FORMATS
-from tfr_cli.limits import Limits
-
-FIXTURES = ROOT / "tests" / "fixtures"
-JSON_RUNS = [
-    "count --json v1.tfrecord",
-    "cat --with-source v1.tfrecord -n 1",
-    "validate --json damaged.tfrecord --expect-count 9",
-    "validate --json v1.tfrecord --schema narrow.json",
-    "schema --json v1.tfrecord",
-    "stats --json v1.tfrecord",
-    "repair --json damaged.tfrecord -o rescued.tfrecord",
-    "diff --json v1.tfrecord other.tfrecord",
-]
+from tests.surface import FIXTURES, offered, pinned
+from tfr_cli.errors import ERROR_CODES, WARNING_CODES, Problem
 
 
 @pytest.fixture
@@ -34,36 +17,24 @@ def stored(here):
     return here
 
 
-def key_paths(value, path=""):
-    if isinstance(value, list):
-        return {found for item in value for found in key_paths(item, f"{path}[]")}
-    if isinstance(value, dict):
-        return {found for key, item in value.items() for found in key_paths(item, f"{path}.{key}")}
-    return {path}
+def test_nothing_that_was_offered_has_gone_and_all_that_is_offered_is_pinned(here):
+    now, promised = offered(here), pinned()
+    for area in now.keys() | promised.keys():
+        names, before = set(now.get(area, ())), promised.get(area, set())
+        assert before - names == set(), f"{area}: these have gone"
+        assert names - before == set(), f"{area}: pin these with `make generate`"
 
 
-def surface(folder):
-    data = (folder / "v1.tfrecord").read_bytes()
-    (folder / "damaged.tfrecord").write_bytes((data[:20] + b"?" + data[21:]) * 2)
-    (folder / "other.tfrecord").write_bytes(frames([example(label=[9])]))
-    (folder / "narrow.json").write_text('{"features":{"label":{"type":"float"}}}')
-    return {
-        **{c.command_path: [f for p in c.command.params for f in p.opts] for c in contexts()},
-        **{run: key_paths(tfr(*run.split(), code=None, cwd=folder).json) for run in JSON_RUNS},
-        "exit codes": [f"{name}={code}" for name, code in vars(exits).items() if name.isupper()],
-        "error codes": ERROR_CODES,
-        "decoders": BUILT_IN,
-        "formats": FORMATS,
-        "limits": Limits._fields,
-        "python": [name for name in tfr_cli.__all__ if getattr(tfr_cli, name)],
-        "python keywords": Settings._fields,
-    }
+@pytest.mark.parametrize(
+    ("heading", "codes"), [("Errors", ERROR_CODES), ("Warnings", WARNING_CODES)]
+)
+def test_the_manual_explains_every_problem_code(heading, codes):
+    section = (ROOT / "docs/problems.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    assert set(re.findall(r"^\| `([a-z0-9-]+)` \|", section, re.MULTILINE)) == codes
 
 
-def test_nothing_that_was_offered_has_gone(stored):
-    now = surface(stored)
-    for area, names in json.loads((FIXTURES / "surface.json").read_text()).items():
-        assert set(names) - set(now[area]) == set(), area
+def test_a_misspelt_code_is_an_error():
+    assert Problem("payload_crc", "").severity == "error"
 
 
 def test_a_version_1_contract_and_index_still_open(stored):

@@ -3,25 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-ERROR_CODES = frozenset(
-    {
-        "length-crc",
-        "payload-crc",
-        "truncated",
-        "compression",
-        "unknown-format",
-        "unreadable",
-        "decode",
-        "limit",
-        "avro-block",
-        "schema",
-        "missing-shard",
-        "count-mismatch",
-        "empty-dataset",
-    }
-)
+# Every problem code, by severity. mypy refuses any other, and docs/problems.md explains each.
+DamageCode = Literal[  # Errors that cost some records, and that --skip-corrupt passes over.
+    "avro-block",
+    "compression",
+    "decode",
+    "length-crc",
+    "payload-crc",
+    "truncated",
+    "unknown-format",
+]
+ErrorCode = Literal[
+    DamageCode,
+    "count-mismatch",
+    "empty-dataset",
+    "limit",
+    "missing-shard",
+    "schema",
+    "unreadable",
+]
+WarningCode = Literal[
+    "empty-file",
+    "empty-row",
+    "float32-loss",
+    "float64-loss",
+    "formula",
+    "header",
+    "json-array",
+    "kind-change",
+    "mixed-compression",
+    "mixed-payloads",
+    "name-mismatch",
+    "partitions",
+    "portability",
+    "stale-shard",
+    "text-column",
+    "unknown-fields",
+]
+Code = Literal[ErrorCode, WarningCode, ""]  # Empty for a mistake in usage, which is no verdict.
+
+DAMAGE_CODES = frozenset(get_args(DamageCode))
+ERROR_CODES = frozenset(get_args(ErrorCode))
+WARNING_CODES = frozenset(get_args(WarningCode))
 PLACES_KEPT = 10
 
 
@@ -43,9 +68,9 @@ class Place(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something wrong with the data. Any code outside ERROR_CODES is a warning."""
+    """Something wrong with the data."""
 
-    code: str
+    code: Code
     message: str  # The cause. It leaves out the record number, which may yet be shifted.
     hint: str = ""  # The next step.
     place: Place | None = None
@@ -56,7 +81,7 @@ class Problem(NamedTuple):
 
     @property
     def severity(self) -> str:
-        return "error" if self.code in ERROR_CODES else "warning"
+        return "warning" if self.code in WARNING_CODES else "error"
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
@@ -124,10 +149,10 @@ class Notices:
 class TfrError(Exception):
     """Any failure that tfr can explain: a cause, a next step and, where known, a place."""
 
-    default_code = ""
+    default_code: Code = ""
 
     def __init__(
-        self, message: str, hint: str = "", place: Place | None = None, code: str = ""
+        self, message: str, hint: str = "", place: Place | None = None, code: Code = ""
     ) -> None:
         super().__init__(message, hint, place, code)
         self.problem = Problem(code or self.default_code, message, hint, place)
@@ -143,7 +168,7 @@ class UsageError(TfrError):
 class DataError(TfrError):
     """A verdict on the data: it is damaged, invalid or does not fit its destination."""
 
-    default_code = "decode"
+    default_code: Code = "decode"
 
 
 class LimitError(DataError):

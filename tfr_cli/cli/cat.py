@@ -103,4 +103,4 @@ def _write(run: Invocation, pipeline: Pipeline, pieces: Iterable[bytes], output:
             sink.write(piece)
         sink.close()
         outputs.commit([(draft, output)])
-    return Written({STDIO: 0}, pipeline.ledger.dropped)
+    return Written({STDIO: 0}, pipeline.policy.dropped)

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from typing import Self
 
-from tfr_cli.errors import PLACES_KEPT, DataError, Notices, Problem, ProblemLog, error_for
-
-_DAMAGE = (
-    "length-crc",
-    "payload-crc",
-    "truncated",
-    "compression",
-    "avro-block",
-    "unknown-format",
-    "decode",
+from tfr_cli.errors import (
+    DAMAGE_CODES,
+    PLACES_KEPT,
+    DataError,
+    Notices,
+    Problem,
+    ProblemLog,
+    error_for,
 )
 
 
-class Ledger:
+class ProblemPolicy:
     """Warnings are told once each, with their counts, when the job settles or fails."""
 
     def __init__(self, notices: Notices, skip_corrupt: bool, strict: bool) -> None:
@@ -31,11 +29,11 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self._tell()
 
-    def enter(self, problem: Problem) -> None:
+    def handle(self, problem: Problem) -> None:
         if problem.severity == "warning":
             self._warnings.add(problem)
             return
-        if not (self._skip_corrupt and problem.code in _DAMAGE):
+        if not (self._skip_corrupt and problem.code in DAMAGE_CODES):
             raise error_for(problem)
         self.dropped += 1
         if self.dropped <= PLACES_KEPT:

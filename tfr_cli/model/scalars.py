@@ -8,7 +8,7 @@ from binascii import a2b_base64
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import Place, Problem, WarningCode
 from tfr_cli.model.values import Row, as_text, jsonable
 from tfr_cli.native.example.writer import Losses, changes_in_float32
 from tfr_cli.native.floats import shortest
@@ -69,7 +69,7 @@ class Changes:
             self.losses[name] = (count + 1, row, first)
         return result
 
-    def warn(self, code: str, name: str, message: str, hint: str) -> None:
+    def warn(self, code: WarningCode, name: str, message: str, hint: str) -> None:
         blank = Problem(code, message, hint, topic=name, repeats=0)
         row, first = self._others.get((code, name), (self.row, blank))
         self._others[code, name] = (row, first._replace(repeats=first.repeats + 1))

@@ -40,4 +40,4 @@ def convert(dataset: Dataset, settings: Settings, output: str, interleave: bool 
             pipeline.finish()
         writer.close()
         outputs.commit([(writer.drafts[0], output)])
-    return Written({output: writer.counts[0]}, pipeline.ledger.dropped)
+    return Written({output: writer.counts[0]}, pipeline.policy.dropped)

@@ -11,7 +11,7 @@ from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
 from tfr_cli.conversion.stages import Conversion
 from tfr_cli.engine.beam.runner import anchored
 from tfr_cli.engine.dataset import Dataset, Job, Progress
-from tfr_cli.engine.problem_policy import Ledger
+from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
 from tfr_cli.engine.settings import Settings
@@ -68,10 +68,10 @@ class _Outcome:
             self.dropped += 1
             self.damage += [problem] if self.dropped <= PLACES_KEPT else []
 
-    def enter_in(self, ledger: Ledger) -> None:
+    def report_to(self, policy: ProblemPolicy) -> None:
         for problem in [*self.damage, *(folded.problem for folded in self.warnings)]:
-            ledger.enter(problem)
-        ledger.dropped += self.dropped - len(self.damage)
+            policy.handle(problem)
+        policy.dropped += self.dropped - len(self.damage)
         if self.error:
             raise self.error
 
@@ -99,7 +99,7 @@ def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
                 raise error
             pipeline.finish()
         outputs.commit(list(zip(drafts, paths, strict=True)))
-    return Written(dict(zip(paths, counts, strict=True)), pipeline.ledger.dropped)
+    return Written(dict(zip(paths, counts, strict=True)), pipeline.policy.dropped)
 
 
 def _plan(
@@ -137,7 +137,7 @@ def _count_chosen(start: int, stop: int, settings: Settings) -> int:
 
 def _fatal(problem: Problem, skip_corrupt: bool) -> TfrError | None:
     try:
-        Ledger(Notices(), skip_corrupt, strict=False).enter(problem)
+        ProblemPolicy(Notices(), skip_corrupt, strict=False).handle(problem)
     except TfrError as error:
         return error
     return None
@@ -152,7 +152,7 @@ def _write_shards(
     work = _ConvertPiece(pipeline.conversion, pipeline.settings, anchored(paths[0]), run)
     outcomes = list(runner.map(work, list(zip(pieces, paths, strict=True))))
     for outcome in outcomes:
-        outcome.enter_in(pipeline.ledger)
+        outcome.report_to(pipeline.policy)
     drafts = [outputs.adopt(outcome.temporary) for outcome in outcomes]
     return drafts, [outcome.records for outcome in outcomes]
 

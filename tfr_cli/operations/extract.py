@@ -45,7 +45,7 @@ def save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
             draft.close()
             named.append((draft, path))
         outputs.commit(named)
-    return Written({path: 1 for _, path in named}, pipeline.ledger.dropped)
+    return Written({path: 1 for _, path in named}, pipeline.policy.dropped)
 
 
 def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:

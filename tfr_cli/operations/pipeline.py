@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from tfr_cli.conversion.columns.options import ColumnOptions
 from tfr_cli.conversion.stages import TypingOptions, plan_conversion
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.problem_policy import Ledger
+from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
 from tfr_cli.engine.settings import Settings
@@ -40,7 +40,7 @@ class Pipeline:
     ) -> None:
         """`reads` names the columns that a dealer looks at."""
         self.dataset, self.settings, self._interleave = dataset, settings, interleave
-        self.ledger = Ledger(dataset.job.notices, settings.skip_corrupt, settings.strict)
+        self.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
@@ -54,13 +54,13 @@ class Pipeline:
         return self
 
     def __exit__(self, *details: object) -> None:
-        self.ledger.__exit__(*details)
+        self.policy.__exit__(*details)
 
     def finish(self) -> None:
         settings = self.settings
         complete = not settings.skip and settings.sample is None and settings.limit is None
         self.conversion.finish(self.dataset.job.notices, complete)
-        self.ledger.settle()
+        self.policy.settle()
 
     def run(
         self, make: Callable[[Batch], Iterable[_Made | Problem]], deal: Dealer | None = None
@@ -83,7 +83,7 @@ class Pipeline:
         with closing(ordered_map(work, tasks, self.dataset.jobs, _weigh)) as results:
             for result in chain.from_iterable(results):
                 if isinstance(result, Problem):
-                    self.ledger.enter(result)
+                    self.policy.handle(result)
                 else:
                     yield result
 

@@ -97,7 +97,7 @@ def _rescue(input: Input, pipeline: Pipeline, writer: ShardWriter) -> Rescue:
             for shaped in conversion.shape(item, input):
                 for made in [shaped] if isinstance(shaped, Problem) else conversion.encode(shaped):
                     if isinstance(made, Problem):
-                        pipeline.ledger.enter(made)
+                        pipeline.policy.handle(made)
                     else:
                         writer.write(made)
                         records += made.count

@@ -94,7 +94,7 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
             named += zip(writer.drafts, paths, strict=True)
             counts.update(zip(paths, writer.counts, strict=True))
         outputs.commit(named)
-    return Written(counts, pipeline.ledger.dropped)
+    return Written(counts, pipeline.policy.dropped)
 
 
 def _writer(

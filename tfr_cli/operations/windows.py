@@ -49,7 +49,7 @@ def split_windows(
                 raise
             shards.close()
         pipeline.finish()
-    return Written(shards.counts, pipeline.ledger.dropped)
+    return Written(shards.counts, pipeline.policy.dropped)
 
 
 class _Windows:

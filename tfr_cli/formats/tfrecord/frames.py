@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfr_cli.errors import DataError
+from tfr_cli.errors import Code, DataError
 from tfr_cli.formats.tfrecord.frame_search import LOOKAHEAD, FrameSearch
 from tfr_cli.formats.tfrecord.window import CHUNK, Window
 from tfr_cli.native.frames.framing import FRAMING, HEADER, extend_crc, masked, scan_frames
@@ -20,7 +20,7 @@ class Frames(NamedTuple):
 
 
 class Damage(NamedTuple):
-    code: str
+    code: Code
     start: int
     end: int
     evidence: memoryview = memoryview(b"")  # The first of the lost bytes.
@@ -75,7 +75,7 @@ class FrameReader:
             return Frames(at, end, 1, window.view(at, end))
         return self._bad_payload(at, length)
 
-    def _up_to_next_frame(self, code: str, at: int, length: int | None) -> Damage:
+    def _up_to_next_frame(self, code: Code, at: int, length: int | None) -> Damage:
         self._window.fill(at, at + _EVIDENCE)
         evidence = self._window.view(at, at + _EVIDENCE)
         stop = None if self._recover else at + _EVIDENCE
@@ -94,7 +94,7 @@ class FrameReader:
             return self._one_record("payload-crc", at, end)
         return self._up_to_next_frame("payload-crc", at, length)
 
-    def _one_record(self, code: str, at: int, end: int) -> Damage:
+    def _one_record(self, code: Code, at: int, end: int) -> Damage:
         inside = self.search.frames_within(at + 1, end)
         return Damage(code, at, end, self._window.view(at, end), end - at - FRAMING, inside)
 
