@@ -5,7 +5,9 @@ from glob import glob
 
 from setuptools import Extension, setup
 
-FLAGS = ["/std:c++17"] if os.name == "nt" else ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden"]
+# A fused multiply-add rounds once where Python rounds twice, so results would differ by CPU.
+GCC_FLAGS = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-fwrapv", "-ffp-contract=off"]
+MSVC_FLAGS = ["/std:c++17", "/utf-8", "/fp:precise"]
 
 setup(
     ext_modules=[
@@ -15,7 +17,7 @@ setup(
             depends=sorted(glob("tfr_cli/native/**/*.h", recursive=True)),
             include_dirs=["tfr_cli/native"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
-            extra_compile_args=FLAGS,
+            extra_compile_args=MSVC_FLAGS if os.name == "nt" else GCC_FLAGS,
             py_limited_api=True,
             optional=True,  # Without a compiler the Python twins do the same work.
         )

@@ -84,7 +84,7 @@ inline uint64_t sort_key(const char* at, size_t size, const char* end) {
   uint64_t word = 0;
   size = std::min<size_t>(size, 8);
   end - at >= 8 ? std::memcpy(&word, at, 8) : std::memcpy(&word, at, size);
-  return __builtin_bswap64(word) & ~(~uint64_t{0} >> 4 * size >> 4 * size);
+  return swap_bytes(word) & ~(~uint64_t{0} >> 4 * size >> 4 * size);
 }
 
 // Nearly every feature is short and has one run of values, and then all its bytes are foreseen.
@@ -262,7 +262,7 @@ size_t ExampleParser::append_unpacked(Bytes& body, Feature& feature) {
   for (; end - in >= 9 && *in == unpacked; ++count) {
     const uint64_t word = load<uint64_t>(in + 1), ends = ~word & 0x8080808080808080;
     if (!floats && !ends) break;
-    const size_t size = floats ? 4 : __builtin_ctzll(ends) / 8 + 1;
+    const size_t size = floats ? 4 : trailing_zeros(ends) / 8 + 1;
     std::memcpy(out, &word, 8);
     out += size;
     in += size + 1;

@@ -130,7 +130,7 @@ class Spread {
     Sum sum, squares;
   };
 
-  int width(uint64_t magnitude) const { return floats_ ? 53 : 64 - __builtin_clzll(magnitude | 1); }
+  int width(uint64_t magnitude) const { return floats_ ? 53 : 64 - leading_zeros(magnitude | 1); }
 
   int64_t rounded(int64_t key, int bits) const {
     const uint64_t size = magnitude(key);

@@ -9,8 +9,6 @@
 
 namespace tfr::sketch {
 
-using Wide = unsigned __int128;
-
 // A hash that is never saved, so it may be weaker and quicker than `mix`.
 inline uint64_t scatter(uint64_t key) {
   const Wide product = Wide{key ^ 0x2545f4914f6cdd1d} * 0x9e3779b97f4a7c15;
@@ -23,7 +21,7 @@ template <class Entry>
 class Table {
  public:
   // A new entry is zero, but for its key.
-  [[gnu::always_inline]] Entry& operator[](int64_t key) {
+  TFR_ALWAYS_INLINE Entry& operator[](int64_t key) {
     if (4 * entries.size() >= slots_.size()) grow();
     uint16_t& slot = slot_of(key);
     if (slot) return entries[slot - 1];
@@ -40,9 +38,9 @@ class Table {
     constexpr size_t kAhead = 8;
     for (size_t i = 0; i < count; ++i) {
       if (i + 2 * kAhead < count && !entries.empty()) {
-        __builtin_prefetch(&slots_[home(key_at(i + 2 * kAhead))]);
+        prefetch(&slots_[home(key_at(i + 2 * kAhead))]);
         const size_t slot = slots_[home(key_at(i + kAhead))];
-        __builtin_prefetch(entries.data() + slot - (slot != 0));
+        prefetch(entries.data() + slot - (slot != 0));
       }
       visit(i);
     }
@@ -78,7 +76,7 @@ class Table {
     return slots_[at];
   }
 
-  [[gnu::noinline]] void grow() {
+  TFR_NEVER_INLINE void grow() {
     if (size() >= 1 << 15) throw std::length_error("a sketch has outgrown its bound");
     reindex(size() + 1);
   }

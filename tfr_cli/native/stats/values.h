@@ -241,7 +241,7 @@ class Values {
     for (size_t i = 0; i < count; ++i) {
       const uint64_t hash = mix(counters[i].key ^ kSign);
       char& rank = ranks[hash & mask];
-      rank = std::max(rank, static_cast<char>(__builtin_clzll(hash | 0x8000) + 1));
+      rank = std::max(rank, static_cast<char>(leading_zeros(hash | 0x8000) + 1));
     }
   }
 

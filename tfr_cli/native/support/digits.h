@@ -27,10 +27,19 @@ inline uint64_t eight(uint64_t value) {
 // For a number below 10^8. Needs 8 bytes of room.
 inline char* spell_whole(char* at, uint64_t value) {
   const uint64_t all = eight(value);
-  const int leading = __builtin_ctzll(all | uint64_t{1} << 56) / 8;
+  const int leading = trailing_zeros(all | uint64_t{1} << 56) / 8;
   const uint64_t text = (all | kZeros) >> (8 * leading);
   std::memcpy(at, &text, 8);
   return at + 8 - leading;
+}
+
+// For any number. Needs 24 bytes of room.
+inline char* spell_long(char* at, uint64_t value) {
+  if (value < kTens[8]) return spell_whole(at, value);
+  at = spell_long(at, value / kTens[8]);
+  const uint64_t text = eight(value % kTens[8]) | kZeros;
+  std::memcpy(at, &text, 8);
+  return at + 8;
 }
 
 // `scaled` / 10^places.
@@ -65,7 +74,7 @@ inline char* spell(char* at, Decimal number, uint64_t whole) {
   const uint64_t first = eight(fraction / kTens[8]), second = eight(fraction % kTens[8]);
   const uint64_t text[] = {first | kZeros, second | kZeros};
   std::memcpy(at, text, 16);
-  return at + (second ? 16 : 8) - __builtin_clzll(second ? second : first | 1) / 8;
+  return at + (second ? 16 : 8) - leading_zeros(second ? second : first | 1) / 8;
 }
 
 }  // namespace tfr::digits

@@ -1,10 +1,11 @@
-// JSON values, spelled exactly as `schema.values.json_line` spells them.
+// JSON values, spelled exactly as `json_line` spells them.
 #pragma once
 
 #include <charconv>
 #include <cmath>
 
 #include "support/digits.h"
+#include "support/floats.h"
 #include "support/wire.h"
 
 namespace tfr::json {
@@ -22,25 +23,20 @@ inline void put_int(Out& out, int64_t value, bool quoted) {
   out.advance_to(spell_int(out.room(22), value, quoted));
 }
 
-// Lays out the "d.ddde+XX" of to_chars: in full from 1e-5 up to 1e16, and else with an exponent.
-inline void put_scientific(Out& out, const char* text, const char* end) {
+// In full from 1e-5 up to 1e16, and else with an exponent.
+inline void put_scientific(Out& out, bool negative, floats::Scientific number) {
   char* at = out.room(48);
-  if (*text == '-') *at++ = *text++;
-  char digits[24];
-  int count = 0;
-  for (; *text != 'e'; ++text) {
-    if (*text != '.') digits[count++] = *text;
-  }
-  int exponent = 0;
-  for (const char* digit = text + 2; digit < end; ++digit) exponent = exponent * 10 + *digit - '0';
-  if (text[1] == '-') exponent = -exponent;
+  if (negative) *at++ = '-';
+  char digits[32];
+  const int count = static_cast<int>(digits::spell_long(digits, number.digits) - digits);
+  const int exponent = number.exponent + count - 1;
   if (exponent < -5 || exponent > 15) {
     *at++ = digits[0];
     if (count > 1) *at++ = '.';
     for (int i = 1; i < count; ++i) *at++ = digits[i];
     *at++ = 'e';
-    *at++ = text[1];
-    at = std::to_chars(at, at + 3, std::abs(exponent)).ptr;
+    *at++ = exponent < 0 ? '-' : '+';
+    at = digits::spell_whole(at, std::abs(exponent));
   } else {
     if (exponent < 0) *at++ = '0';
     for (int i = 0; i <= exponent; ++i) *at++ = i < count ? digits[i] : '0';
@@ -55,17 +51,14 @@ inline void put_double(Out& out, double value) {
   if (!std::isfinite(value)) {
     return out.put(std::isnan(value) ? "\"NaN\"" : value > 0 ? "\"Infinity\"" : "\"-Infinity\"");
   }
-  char text[32];
-  put_scientific(out, text, std::to_chars(text, text + 32, value, std::chars_format::scientific).ptr);
+  put_scientific(out, std::signbit(value), floats::shortest(value));
 }
 
-// Writes the fewest digits that give `value` back when read as a double and then narrowed, as jq
-// and Python read them. For one float32 alone that takes more digits than reading it directly.
-inline char* spell_float(char (&text)[32], float value) {
-  if (std::fabs(value) == 7.038531e-26f) {
-    return std::to_chars(text, text + 32, value, std::chars_format::scientific, 7).ptr;
-  }
-  return std::to_chars(text, text + 32, value, std::chars_format::scientific).ptr;
+// The fewest digits that give `value` back when read as a double and then narrowed, as jq and
+// Python read them. For one float32 alone that takes more digits than reading it directly.
+inline floats::Scientific digits_of(float value) {
+  if (std::fabs(value) == 7.038531e-26f) return {70385307, -33};
+  return floats::shortest(value);
 }
 
 // The double that has the float32's shortest spelling.
@@ -74,10 +67,7 @@ inline double shortest(float value) {
     // Both are exact as doubles, so their quotient is rounded as the text would be.
     return std::copysign(static_cast<double>(number.scaled) / digits::kTens[number.places], value);
   }
-  double result = value;
-  char text[32];
-  if (std::isfinite(value)) std::from_chars(text, spell_float(text, value), result);
-  return result;
+  return std::isfinite(value) ? std::copysign(floats::nearest(digits_of(value)), value) : value;
 }
 
 inline void put_float(Out& out, float value) {
@@ -87,8 +77,7 @@ inline void put_float(Out& out, float value) {
     return out.advance_to(digits::spell(at + (value < 0), number, static_cast<int32_t>(std::fabs(value))));
   }
   if (!std::isfinite(value)) return put_double(out, value);
-  char text[32];
-  put_scientific(out, text, spell_float(text, value));
+  put_scientific(out, std::signbit(value), digits_of(value));
 }
 
 inline void put_escape(Out& out, uint8_t byte) {

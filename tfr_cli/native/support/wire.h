@@ -7,6 +7,8 @@
 #include <new>
 #include <string_view>
 
+#include "support/bits.h"
+
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "The core assumes a little-endian machine; the Python twins run anywhere."
 #endif
@@ -51,7 +53,7 @@ inline bool take_listed_varint(Bytes& in, uint64_t& value) {
   value = (value & 0x007f007f007f007f) | (value & 0x7f007f007f007f00) >> 1;
   value = (value & 0x00003fff00003fff) | (value & 0x3fff00003fff0000) >> 2;
   value = (value & 0x000000000fffffff) | (value & 0x0fffffff00000000) >> 4;
-  in.remove_prefix(__builtin_ctzll(ends) / 8 + 1);
+  in.remove_prefix(trailing_zeros(ends) / 8 + 1);
   return true;
 }
 
