@@ -73,8 +73,8 @@ class ExampleMapper:
     def map(self, batch: Batch) -> Iterator[Mapped | Problem]:
         """Raises DataError for payloads of a type that never has features."""
         require_features(batch)
-        if hasattr(batch, "examples") and (made := batch.examples()):
-            yield Mapped(self._frames(made[0], batch), {})
+        if direct := batch.examples():
+            yield Mapped(self._frames(direct[0], batch), {})
             return
         layout = self._layout_of(batch.schema)
         for item in self.rows(batch):
@@ -112,13 +112,13 @@ class ExampleMapper:
 
     def rows(self, batch: Batch) -> Iterator[RowBatch | Problem]:
         """The records, not yet flattened. A cell that is not of its type goes by its looks."""
-        if isinstance(batch, CsvBatch):
-            parsers = [self._cell_parser(batch, name) for name in batch.names]
-            rows = [_typed_cells(batch, parsers, cells) for cells in batch.cells]
+        if text := batch.as_cells():
+            parsers = [self._cell_parser(text, name) for name in text.names]
+            rows = [_typed_cells(text, parsers, cells) for cells in text.cells]
             return iter([RowBatch(rows, batch.places, batch.size)])
-        if isinstance(batch, FrameBatch):
-            batch = copy(batch)
-            batch.guessed = False  # A payload of another type is an error here.
+        if frames := copy(batch.as_frames()):
+            frames.guessed = False  # A payload of another type is an error here.
+            return frames.decode()
         return batch.decode()
 
     def _cell_parser(self, batch: CsvBatch, name: str) -> Callable[[str], Row]:
@@ -165,10 +165,10 @@ def _typed_cells(batch: CsvBatch, parsers: list[Callable[[str], Row]], cells: li
 
 def featureless(batch: Batch) -> str | None:
     """What the payloads are, if they are of a type that never has features."""
-    if not isinstance(batch, FrameBatch):
+    if not (frames := batch.as_frames()):
         return _FEATURELESS["bytes"] if holds_payloads(batch.schema) else None
-    unknown = batch.decoder == "proto" and not batch.decoding.descriptor
-    return "protobuf messages of an unknown type" if unknown else _FEATURELESS.get(batch.decoder)
+    unknown = frames.decoder == "proto" and not frames.decoding.descriptor
+    return "protobuf messages of an unknown type" if unknown else _FEATURELESS.get(frames.decoder)
 
 
 def require_features(batch: Batch) -> None:

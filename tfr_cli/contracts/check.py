@@ -11,7 +11,7 @@ from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule
 from tfr_cli.contracts.wording import Wording
 from tfr_cli.decoders.example import TRAP_FLAGS
 from tfr_cli.errors import PLACES_KEPT, Problem
-from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.batch import Batch, map_batches
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.native.example import contract as core
@@ -46,8 +46,8 @@ class ContractCheck:
 
     def add(self, batch: Batch) -> Iterator[Problem]:
         self._state = self._state or _checker(self._contract)
-        if isinstance(batch, FrameBatch) and batch.holds_examples:
-            yield from self._check(batch, {})
+        if examples := batch.as_example_frames():
+            yield from self._check(examples, {})
         else:
             yield from self._check_mapped(batch)
         for unlisted in core.take_unlisted(self._state):
@@ -57,8 +57,7 @@ class ContractCheck:
         from tfr_cli.contracts.as_examples import ExampleMapper
 
         self._mapper = self._mapper or ExampleMapper(self._limits, contract=self._contract)
-        for item in self._mapper.map(batch):
-            yield from [item] if isinstance(item, Problem) else self._check(*item)
+        return map_batches(lambda mapped: self._check(*mapped), self._mapper.map(batch))
 
     def _check(self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit]) -> Iterator[Problem]:
         def work(frames: Buffer, reject: int) -> tuple[list[core.Violation], int, int]:
@@ -66,10 +65,10 @@ class ContractCheck:
             return core.check_examples(self._state, frames, reject & SEQUENCE | FOREIGN)
 
         for found in batch.walk_examples(work):
-            if isinstance(found, FrameBatch):
-                yield from found.check()
-            elif isinstance(found, Problem):
+            if isinstance(found, Problem):
                 yield found
+            elif not isinstance(found, tuple):
+                yield from found.check()
             else:
                 violations, run = found
                 for violation in violations:

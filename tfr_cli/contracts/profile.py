@@ -105,10 +105,10 @@ class Profile:
         return Contract(decoder, features, lists)
 
     def add(self, batch: Batch) -> Iterator[Problem]:
-        if isinstance(batch, FrameBatch):
-            self.decoders[batch.decoder] = None
-            if batch.holds_examples:
-                return self._add_examples(batch)
+        if frames := batch.as_frames():
+            self.decoders[frames.decoder] = None
+            if frames.holds_examples:
+                return self._add_examples(frames)
         return self._add_mapped(batch)
 
     def _add_mapped(self, batch: Batch) -> Iterator[Problem]:
@@ -125,12 +125,12 @@ class Profile:
     def _add_examples(self, batch: FrameBatch) -> Iterator[Problem]:
         pending = self._pending = self._pending or _Pending(self._limits)
         for found in batch.walk_examples(partial(core.profile_examples, pending.state)):
-            if isinstance(found, FrameBatch):
-                yield from self._add_stranger(found)
-            elif isinstance(found, Problem):
+            if isinstance(found, Problem):
                 yield found
-            else:
+            elif isinstance(found, tuple):
                 self._note(*found)
+            else:
+                yield from self._add_stranger(found)
 
     def _add_stranger(self, record: FrameBatch) -> Iterator[Problem]:
         """A record that `auto` will not take for an Example, in a file that began with one."""

@@ -8,7 +8,6 @@ from typing import Self
 from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch
-from tfr_cli.formats.csv.cells import CsvBatch
 from tfr_cli.formats.csv.inference import CsvColumns
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
@@ -32,10 +31,10 @@ class TableProfile:
         self.decoders: set[str] = set()
 
     def add(self, batch: Batch) -> Iterable[Problem]:
-        if isinstance(batch, CsvBatch):
-            self.csv.add(batch)
-        elif isinstance(batch, FrameBatch) and batch.holds_examples:
-            self._add_examples(batch)
+        if cells := batch.as_cells():
+            self.csv.add(cells)
+        elif examples := batch.as_example_frames():
+            self._add_examples(examples)
         elif batch.schema is None or self._with_declared:
             self._add_decoded(batch)
         self._check_size()
@@ -60,8 +59,8 @@ class TableProfile:
             _note_feature(shape.items, feature)
 
     def _add_decoded(self, batch: Batch) -> None:
-        if isinstance(batch, FrameBatch):
-            self.decoders.add(batch.decoder)
+        if frames := batch.as_frames():
+            self.decoders.add(frames.decoder)
         for item in batch.decode():
             if isinstance(item, Problem):
                 self.decoders |= {"bytes"} if item.code == "mixed-payloads" else set()

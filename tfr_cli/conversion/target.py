@@ -7,7 +7,7 @@ from tfr_cli.engine.dataset import Job
 from tfr_cli.engine.settings import Settings, check_choice
 from tfr_cli.engine.threads import available_cores
 from tfr_cli.errors import Place, UsageError
-from tfr_cli.formats import FORMATS
+from tfr_cli.formats import FORMATS, titles_of
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.detect import claimed_format, format_by_name
 from tfr_cli.model.values import JsonStyle
@@ -29,7 +29,8 @@ def choose_target(
             "Use --codec, and leave out --compression and any suffix such as .gz.",
         )
     if settings.codec and not form.has_codec:
-        raise UsageError(f"--codec is for Avro and Parquet, not {name}", "Use --compression.")
+        message = f"--codec is for {titles_of(lambda other: other.has_codec)}, not {name}"
+        raise UsageError(message, "Use --compression.")
     if not form.has_codec and settings.level is not None:
         from tfr_cli.storage.compression.compress import check_level
 
@@ -40,7 +41,7 @@ def choose_target(
             "Pipe or redirect it, or name a file with -o.",
             Place("stdout"),
         )
-    if name == "tfrecord" and compression not in TENSORFLOW_TYPES:
+    if form.is_framed and compression not in TENSORFLOW_TYPES:
         job.notices.note(f"TensorFlow cannot read {compression}; it reads gzip and zlib")
     tabs = name == format_by_name(output) and split_suffix(output)[0].lower().endswith(".tsv")
     return WriteOptions(

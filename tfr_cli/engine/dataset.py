@@ -13,7 +13,7 @@ from tfr_cli.engine.combine import FileSummary, combine
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed, plan_units
 from tfr_cli.errors import DataError, Notices, Problem, TfrError, UsageError, error_for
-from tfr_cli.formats import FORMATS
+from tfr_cli.formats import DEFAULT_FORMAT, FORMATS, Format
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.formats.detect import format_by_name, format_by_signature, open_source
@@ -136,7 +136,7 @@ class Dataset:
                 try:
                     source = self.open(input, self.options, last=False)
                 except DataError:
-                    return "tfrecord"
+                    return DEFAULT_FORMAT
                 source.stream.close()
                 by_name[name] = source.format
             return by_name[name]
@@ -144,6 +144,9 @@ class Dataset:
         if self._formats is None:
             self._formats = [self.options.format or format_of(input) for input in self.inputs]
         return self._formats
+
+    def distinct_formats(self) -> list[Format]:
+        return [FORMATS[name] for name in dict.fromkeys(self.formats())]
 
     def readers(self) -> Iterator[Reader]:
         """A look at each input's header. One that is damaged is left to fail when it is read."""
@@ -157,7 +160,7 @@ class Dataset:
     def first_batch(self) -> Batch | None:
         for reader in self.readers():
             for item in reader.batches(Span()):
-                if isinstance(item, Batch):
+                if not isinstance(item, Problem):
                     return item
                 if item.severity == "error" and not self.options.recover:
                     return None
@@ -169,7 +172,8 @@ class Dataset:
             with self.reader(input, options) as reader:
                 self.job.progress.advance(span.start)
                 for item in reader.batches(span):
-                    if span.start and isinstance(item, Batch):  # It comes from a stream of its own.
+                    # A later span comes from a stream of its own, which is not counted.
+                    if span.start and not isinstance(item, Problem):
                         self.job.progress.advance(item.size)
                     yield item
         except DataError as error:
@@ -227,10 +231,9 @@ class Dataset:
 def is_data(input: Input, options: ReadOptions) -> bool:
     """Whether a file in a folder is data, when its name does not say so."""
     if options.format and not FORMATS[options.format].binary:
-        named = format_by_name(input.path)
-        return named == ("jsonl" if options.format == "proto-json" else options.format)
+        return format_by_name(input.path) == (FORMATS[options.format].named_like or options.format)
     try:
-        source = open_input(input, options._replace(format="tfrecord"))
+        source = open_input(input, options._replace(format=DEFAULT_FORMAT))
     except DataError:
         return False
     except TfrError:

@@ -13,6 +13,7 @@ from typing import Any
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.engine.dataset import Dataset, Job
 from tfr_cli.errors import DataError, Place, error_for
+from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places, RowBatch
 from tfr_cli.limits import Limits
@@ -26,7 +27,7 @@ _NAME = "<records>"
 class GivenRows(Dataset):
     def __init__(self, rows: Iterable[Any], options: ReadOptions, job: Job) -> None:
         # Like JSONL, they are values with no declared type.
-        super().__init__([Input(_NAME)], options._replace(format="jsonl"), job)
+        super().__init__([Input(_NAME)], options._replace(format=PRINTED_FORMAT), job)
         self._rows = Pipe(self.inputs[0], _Pickles(_batches(rows, options.limits)))
 
     def _pipe(self, input: Input) -> Pipe:
@@ -34,7 +35,7 @@ class GivenRows(Dataset):
 
     def open(self, input: Input, options: ReadOptions, last: bool = True) -> Source:
         stream = open_stream(input) if input.copy else self._rows.open(last)
-        return Source(input, "jsonl", "none", stream, _RowReader)
+        return Source(input, PRINTED_FORMAT, "none", stream, _RowReader)
 
 
 def _batches(rows: Iterable[Any], limits: Limits) -> Iterator[list[bytes]]:

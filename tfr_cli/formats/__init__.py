@@ -1,7 +1,11 @@
-"""One file format per module. A new format is one module and one line in FORMATS."""
+"""The file formats. A new one is one module and one entry in FORMATS.
+
+Code outside this package asks a format for its traits, and never tests its name.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,27 +14,125 @@ if TYPE_CHECKING:
 
 
 class Format(NamedTuple):
+    name: str  # For --from and --to.
+    title: str  # For sentences.
     module: str  # Names its classes READER and WRITER. Imported on first use.
-    suffixes: tuple[str, ...]
+
+    # How a file is recognised.
+    suffixes: tuple[str, ...] = ()
+    name_words: tuple[str, ...] = ()  # These claim the format from anywhere in a file's name.
+    named_like: str | None = None  # The format whose suffixes its files have.
+    signature: Callable[[bytes], bool] | None = None  # Given 12 bytes or more, or the whole file.
+
+    # How it is stored.
     binary: bool = True
     has_codec: bool = False  # Compresses inside the file, and so refuses --compression.
+    has_footer: bool = False  # Its schema is at its end, so a pipe must be copied to a file.
+    is_json_lines: bool = False
+    is_framed: bool = False  # By TensorFlow, which reads it, and for which `index` is.
+    repairable: bool = False  # Its reader finds the records after any damage.
+
+    # What its records are. With none of these, they are values that have their own types.
+    holds_payloads: bool = False  # Bytes for a decoder. Its batches have `as_frames`.
+    holds_text_cells: bool = False  # Typed by a schema, or a first pass. See `as_cells`.
+    declares_schema: bool = False  # Its reader has a `schema`.
+    uses_avro_schema: bool = False  # It takes an .avsc as it stands, to read by and to write by.
+    skips_columns: bool = False  # Its reader reads only the columns of `ReadOptions.schema`.
+
+    # What its writer must be given.
+    needs_schema: bool = False  # The type of all the rows, before the first.
+    needs_columns: bool = False  # Rows that are objects.
 
     @property
     def reader(self) -> type[Reader]:
-        reader: type[Reader] = import_module(f"{__name__}.{self.module}").READER
+        reader: type[Reader] = import_module(self.module, __name__).READER
         return reader
 
     @property
     def writer(self) -> type[Writer]:
-        writer: type[Writer] = import_module(f"{__name__}.{self.module}").WRITER
+        writer: type[Writer] = import_module(self.module, __name__).WRITER
         return writer
 
 
+def _starts_with_frame(head: bytes) -> bool:
+    from tfr_cli.native.frames.framing import stated_length
+
+    return stated_length(head) is not None
+
+
 FORMATS = {
-    "tfrecord": Format("tfrecord.format", (".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record")),
-    "avro": Format("avro.format", (".avro",), has_codec=True),
-    "jsonl": Format("json.jsonl", (".jsonl", ".ndjson", ".json"), binary=False),
-    "proto-json": Format("json.proto_json", (), binary=False),
-    "csv": Format("csv.format", (".csv", ".tsv"), binary=False),
-    "parquet": Format("parquet.format", (".parquet", ".pq"), has_codec=True),
+    form.name: form
+    for form in (
+        Format(
+            "tfrecord",
+            "TFRecord",
+            ".tfrecord.format",
+            suffixes=(".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record"),
+            name_words=("tfrecord", "tfevents"),
+            signature=_starts_with_frame,
+            is_framed=True,
+            repairable=True,
+            holds_payloads=True,
+        ),
+        Format(
+            "avro",
+            "Avro",
+            ".avro.format",
+            suffixes=(".avro",),
+            signature=lambda head: head.startswith(b"Obj\x01"),
+            has_codec=True,
+            repairable=True,
+            declares_schema=True,
+            uses_avro_schema=True,
+            needs_schema=True,
+        ),
+        Format(
+            "jsonl",
+            "JSONL",
+            ".json.jsonl",
+            suffixes=(".jsonl", ".ndjson", ".json"),
+            binary=False,
+            is_json_lines=True,
+        ),
+        Format(
+            "proto-json",
+            "proto-json",
+            ".json.proto_json",
+            named_like="jsonl",
+            binary=False,
+            is_json_lines=True,
+            holds_payloads=True,
+        ),
+        Format(
+            "csv",
+            "CSV",
+            ".csv.format",
+            suffixes=(".csv", ".tsv"),
+            binary=False,
+            holds_text_cells=True,
+            needs_schema=True,
+            needs_columns=True,
+        ),
+        Format(
+            "parquet",
+            "Parquet",
+            ".parquet.format",
+            suffixes=(".parquet", ".pq"),
+            signature=lambda head: head.startswith(b"PAR1") and not head[4:5].isalnum(),
+            has_codec=True,
+            has_footer=True,
+            declares_schema=True,
+            skips_columns=True,
+            needs_schema=True,
+            needs_columns=True,
+        ),
+    )
 }
+DEFAULT_FORMAT = "tfrecord"  # Where nothing says what a file is, or is to be.
+PRINTED_FORMAT = "jsonl"  # Any value can be written in it, with no type known beforehand.
+
+
+def titles_of(has_trait: Callable[[Format], object]) -> str:
+    """The formats that have a trait, for a sentence: "Avro and Parquet"."""
+    *others, last = (form.title for form in FORMATS.values() if has_trait(form))
+    return f"{', '.join(others)} and {last}" if others else last

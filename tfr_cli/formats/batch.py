@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import accumulate
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from tfr_cli.errors import Place, Problem
 from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
 from tfr_cli.native.frames.records import gather
 from tfr_cli.storage.base import Buffer
 
+if TYPE_CHECKING:
+    from tfr_cli.formats.csv.cells import CsvBatch
+    from tfr_cli.formats.tfrecord.batch import FrameBatch
+
 BATCH_BYTES = 1 << 20
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 class Places:
@@ -57,7 +63,11 @@ class _Taken(Places):
 
 
 class Batch(ABC):
-    """Some records in one form. A batch is never changed, so threads can share it."""
+    """Some records in one form. A batch is never changed, so threads can share it.
+
+    Every batch can give rows. One that has a quicker way overrides a shortcut, and a shortcut
+    that gives None means "use the rows". No code outside `formats` tests a batch's class.
+    """
 
     count: int
     size: int  # About how many bytes the records take in their file, before compression.
@@ -90,9 +100,52 @@ class Batch(ABC):
         """The `count + 1` byte boundaries of the records; evenly spread where they have none."""
         return [self.size * row // self.count for row in range(self.count + 1)]
 
+    def as_rows(self) -> RowBatch | None:
+        """Itself, if it is decoded already."""
+        return None
+
+    def as_packed(self) -> PackedBatch | None:
+        """Itself, if its records are bytes that can be moved about without decoding."""
+        return None
+
+    def as_frames(self) -> FrameBatch | None:
+        """Itself, if its records are payloads."""
+        return None
+
+    def as_example_frames(self) -> FrameBatch | None:
+        """Itself, if its records are payloads that are Examples or SequenceExamples."""
+        frames = self.as_frames()
+        return frames if frames and frames.holds_examples else None
+
+    def as_cells(self) -> CsvBatch | None:
+        """Itself, if its records are cells of text that have no types yet."""
+        return None
+
+    def examples(self) -> tuple[Buffer, list[Problem]] | None:
+        """The records mapped to framed Examples by their own type, with the warnings."""
+        return None
+
+    def stored_bounds(self) -> tuple[array[int], int] | None:
+        """The records' boundaries as they are stored, and the bytes of framing in each.
+
+        Records that are stored by column have none.
+        """
+        return None
+
 
 # What every stage yields. Damage is a value: the command decides to stop, skip or report.
 Item = Batch | Problem
+
+
+def map_batches(
+    work: Callable[[_In], Iterable[_Out | Problem]], items: Iterable[_In | Problem]
+) -> Iterator[_Out | Problem]:
+    """All that `work` yields for each batch, in order. Problems pass along in their places."""
+    for item in items:
+        if isinstance(item, Problem):
+            yield item
+        else:
+            yield from work(item)
 
 
 class RowBatch(Batch):
@@ -109,6 +162,9 @@ class RowBatch(Batch):
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         yield self
+
+    def as_rows(self) -> Self:
+        return self
 
 
 class PackedBatch(Batch):
@@ -128,6 +184,12 @@ class PackedBatch(Batch):
         if self._offsets is None:
             self._offsets = self.find_offsets()
         return self._offsets
+
+    def as_packed(self) -> Self:
+        return self
+
+    def stored_bounds(self) -> tuple[array[int], int]:
+        return array("Q", self.offsets()), 0
 
     def repacked(
         self, data: Buffer, count: int, places: Places, offsets: Sequence[int] | None = None

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from tfr_cli.errors import Place, Problem, error_for
-from tfr_cli.formats import FORMATS
+from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import ReadOptions, Source
 from tfr_cli.limits import Limits
-from tfr_cli.native.frames.framing import HEADER, stated_length
+from tfr_cli.native.frames.framing import HEADER
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
 from tfr_cli.storage.peekable import Peekable
@@ -26,16 +26,12 @@ def format_by_name(path: str) -> str | None:
 def claimed_format(path: str) -> str | None:
     """As `format_by_name`, and also from the middle of a name, where TFDS puts it."""
     name = path.rpartition("/")[2].lower()
-    inside = "tfrecord" if "tfrecord" in name or "tfevents" in name else None
-    return format_by_name(path) or inside
+    inside = (form.name for form in FORMATS.values() if any(w in name for w in form.name_words))
+    return format_by_name(path) or next(inside, None)
 
 
 def format_by_signature(head: bytes) -> str | None:
-    if stated_length(head) is not None:
-        return "tfrecord"
-    if head.startswith(b"Obj\x01"):
-        return "avro"
-    return "parquet" if head.startswith(b"PAR1") and not head[4:5].isalnum() else None
+    return next((f.name for f in FORMATS.values() if f.signature and f.signature(head)), None)
 
 
 def open_source(
@@ -84,7 +80,7 @@ def _format(stream: Peekable, path: str, compression: str, limits: Limits) -> st
         return found
     claimed = claimed_format(path)
     if not head:
-        return claimed or "tfrecord"
+        return claimed or DEFAULT_FORMAT
     from tfr_cli.formats.diagnosis import known_stranger, unrecognised
     from tfr_cli.formats.text_forms import enough_text, text_format
 
@@ -97,4 +93,4 @@ def _format(stream: Peekable, path: str, compression: str, limits: Limits) -> st
     if claimed and FORMATS[claimed].binary:
         return claimed
     # What is left may be a TFRecord whose start is damaged, and its reader will say if not.
-    return text_format(enough_text(head, stream, limits.record), claimed) or "tfrecord"
+    return text_format(enough_text(head, stream, limits.record), claimed) or DEFAULT_FORMAT

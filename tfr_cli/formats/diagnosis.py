@@ -3,11 +3,12 @@
 import re
 
 from tfr_cli.errors import Problem
+from tfr_cli.formats import titles_of
 from tfr_cli.native.example.wire import FOREIGN, MALFORMED, inspect_example
 
 _UNPACK = "Unpack it, and give tfr the files inside."
 _DOWNLOAD = "The download failed. Check the address and your access, and fetch it again."
-_NOT_READ = "tfr reads TFRecord, Avro, Parquet, JSONL and CSV. Export the data as one of those."
+_NOT_READ = f"tfr reads {titles_of(lambda form: form.suffixes)}. Export the data as one of those."
 _SIGNATURES = [
     (
         rb"version https://git-lfs\.",

@@ -9,9 +9,9 @@ from itertools import chain
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import DataError, Place, Problem, StorageError, TfrError, UsageError, error_for
+from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import Span
 from tfr_cli.formats.batch import BATCH_BYTES
-from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.native.frames.framing import FRAMING, HEADER, stated_length
 from tfr_cli.native.frames.index import index_ends, index_lines
 from tfr_cli.storage.base import STDIO, Input
@@ -86,7 +86,7 @@ def _index_paths(dataset: Dataset, output: str | None) -> list[str]:
                 "Decompress it first, with `tfr convert FILE -o plain.tfrecord`.",
                 place,
             )
-        if source.format != "tfrecord":
+        if not FORMATS[source.format].is_framed:
             raise UsageError(f"only TFRecord files have an index, not {source.format}", "", place)
         if source.input.size is None and not output:
             raise UsageError("a pipe gives its index no name", "Name it with -o.", place)
@@ -99,7 +99,6 @@ def _boundaries(dataset: Dataset, input: Input) -> Iterator[tuple[int, array[int
     for item in dataset.read(input, dataset.options._replace(keep=False, recover=False), Span()):
         if isinstance(item, Problem):
             raise error_for(item)
-        assert isinstance(item, FrameBatch)
         yield start, array("Q", item.offsets() if item.count > 1 else [0, item.size])
         start += item.size
 

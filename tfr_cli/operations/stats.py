@@ -13,7 +13,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import Place, Problem, ProblemLog, error_for
 from tfr_cli.formats.base import ReadOptions, Span, WriteOptions
-from tfr_cli.formats.batch import Batch, RowBatch
+from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.values import Row
 from tfr_cli.stats.features import FeatureStats, feature_stats
 from tfr_cli.stats.figures import Distribution, distribution
@@ -81,7 +81,7 @@ def stats(dataset: Dataset, with_samples: bool = False) -> Stats:
 
 def _typed_options(dataset: Dataset) -> ReadOptions:
     """A CSV column has one type, which only a pass over all its cells can find."""
-    if "csv" not in dataset.formats():
+    if not any(form.holds_text_cells for form in dataset.distinct_formats()):
         return dataset.options
 
     from tfr_cli.conversion.columns.options import ColumnOptions
@@ -113,8 +113,8 @@ def _first_rows(dataset: Dataset, options: ReadOptions) -> Generator[RowBatch, N
     for input in dataset.inputs:
         with dataset.reader(input, options, last=False) as reader:
             for item in reader.batches(Span()):
-                for found in [item] if isinstance(item, Problem) else _singly(item):
-                    if isinstance(found, RowBatch):
+                for found in map_batches(_singly, [item]):
+                    if not isinstance(found, Problem):
                         yield found
                     elif found.severity == "error":
                         return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import FoldedProblem, Place
-from tfr_cli.operations.validate.dataset_checks import tensorflow_advice
+from tfr_cli.operations.validate.dataset_checks import for_tensorflow, tensorflow_advice
 from tfr_cli.operations.validate.report import Report, file_notes
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import plural, safe
@@ -88,7 +88,7 @@ def _verdict(report: Report, style: Style) -> str:
 
 def _remarks(report: Report) -> Iterator[str]:
     checked = f"Checked {', '.join(_CHECKS[name] for name in report.checked)}."
-    records = [file for file in report.files if file.format == "tfrecord" and file.records]
+    records = for_tensorflow(report.files)
     if records and "payloads" not in report.checked:
         checked += " Payloads were not parsed: add --decoder auto or --schema."
     yield checked

@@ -5,19 +5,16 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import Batch, PackedBatch, RowBatch
-from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.scalars import SPECIAL_FLOATS
 from tfr_cli.model.types import table_type
 from tfr_cli.model.values import Schema
 from tfr_cli.native import Buffer
 from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
-from tfr_cli.native.frames.framing import FRAMING
 from tfr_cli.native.stats import sketches as core
 from tfr_cli.native.stats.columns import Column, Columns
 from tfr_cli.native.stats.spread import Spread
@@ -59,9 +56,9 @@ class Tally:
         vars(self).update(fields, _state=core.stats_open(fields["_state"]))
 
     def add(self, batch: Batch) -> Iterator[Problem]:
-        if sizes := _boundaries(batch):
+        if sizes := batch.stored_bounds():
             core.stats_add_sizes(self._state, *sizes)
-        if not isinstance(batch, FrameBatch) or not batch.holds_examples:
+        if not (examples := batch.as_example_frames()):
             yield from self._add_decoded(batch)
             return
         first = self.records
@@ -75,10 +72,10 @@ class Tally:
             self._look_at(marked)
             return None, count, size
 
-        for found in batch.walk_examples(add_examples):
+        for found in examples.walk_examples(add_examples):
             if isinstance(found, Problem):
                 yield found
-            elif isinstance(found, FrameBatch):
+            elif not isinstance(found, tuple):
                 yield from self._add_decoded(found)
 
     def merge(self, later: Tally, shift: int) -> None:
@@ -176,20 +173,3 @@ def _by_kind(values: Sequence[Any], rows: Sequence[int]) -> tuple[dict[int, Cell
             put(DOUBLE, _SPECIAL.get(item, item), row)
             doubled[kind] += 1
     return dict(kinds), doubled
-
-
-def _boundaries(batch: Batch) -> tuple[array[int], int] | None:
-    """Where the records start, and the framing in each. Those stored by column have no size."""
-    if isinstance(batch, PackedBatch):
-        return array("Q", batch.offsets()), FRAMING if isinstance(batch, FrameBatch) else 0
-
-    from tfr_cli.formats.csv.cells import CsvBatch
-    from tfr_cli.formats.json.jsonl import JsonBatch
-
-    if isinstance(batch, JsonBatch):
-        lines = map(bytes.strip, batch.lines)
-        return array("Q", accumulate(map(len, lines), initial=0)), 0
-    if isinstance(batch, CsvBatch):
-        texts = map(str.encode, map(batch.delimiter.join, batch.cells))
-        return array("Q", accumulate(map(len, texts), initial=0)), 0
-    return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from tfr_cli.errors import Place, Problem
-from tfr_cli.formats.batch import BATCH_BYTES, Batch, PackedBatch, Places, RowBatch
+from tfr_cli.formats.batch import BATCH_BYTES, Batch, PackedBatch, Places, RowBatch, map_batches
 from tfr_cli.native.frames.records import make_entries, sort_entries
 from tfr_cli.storage.base import Buffer
 
@@ -35,11 +35,9 @@ class _PickledRows(PackedBatch):
 
 
 def packed(batch: Batch) -> Iterator[PackedBatch | Problem]:
-    if isinstance(batch, PackedBatch):
-        yield batch
-        return
-    for item in batch.decode():
-        yield item if isinstance(item, Problem) else _PickledRows.of(item)
+    if ready := batch.as_packed():
+        return iter([ready])
+    return map_batches(lambda rows: [_PickledRows.of(rows)], batch.decode())
 
 
 class _ListedPlaces(Places):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
+from itertools import accumulate
 from typing import Self
 
 from tfr_cli.errors import Problem, TfrError
@@ -143,6 +145,13 @@ class CsvBatch(Batch):
         taken.places, taken.count = self.places.take(rows), len(rows)
         taken.size = self.size * len(rows) // max(self.count, 1)
         return taken
+
+    def as_cells(self) -> Self:
+        return self
+
+    def stored_bounds(self) -> tuple[array[int], int]:
+        texts = map(str.encode, map(self.delimiter.join, self.cells))
+        return array("Q", accumulate(map(len, texts), initial=0)), 0
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         types = columns_of(self.options.schema or "null")

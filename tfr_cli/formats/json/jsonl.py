@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Self
 
 from tfr_cli.errors import DataError, Place, Problem, TfrError
@@ -34,6 +36,9 @@ class JsonBatch(RowBatch):
     def take(self, rows: Sequence[int]) -> Self:
         lines = [self.lines[row] for row in rows]
         return self.parsed([self.rows[row] for row in rows], lines, self.places.take(rows))
+
+    def stored_bounds(self) -> tuple[array[int], int]:
+        return array("Q", accumulate(map(len, map(bytes.strip, self.lines)), initial=0)), 0
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         if style != JsonStyle():

@@ -54,6 +54,12 @@ class FrameBatch(PackedBatch):
     def holds_examples(self) -> bool:
         return self.decoder in EXAMPLE_DECODERS
 
+    def as_frames(self) -> Self:
+        return self
+
+    def stored_bounds(self) -> tuple[array[int], int]:
+        return array("Q", self.offsets()), FRAMING
+
     def payloads(self) -> list[bytes]:
         return split_frames(self.data)
 

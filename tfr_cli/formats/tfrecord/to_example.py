@@ -34,7 +34,7 @@ def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch 
     schema = options.schema or batch.schema
     schema = schema and table_type(schema, options.decoding.limits)
     plain = options.encoder in (None, "example") and not is_sequence(schema or "null")
-    if plain and hasattr(batch, "examples") and (made := batch.examples()):
+    if plain and (made := batch.examples()):
         yield FrameBatch.framed(made[0], batch.count, batch.places, "example", options.decoding)
         yield from made[1]
         return

@@ -12,7 +12,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem, error_for
 from tfr_cli.formats.base import Span
-from tfr_cli.formats.batch import Batch, PackedBatch
+from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.native.example.diff import SECOND_SIDE, differing_rows, digest_records
 from tfr_cli.operations.diff.forms import Form, common_forms
@@ -49,7 +49,7 @@ class _Side:
                 if isinstance(item, Problem):
                     self._report(item)
                     continue
-                if isinstance(item, FrameBatch) and not item.guessed:
+                if (frames := item.as_frames()) and not frames.guessed:
                     self._report(*(p for p in item.check() if p.severity == "error"))
                 self.records += item.count
                 yield item
@@ -120,9 +120,9 @@ def _in_order(a: _Side, b: _Side) -> tuple[int, list[Pair]]:
 
 def _compared(a: Form, ours: Batch, b: Form, theirs: Batch, most: int) -> tuple[int, list[Pair]]:
     """How many records differ, and the first of them. What is stored alike is never decoded."""
-    if isinstance(ours, FrameBatch) and isinstance(theirs, FrameBatch):
-        if not (ours.holds_examples and theirs.holds_examples):
-            if not (rows := _differing(ours, theirs)):
+    if (our_frames := ours.as_frames()) and (their_frames := theirs.as_frames()):
+        if not (our_frames.holds_examples and their_frames.holds_examples):
+            if not (rows := _differing(our_frames, their_frames)):
                 return 0, []
             ours, theirs = ours.take(rows), theirs.take(rows)
     elif _stored_alike(ours, theirs):
@@ -143,9 +143,8 @@ def _differing(ours: FrameBatch, theirs: FrameBatch) -> Sequence[int]:
 
 
 def _stored_alike(ours: Batch, theirs: Batch) -> bool:
-    if not (isinstance(ours, PackedBatch) and isinstance(theirs, PackedBatch)):
-        return False
-    return ours.same_form(theirs) and bytes(ours.data) == bytes(theirs.data)
+    one, other = ours.as_packed(), theirs.as_packed()
+    return bool(one and other and one.same_form(other) and bytes(one.data) == bytes(other.data))
 
 
 def _as_multisets(

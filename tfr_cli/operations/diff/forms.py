@@ -45,14 +45,14 @@ class Form:
 
     def frames(self, batch: Batch) -> Iterator[FrameBatch]:
         """A record that does not decode raises."""
-        if isinstance(batch, FrameBatch) and batch.holds_examples:
-            return iter([batch])
+        if examples := batch.as_example_frames():
+            return iter([examples])
         from tfr_cli.contracts.as_examples import featureless
 
         if not featureless(batch):
             return self._mapped(batch) if self._as_examples else self._plain(batch)
-        if isinstance(batch, FrameBatch):
-            return iter([self._opaque(batch.data, batch)])
+        if frames := batch.as_frames():
+            return iter([self._opaque(frames.data, batch)])
         return self._plain(batch)
 
     def _opaque(self, frames: Buffer, like: Batch) -> FrameBatch:
@@ -87,9 +87,9 @@ class Form:
     def _plain(self, batch: Batch) -> Iterator[FrameBatch]:
         from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads
 
-        is_guess = isinstance(batch, FrameBatch) and batch.guessed
+        is_guess = (frames := batch.as_frames()) and frames.guessed
         for item in batch.decode() if is_guess else self._mapper.rows(batch):
-            if isinstance(item, RowBatch):
+            if not isinstance(item, Problem):
                 wrapped = holds_payloads(batch.schema)
                 rows = [row[PAYLOAD_FIELD] for row in item.rows] if wrapped else item.rows
                 yield from self._framed_rows(rows, item)
@@ -126,16 +126,16 @@ def _canonical(value: Row) -> Row:
 def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
     """Text declares no types, so it takes those of the other side."""
     sides = first, second
-    if any("parquet" in side.formats() for side in sides):
+    if any(form.has_footer for side in sides for form in side.distinct_formats()):
         first.rewindable()
         second.rewindable()
     starts = [side.first_batch() for side in sides]
-    examples = [isinstance(batch, FrameBatch) and batch.holds_examples for batch in starts]
+    examples = [bool(batch and batch.as_example_frames()) for batch in starts]
 
     def form(own: int) -> Form:
         side, other, start = sides[own], sides[1 - own], starts[own]
         if not any(examples):
-            schema = _csv_type(side, other, starts[1 - own]) if "csv" in side.formats() else None
+            schema = _csv_type(side, other, starts[1 - own]) if _has_cells(side) else None
             return Form(side, False, schema, _ANYTHING)
         untyped = start and start.schema is None and not examples[own]
         return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING)
@@ -150,13 +150,17 @@ def _contract_of(dataset: Dataset) -> Contract:
     return dataset.summarise(partial(Profile, dataset.options.limits)).contract()
 
 
+def _has_cells(dataset: Dataset) -> bool:
+    return any(form.holds_text_cells for form in dataset.distinct_formats())
+
+
 def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema:
     from tfr_cli.model.types import table_type
     from tfr_cli.operations.schema import inferred_type
 
     if others_start and others_start.schema is not None:
         return table_type(others_start.schema, side.options.limits)
-    if "csv" in other.formats():
+    if _has_cells(other):
         side.rewindable()
         other.rewindable()
         other = Dataset(side.inputs + other.inputs, side.options, side.job)

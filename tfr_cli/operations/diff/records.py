@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfr_cli.errors import Place
-from tfr_cli.formats.batch import RowBatch
+from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.model.values import JsonStyle, Opaque, Row, SequenceExample, json_line
 
@@ -21,7 +20,7 @@ class Record(NamedTuple):
     @classmethod
     def of(cls, batch: FrameBatch, row: int) -> Record:
         one = batch.take(range(row, row + 1))
-        decoded = [item.rows[0] for item in one.decode() if isinstance(item, RowBatch)]
+        decoded = [item.rows[0] for item in one.decode() if not isinstance(item, Problem)]
         return cls(one.places[0], decoded[0] if decoded else Opaque(one.payloads()[0]))
 
     def members(self) -> dict[_Key, Row]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import Place, Problem, StorageError
+from tfr_cli.formats import FORMATS
 from tfr_cli.formats.detect import claimed_format
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, split_suffix
 from tfr_cli.storage.find.locate import read_small
@@ -29,7 +30,7 @@ def name_problems(file: FileSummary) -> Iterator[Problem]:
     if not file.records and file.problems.first_error():
         return  # What the content is, is not known.
     place, form = Place(file.path), claimed_format(file.path)
-    if form and form != file.format.replace("proto-json", "jsonl"):
+    if form and form != (FORMATS[file.format].named_like or file.format):
         message = f"the name says {form}, but the content is {file.format}"
         yield Problem("name-mismatch", message, "Rename it.", place, topic="format")
     # Beam puts the shard's number after a prefix such as `x.gz`.
@@ -39,7 +40,7 @@ def name_problems(file: FileSummary) -> Iterator[Problem]:
         says = f"says {claimed}" if claimed else "has no suffix for compression"
         content = "not compressed" if actual == "none" else file.compression
         rename = f" to end in {_SUFFIX_OF[actual]}" if actual in _SUFFIX_OF else ""
-        advice = tensorflow_advice(file.compression) if file.format == "tfrecord" else ""
+        advice = tensorflow_advice(file.compression) if FORMATS[file.format].is_framed else ""
         hint = f"Rename it{rename}: Beam and Spark go by the name. {advice}".strip()
         message = f"the name {says}, but the content is {content}"
         yield Problem("name-mismatch", message, hint, place, topic="compression")
@@ -49,9 +50,14 @@ def _before_shard_number(path: str) -> str:
     return base_name(path).rpartition("-of-")[0].rpartition("-")[0]
 
 
+def for_tensorflow(files: Sequence[FileSummary]) -> list[FileSummary]:
+    """The files in which a TFRecordDataset would find records."""
+    return [f for f in files if f.records and f.format and FORMATS[f.format].is_framed]
+
+
 def mixed_compression(files: Sequence[FileSummary]) -> Iterator[Problem]:
     """One TFRecordDataset takes one compression_type."""
-    files = [f for f in files if f.format == "tfrecord" and f.records]
+    files = for_tensorflow(files)
     counts = Counter(file.compression for file in files).most_common()
     if len(counts) > 1:
         odd = next(file for file in files if file.compression == counts[-1][0])

@@ -12,8 +12,8 @@ from tfr_cli.engine.presence import is_one_named_file, shard_problems
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import FoldedProblem, Place, Problem, ProblemLog
+from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch
-from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.operations.validate.dataset_checks import (
     metadata_problems,
     mixed_compression,
@@ -106,7 +106,7 @@ class RecordCheck:
         self._payloads = payloads
 
     def add(self, batch: Batch) -> Iterable[Problem]:
-        return batch.check() if self._payloads or not isinstance(batch, FrameBatch) else ()
+        return batch.check() if self._payloads or not batch.as_frames() else ()
 
     def merge(self, later: Self, shift: int) -> None:
         pass
@@ -125,7 +125,9 @@ def validate(
         for file in Dataset([input], dataset.options, dataset.job).scan(scan):
             files.append(_with_file_checks(file, expected))
             on_arrival(file)
-    parsed = scan.options.keep or any(file.format not in ("tfrecord", None) for file in files)
+    parsed = scan.options.keep or any(
+        file.format and not FORMATS[file.format].is_framed for file in files
+    )
     checks = {"framing": True, "payloads": parsed, "schema": settings.schema, "dataset": True}
     problems = ProblemLog(_dataset_problems(dataset, files, expected))
     return Report(files, problems, [name for name in checks if checks[name]], settings.strict)
@@ -153,7 +155,7 @@ def _require_avro(dataset: Dataset, schema_path: str) -> None:
     from tfr_cli.errors import UsageError
 
     for reader in dataset.readers():
-        if reader.source.format != "avro" and reader.source.input.size != 0:
+        if not FORMATS[reader.source.format].uses_avro_schema and reader.source.input.size != 0:
             raise UsageError(
                 f"{schema_path} is an Avro schema, but this file is {reader.source.format}",
                 "Check it against a contract, which `tfr schema --json` writes.",

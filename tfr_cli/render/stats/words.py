@@ -8,6 +8,7 @@ from datetime import datetime, time
 from itertools import takewhile
 from typing import TypeVar
 
+from tfr_cli.formats import FORMATS
 from tfr_cli.model.blobs import BINARY, TEXT, blob_kind
 from tfr_cli.model.values import Row, as_text, jsonable
 from tfr_cli.native.example.wire import BYTES
@@ -19,13 +20,6 @@ from tfr_cli.stats.kinds import KIND_NAMES, MOMENTS, difference, restored
 
 ESTIMATE = "~"
 _Item = TypeVar("_Item")
-_FORMATS = {
-    "tfrecord": "TFRecord",
-    "avro": "Avro",
-    "jsonl": "JSONL",
-    "csv": "CSV",
-    "parquet": "Parquet",
-}
 _SPANS = ((86_400, "d"), (3600, "h"), (60, "min"), (0, "s"))
 _SKEW = 3  # Times the median shard.
 
@@ -152,7 +146,7 @@ def blob(found: Sighting) -> str:
 
 def overview(stats: Stats) -> list[str]:
     shards = stats.shards
-    forms = [_FORMATS.get(shard.format, shard.format) for shard in shards if shard.format]
+    forms = [FORMATS[shard.format].title for shard in shards if shard.format]
     forms += [shard.compression for shard in shards if shard.compression not in (None, "none")]
     stored = sum(shard.stored or 0 for shard in shards)
     packed = all(shard.stored is not None for shard in shards) and 0 < stored < 0.9 * stats.size
