@@ -13,6 +13,7 @@ from uuid import UUID
 
 import cramjam
 import fastavro
+import pytest
 import zstandard
 
 from tests.support import varint
@@ -23,8 +24,10 @@ from tfr_cli.formats.base import ReadOptions, Source, Span, WriteOptions
 from tfr_cli.formats.batch import Places, RowBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle
+from tfr_cli.native import CORE
 from tfr_cli.storage.base import Input
 
+needs_core = pytest.mark.skipif(not CORE, reason="needs the core")
 SYNC = bytes(range(0xA1, 0xB1))
 COMPRESS = {
     "null": bytes,

@@ -18,13 +18,15 @@ from tests.avro.kit import (
     header,
     logical,
     long,
+    needs_core,
     random_table,
     raw_file,
     record,
     sized,
 )
 from tests.support import example, frames
-from tfr_cli.formats.avro.batch import Layout
+from tfr_cli.errors import LimitError
+from tfr_cli.formats.avro.batch import CompiledSchema
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, json_line
 from tfr_cli.native import TWINS
@@ -142,6 +144,16 @@ def test_depth_limit():
     assert not Read(raw_file(CHAIN, b"\2" * 99 + b"\0")).problems
     assert Read(raw_file(CHAIN, b"\2" * 100 + b"\0")).codes == ["limit"]
     assert Read(raw_file(record("Endless", next="Endless"), b"")).codes == ["limit"]
+
+
+def test_rows_too_deep_for_fastavro_are_refused_without_the_core():
+    deep = Read(raw_file(CHAIN, b"\2" * 19_999 + b"\0"), depth=10**30).batches[0]
+    with pytest.raises(LimitError, match="needs the compiled core"):
+        TWINS["avro_rows"](deep.compiled.program, deep.data, 1, True, logical_value)
+
+
+@needs_core
+def test_the_core_reads_any_depth():
     deep = Read(raw_file(CHAIN, b"\2" * 19_999 + b"\0"), depth=10**30)
     assert deep.text() == b'{"next":' * 20_000 + b"null" + b"}" * 20_000 + b"\n"
     assert len(deep.rows()) == 1
@@ -175,6 +187,7 @@ def examples_of(schema, rows):
     return Read(fastavro_file(schema, rows)).batches[0].examples()
 
 
+@needs_core
 def test_examples():
     point = record("P", x="double", on=["null", "boolean"])
     schema = record(z="long", tags=array(["string", "null"]), p=point, q=["null", "P"], e=ENUM)
@@ -205,6 +218,7 @@ def test_examples():
     assert examples_of(schema, rows) == (frames(map(example, expected)), [])
 
 
+@needs_core
 def test_examples_warn_where_float32_changes_a_number():
     values = [[4.3, math.nan, math.inf], [1700000001.0, 0.1 + 0.2], [1e-60]]
     _, (warning,) = examples_of(record(t=array("double")), [{"t": t} for t in values])
@@ -227,13 +241,15 @@ def test_examples_warn_where_float32_changes_a_number():
         (CHAIN, {"next": None}),
     ],
 )
+@needs_core
 def test_examples_leave_the_rest_to_the_general_mapping(schema, row):
     assert examples_of(schema, [row]) is None
 
 
+@needs_core
 def test_examples_of_unchecked_bytes_keep_to_the_limits():
-    layout = Layout(record(a=array({"type": "fixed", "name": "F", "size": 0})), Limits())
-    program, features = layout.for_examples
+    compiled = CompiledSchema(record(a=array({"type": "fixed", "name": "F", "size": 0})), Limits())
+    program, features = compiled.for_examples
     with pytest.raises(ValueError, match="not sound"):
         avro.avro_examples(program, long(20_000_000) + b"\0", 1, features)
 
@@ -245,22 +261,20 @@ def same_both_ways(name, *args):
 
 
 @pytest.mark.parametrize("seed", range(150))
+@needs_core
 def test_the_twin_equals_the_core_on_mutated_bytes(seed):
     schema, rows = random_table(seed, 3)
-    layout, rng = Layout(schema, Limits(depth=4, expansion=50)), random.Random(seed)
+    compiled, rng = CompiledSchema(schema, Limits(depth=4, expansion=50)), random.Random(seed)
     sound = encoded(schema, rows)
     for attempt in range(40):
         data = bytearray(sound)
         for _ in range(attempt % 3):
             at = rng.randrange(len(data) + 1)
             data[at : at + rng.choice([0, 1, 1, 1])] = rng.randbytes(rng.choice([0, 1, 1, 1]))
-        walk = (layout.program, data, 3)
+        walk = (compiled.program, data, 3)
         if same_both_ways("avro_scan", *walk, 20)[0]:
             continue
         same_both_ways("avro_offsets", *walk)
         same_both_ways("avro_rows", *walk, attempt % 2, logical_value)
-        same_both_ways("avro_json", *walk, attempt % 2)
         if seed % 4:
             same_both_ways("avro_rearrange", *walk, (2, b"new", 0))
-        if layout.for_examples:
-            same_both_ways("avro_examples", layout.for_examples[0], data, 3, layout.for_examples[1])

@@ -17,6 +17,7 @@ from tests.avro.kit import (
     header,
     logical,
     long,
+    needs_core,
     random_table,
     raw_file,
     record,
@@ -25,14 +26,13 @@ from tests.avro.kit import (
     write_batches,
 )
 from tfr_cli.errors import UsageError
-from tfr_cli.formats.avro.batch import Layout
+from tfr_cli.formats.avro.batch import CompiledSchema
 from tfr_cli.formats.avro.encode import RowEncoder
 from tfr_cli.formats.avro.format import CODECS
 from tfr_cli.limits import Limits
 from tfr_cli.model.avro_schema.defaults import when_absent
 from tfr_cli.model.scalars import Changes
 from tfr_cli.model.values import BytesList, Int64List
-from tfr_cli.native import TWINS
 from tfr_cli.native.avro.rows import avro_encode
 
 ENUM = {"type": "enum", "name": "E", "symbols": ["a", "b"]}
@@ -248,19 +248,19 @@ def test_rounding_is_reported_once_for_a_field():
     ]
 
 
-def test_plain_rows_encode_alike_in_the_core_its_twin_and_the_general_encoder():
+@needs_core
+def test_plain_rows_encode_alike_in_the_core_and_the_general_encoder():
     values = [None, True, 1, -(2**31) - 1, 2**63, 4.3, 0.1 + 0.2, 1e300, math.nan, -math.inf]
     values += ["é", "\ud800", b"a", b"\xff", [], {}]
     values += [[value] for value in values] + [[1, 2], Int64List([1])]
     rows = [{}, {"v": 1, "extra": 1}, *({"v": value} for value in values)]
     for kind in [*Generator.PLAIN, DATE, ENUM, MAP, record("Inner")]:
         for type_ in (kind, array(kind), ["null", kind], [kind, "null"], [kind, array("int")]):
-            layout, changes = Layout(record(v=type_), Limits()), Changes()
-            defaults = tuple(tuple(map(when_absent, t.fields)) for t in layout.parsed.types)
-            plain = avro_encode(layout.program, defaults, rows)
-            assert plain == TWINS["avro_encode"](layout.program, defaults, rows)
+            compiled, changes = CompiledSchema(record(v=type_), Limits()), Changes()
+            defaults = tuple(tuple(map(when_absent, t.fields)) for t in compiled.parsed.types)
+            plain = avro_encode(compiled.program, defaults, rows)
             assert any(plain) or type_ not in Generator.PLAIN[1:]
-            general = RowEncoder(layout.parsed.root, changes)
+            general = RowEncoder(compiled.parsed.root, changes)
             for row, encoded in zip(rows, plain, strict=True):
                 assert encoded is None or encoded == general.encode(row)
             assert not list(changes.problems(str))

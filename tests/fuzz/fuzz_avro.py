@@ -125,7 +125,7 @@ def _rows(batch):
     assert batch.offsets()[-1] == len(batch.data) and len(exact.rows) == batch.count
     if framed := batch.examples():
         assert list(map(inspect_example, payloads_of(bytes(framed[0])))) == [0] * batch.count
-    root, program = batch.layout.parsed.root, batch.layout.program
+    root, program = batch.compiled.parsed.root, batch.compiled.program
     if root.kind == "record":
         parts = tuple(range(len(root.fields)))
         assert avro_rearrange(program, memoryview(batch.data), batch.count, parts) == batch.data

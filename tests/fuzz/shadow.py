@@ -36,7 +36,9 @@ class _Both:
         self.name, self.core = name, core
 
     def __call__(self, *arguments):
-        twin = sys.modules["tfr_cli.native"].TWINS[self.name]
+        twin = sys.modules["tfr_cli.native"].TWINS.get(self.name)
+        if twin is None:  # A fast path, which its fuzzer compares with the rows.
+            return self.core(*map(_fenced, arguments))
         if _Both.within_twin:
             return twin(*arguments)
         if self.name == "stream_examples_json":

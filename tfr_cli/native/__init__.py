@@ -55,3 +55,9 @@ def compiled(twin: _Twin) -> _Twin:
     TWINS[twin.__name__] = twin
     function: _Twin = core_function(twin.__name__) or twin
     return function
+
+
+def fast_path(declaration: _Twin) -> _Twin:
+    """As `compiled`, for a function with no twin: its Python body gives the work up to the rows."""
+    function: _Twin = core_function(declaration.__name__) or declaration
+    return function

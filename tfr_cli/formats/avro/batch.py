@@ -28,7 +28,7 @@ class FileSchema(dict[str, Any]):
     """A schema just as a file's header has it. One that is built from it is a plain dict."""
 
 
-class Layout:
+class CompiledSchema:
     """A schema and what has been compiled from it, which all of a file's batches share."""
 
     def __init__(self, schema: Schema, limits: Limits) -> None:
@@ -58,29 +58,29 @@ class AvroBatch(PackedBatch):
 
     def __init__(
         self,
-        layout: Layout,
+        compiled: CompiledSchema,
         data: Buffer,
         count: int,
         places: Places,
         offsets: Sequence[int] | None = None,
     ) -> None:
         super().__init__(data, count, places, offsets)
-        self.layout, self.schema = layout, layout.schema
+        self.compiled, self.schema = compiled, compiled.schema
 
     def find_offsets(self) -> Sequence[int]:
-        return array("Q", avro_offsets(self.layout.program, self.data, self.count))
+        return array("Q", avro_offsets(self.compiled.program, self.data, self.count))
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         from tfr_cli.native.avro.logical import logical_value
 
-        rows = avro_rows(self.layout.program, self.data, self.count, exact, logical_value)
+        rows = avro_rows(self.compiled.program, self.data, self.count, exact, logical_value)
         yield RowBatch(rows, self.places, self.size, self.schema)
 
     def check(self) -> Iterator[Problem]:
         return iter(())
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
-        program = self.layout.program
+        program = self.compiled.program
         lines = (
             None if style.unwrap else avro_json(program, self.data, self.count, style.quote_ints)
         )
@@ -91,9 +91,9 @@ class AvroBatch(PackedBatch):
 
     def examples(self) -> tuple[Buffer, list[Problem]] | None:
         """The rows as framed Examples, with warnings. None if they need the general mapping."""
-        if self.layout.for_examples is None:
+        if self.compiled.for_examples is None:
             return None
-        program, features = self.layout.for_examples
+        program, features = self.compiled.for_examples
         if (result := avro_examples(program, self.data, self.count, features)) is None:
             return None
         frames, losses = result
@@ -104,7 +104,7 @@ class AvroBatch(PackedBatch):
 
 
 def encode_each(
-    batch: RowBatch, encode: Convert, changes: Changes, layout: Layout
+    batch: RowBatch, encode: Convert, changes: Changes, compiled: CompiledSchema
 ) -> Iterator[AvroBatch | Problem]:
     """Batches of what `encode` makes of each row, and a problem for each that it refuses."""
     from tfr_cli.formats.row_mapping import map_rows
@@ -114,7 +114,7 @@ def encode_each(
             yield item
         else:
             offsets = array("Q", accumulate(map(len, item.rows), initial=0))
-            yield AvroBatch(layout, b"".join(item.rows), item.count, item.places, offsets)
+            yield AvroBatch(compiled, b"".join(item.rows), item.count, item.places, offsets)
 
 
 def _float32_loss(name: str, value: float, place: Place, repeats: int) -> Problem:

@@ -27,14 +27,14 @@ _FEATURE_KINDS = {
 _HUGE = 2**62  # Stands for anything larger, which the core's integers could not hold.
 
 
-def node_of(type_: Type, children: tuple[int, ...] = (), hollow: int = 0) -> Node:
+def node_of(type_: Type, children: tuple[int, ...] = (), zero_width: int = 0) -> Node:
     logical, _, unit = type_.logical.rpartition("-")
     return Node(
         op=avro.KINDS.index(type_.kind),
         logical=_LOGICAL[logical if unit in _DIGITS else type_.logical],
         size=type_.size or len(type_.symbols),
         scale=_DIGITS.get(unit, type_.scale),
-        hollow=hollow,
+        zero_width_values=zero_width,
         children=children,
         names=tuple(type_.symbols or (field.label for field in type_.fields)),
     )
@@ -42,15 +42,17 @@ def node_of(type_: Type, children: tuple[int, ...] = (), hollow: int = 0) -> Nod
 
 def compile_rows(parsed: ParsedSchema, limits: Limits) -> Program:
     numbers = {type_: number for number, type_ in enumerate(parsed.types)}
-    hollow: dict[Type, int] = {}
+    zero_width: dict[Type, int] = {}
     nodes = []
     for type_ in parsed.types:
-        inside = [hollow.get(child, 0) for child in type_.children]
+        inside = [zero_width.get(child, 0) for child in type_.children]
         takes_no_bytes = (
             type_.kind in ("null", "record", "fixed") and not type_.size and all(inside)
         )
-        hollow[type_] = min(1 + sum(inside), _HUGE) if takes_no_bytes else 0
-        nodes.append(node_of(type_, tuple(map(numbers.__getitem__, type_.children)), hollow[type_]))
+        zero_width[type_] = min(1 + sum(inside), _HUGE) if takes_no_bytes else 0
+        nodes.append(
+            node_of(type_, tuple(map(numbers.__getitem__, type_.children)), zero_width[type_])
+        )
     return _program(nodes, limits)
 
 
@@ -119,8 +121,8 @@ class _Flattener:
         return self._add(type_, *branches)
 
     def _add(self, type_: Type, *children: int) -> int:
-        hollow = type_.kind == "fixed" and not type_.size
-        self.nodes.append(node_of(type_, children, hollow=int(hollow)))
+        zero_width = type_.kind == "fixed" and not type_.size
+        self.nodes.append(node_of(type_, children, zero_width=int(zero_width)))
         return len(self.nodes) - 1
 
 

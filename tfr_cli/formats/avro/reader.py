@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from tfr_cli.errors import DataError, LimitError, Place, Problem
-from tfr_cli.formats.avro.batch import AvroBatch, BlockPlaces, FileSchema, Layout
+from tfr_cli.formats.avro.batch import AvroBatch, BlockPlaces, CompiledSchema, FileSchema
 from tfr_cli.formats.avro.container.blocks import Block, BlockReader
 from tfr_cli.formats.avro.container.codecs import CODECS, READABLE, has_checksum
 from tfr_cli.formats.avro.container.header import HEADER_HINT, SYNC_BYTES, read_header
@@ -36,7 +36,7 @@ class AvroReader(Reader):
                 place,
                 "compression",
             )
-        self._written = _layout_of(self._header.schema, options.limits, place)
+        self._written = _compiled_schema(self._header.schema, options.limits, place)
         self._opener = BlockOpener(self._written.program, options.limits, BATCH_BYTES)
         self.checksummed = has_checksum(self.codec, self._first_block_start())
         self.schema, self._resolver = self._written.schema, None
@@ -123,10 +123,12 @@ class AvroReader(Reader):
         return warnings(self.source, self._header, self._written.parsed, self._opener.out_of_range)
 
 
-def _layout_of(text: bytes, limits: Limits, place: Place) -> Layout:
+def _compiled_schema(text: bytes, limits: Limits, place: Place) -> CompiledSchema:
     try:
         schema = json.loads(text)
-        layout = Layout(FileSchema(schema) if isinstance(schema, dict) else schema, limits)
+        compiled = CompiledSchema(
+            FileSchema(schema) if isinstance(schema, dict) else schema, limits
+        )
     except ValueError as error:
         cause = "it is not JSON" if isinstance(error, json.JSONDecodeError) else error
         message = f"the schema in the Avro header is invalid: {cause}"
@@ -134,16 +136,16 @@ def _layout_of(text: bytes, limits: Limits, place: Place) -> Layout:
     except RecursionError:
         message = "the schema in the Avro header is nested too deeply to parse"
         raise LimitError(message, "Write the data with a flatter schema.", place) from None
-    if layout.parsed.depth > limits.depth:
-        raise limits.exceeded("depth", f"a schema of {layout.parsed.depth:,} levels", place)
-    return layout
+    if compiled.parsed.depth > limits.depth:
+        raise limits.exceeded("depth", f"a schema of {compiled.parsed.depth:,} levels", place)
+    return compiled
 
 
 class _Gatherer:
     """Joins small blocks, and cuts large ones, into batches of about BATCH_BYTES."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, compiled: CompiledSchema) -> None:
+        self._compiled = compiled
         self._parts: list[memoryview] = []
         self._starts: list[Place] = []
         self._count = self._cost = 0
@@ -162,6 +164,6 @@ class _Gatherer:
     def flush(self) -> Iterator[AvroBatch]:
         if self._count:
             places = BlockPlaces(self._starts)
-            batch = AvroBatch(self._layout, b"".join(self._parts), self._count, places)
+            batch = AvroBatch(self._compiled, b"".join(self._parts), self._count, places)
             self._parts, self._starts, self._count, self._cost = [], [], 0, 0
             yield batch

@@ -25,11 +25,11 @@ _PROMOTIONS = {
 }
 
 
-class Written(Walker):
+class WriterRows(Walker):
     """The writer's rows, which are sound."""
 
     def __init__(self, program: Program, data: Buffer, changes: Changes) -> None:
-        super().__init__(program, data, lambda node, value: None, every_item=False)
+        super().__init__(program, data)
         self.changes = changes
 
     def raw(self, node: int) -> bytes:
@@ -38,16 +38,16 @@ class Written(Walker):
         return self.data[start : self.at]
 
 
-class Step(NamedTuple):
+class Recoding(NamedTuple):
     """Reads one value of the writer's, and gives the reader's. `run` may raise Misfit."""
 
-    run: Callable[[Written], bytes]
+    run: Callable[[WriterRows], bytes]
     prefix: bytes | None = None  # Set if the result is always this, then the bytes as they were.
     # Set for a record that is always these parts: constants, and the writer's fields by number.
     parts: tuple[bytes | int, ...] | None = None
 
 
-def resolution(writer: ParsedSchema, reader: Type) -> Step:
+def resolution(writer: ParsedSchema, reader: Type) -> Recoding:
     """Raises Misfit if no row could resolve. A branch or symbol fails only the rows with it."""
     return _Planner(writer).plan(writer.root, reader, "")
 
@@ -55,9 +55,9 @@ def resolution(writer: ParsedSchema, reader: Type) -> Step:
 class _Planner:
     def __init__(self, writer: ParsedSchema) -> None:
         self._nodes = {type_: number for number, type_ in enumerate(writer.types)}
-        self._records: dict[tuple[Type, Type], Step] = {}
+        self._records: dict[tuple[Type, Type], Recoding] = {}
 
-    def plan(self, writer: Type, reader: Type, path: str) -> Step:
+    def plan(self, writer: Type, reader: Type, path: str) -> Recoding:
         if writer.kind == "union":
             return self._from_union(writer, reader, path)
         if reader.kind == "union":
@@ -75,11 +75,11 @@ class _Planner:
             return self._copy(writer)
         return _promotion(writer.kind, reader.kind, path)
 
-    def _copy(self, writer: Type, prefix: bytes = b"") -> Step:
+    def _copy(self, writer: Type, prefix: bytes = b"") -> Recoding:
         node = self._nodes[writer]
-        return Step(lambda rows: prefix + rows.raw(node), prefix)
+        return Recoding(lambda rows: prefix + rows.raw(node), prefix)
 
-    def _from_union(self, writer: Type, reader: Type, path: str) -> Step:
+    def _from_union(self, writer: Type, reader: Type, path: str) -> Recoding:
         steps, failures = [], []
         for branch in writer.children:
             try:
@@ -91,9 +91,9 @@ class _Planner:
             raise next((misfit for misfit in failures if misfit.name), _unresolved(writer, reader))
         if all(step.prefix == long_bytes(index) for index, step in enumerate(steps)):
             return self._copy(writer)
-        return Step(lambda rows: steps[rows.long()].run(rows))
+        return Recoding(lambda rows: steps[rows.long()].run(rows))
 
-    def _into_union(self, writer: Type, reader: Type, path: str) -> Step:
+    def _into_union(self, writer: Type, reader: Type, path: str) -> Recoding:
         fitting = [branch for branch in reader.children if _matches(writer, branch)]
         if not fitting:
             raise _unresolved(writer, reader)
@@ -101,27 +101,27 @@ class _Planner:
         index, step = long_bytes(reader.children.index(branch)), self.plan(writer, branch, path)
         if step.prefix is not None:
             return self._copy(writer, index + step.prefix)
-        return Step(lambda rows: index + step.run(rows))
+        return Recoding(lambda rows: index + step.run(rows))
 
-    def _enum(self, writer: Type, reader: Type) -> Step:
+    def _enum(self, writer: Type, reader: Type) -> Recoding:
         if writer.symbols == reader.symbols[: len(writer.symbols)]:
             return self._copy(writer)
         indexes = {symbol: long_bytes(index) for index, symbol in enumerate(reader.symbols)}
         default = indexes.get(str(reader.json["default"])) if "default" in reader.json else None
 
-        def run(rows: Written) -> bytes:
+        def run(rows: WriterRows) -> bytes:
             symbol = writer.symbols[rows.long()]
             if (index := indexes.get(symbol, default)) is None:
                 raise Misfit(f"has the symbol '{symbol}', which the schema's enum lacks", HINT)
             return index
 
-        return Step(run)
+        return Recoding(run)
 
-    def _record(self, writer: Type, reader: Type, path: str) -> Step:
+    def _record(self, writer: Type, reader: Type, path: str) -> Recoding:
         key = (writer, reader)
         if key not in self._records:
             # A recursive type meets itself before its step is known.
-            self._records[key] = Step(lambda rows: self._records[key].run(rows))
+            self._records[key] = Recoding(lambda rows: self._records[key].run(rows))
             try:
                 self._records[key] = self._fields(writer, reader, path)
             except Misfit as misfit:
@@ -129,7 +129,7 @@ class _Planner:
                 raise
         return self._records[key]
 
-    def _fields(self, writer: Type, reader: Type, path: str) -> Step:
+    def _fields(self, writer: Type, reader: Type, path: str) -> Recoding:
         steps = [self._copy(field.type) for field in writer.fields]
         order: list[bytes | int] = []
         for field, source in zip(reader.fields, _sources(writer, reader), strict=True):
@@ -145,7 +145,7 @@ class _Planner:
         if order == list(range(len(steps))) and all(step.prefix == b"" for step in steps):
             return self._copy(writer)
 
-        def run(rows: Written) -> bytes:
+        def run(rows: WriterRows) -> bytes:
             values: list[bytes] = []
             try:
                 for step in steps:
@@ -154,10 +154,10 @@ class _Planner:
                 raise misfit.within(writer.fields[len(values)].label) from None
             return b"".join([values[part] if isinstance(part, int) else part for part in order])
 
-        return Step(run, parts=_parts(order, steps))
+        return Recoding(run, parts=_parts(order, steps))
 
 
-def _parts(order: list[bytes | int], steps: list[Step]) -> tuple[bytes | int, ...] | None:
+def _parts(order: list[bytes | int], steps: list[Recoding]) -> tuple[bytes | int, ...] | None:
     parts: list[bytes | int] = []
     for part in order:
         prefix = steps[part].prefix if isinstance(part, int) else b""
@@ -213,17 +213,17 @@ def _unresolved(writer: Type, reader: Type) -> Misfit:
     return Misfit(f"is {writer} in the file, which does not resolve to {reader}", hint)
 
 
-def _failing(misfit: Misfit) -> Step:
+def _failing(misfit: Misfit) -> Recoding:
     cause, hint, name = misfit.cause, misfit.hint, misfit.name
 
-    def run(rows: Written) -> bytes:
+    def run(rows: WriterRows) -> bytes:
         raise Misfit(cause, hint, name)
 
-    return Step(run)
+    return Recoding(run)
 
 
-def _collection(kind: str, item: Step) -> Step:
-    def run(rows: Written) -> bytes:
+def _collection(kind: str, item: Recoding) -> Recoding:
+    def run(rows: WriterRows) -> bytes:
         out = bytearray()
         for count in rows.runs():
             put_long(out, count)
@@ -232,23 +232,23 @@ def _collection(kind: str, item: Step) -> Step:
                 out += item.run(rows)
         return bytes(out) + b"\0"
 
-    return Step(run)
+    return Recoding(run)
 
 
-def _promotion(writer: str, reader: str, path: str) -> Step:
-    def to_string(rows: Written) -> bytes:
+def _promotion(writer: str, reader: str, path: str) -> Recoding:
+    def to_string(rows: WriterRows) -> bytes:
         try:
             return sized(rows.text().encode())
         except ValueError:
             raise Misfit("has bytes that are not UTF-8, as a string must be", HINT) from None
 
-    def to_float(rows: Written) -> bytes:
+    def to_float(rows: WriterRows) -> bytes:
         return pack("<f", rows.changes.narrow(path, rows.long()))
 
-    def to_double(rows: Written) -> bytes:
+    def to_double(rows: WriterRows) -> bytes:
         value = rows.float32() if writer == "float" else rows.long()
         if isinstance(value, int) and float(value) != value:
             report_float64(path, value, rows.changes)
         return pack("<d", value)
 
-    return Step({"string": to_string, "float": to_float, "double": to_double}[reader])
+    return Recoding({"string": to_string, "float": to_float, "double": to_double}[reader])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfr_cli.errors import Place, Problem, error_for
-from tfr_cli.formats.avro.batch import AvroBatch, Layout, encode_each
-from tfr_cli.formats.avro.resolution import Written, resolution
+from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, encode_each
+from tfr_cli.formats.avro.resolution import WriterRows, resolution
 from tfr_cli.formats.batch import RowBatch
 from tfr_cli.model.scalars import Changes, Misfit
 from tfr_cli.model.values import Schema
@@ -14,21 +14,21 @@ from tfr_cli.native.avro.rows import avro_rearrange
 
 
 class Resolver:
-    def __init__(self, written: Layout, schema: Schema, place: Place) -> None:
+    def __init__(self, written: CompiledSchema, schema: Schema, place: Place) -> None:
         """Raises DataError if the schemas do not resolve."""
-        self._layout = Layout(schema, written.limits)
+        self._compiled = CompiledSchema(schema, written.limits)
         try:
-            self._step = resolution(written.parsed, self._layout.parsed.root)
+            self._step = resolution(written.parsed, self._compiled.parsed.root)
         except Misfit as misfit:
             raise error_for(misfit.problem(place)) from None
 
     def resolve(self, batch: AvroBatch) -> Iterator[AvroBatch | Problem]:
-        step, program = self._step, batch.layout.program
+        step, program = self._step, batch.compiled.program
         if step.prefix == b"":
-            yield AvroBatch(self._layout, batch.data, batch.count, batch.places)
+            yield AvroBatch(self._compiled, batch.data, batch.count, batch.places)
         elif step.parts is not None:
             data = avro_rearrange(program, batch.data, batch.count, step.parts)
-            yield AvroBatch(self._layout, data, batch.count, batch.places)
+            yield AvroBatch(self._compiled, data, batch.count, batch.places)
         else:
             yield from self._row_by_row(batch)
 
@@ -41,6 +41,6 @@ class Resolver:
                 raise Misfit("is nested too deeply to resolve", "Leave out --schema.") from None
 
         changes = Changes()
-        written = Written(batch.layout.program, batch.data, changes)
+        written = WriterRows(batch.compiled.program, batch.data, changes)
         starts = RowBatch(list(batch.offsets()[:-1]), batch.places, batch.size)
-        return encode_each(starts, resolve, changes, self._layout)
+        return encode_each(starts, resolve, changes, self._compiled)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tfr_cli.errors import Problem, UsageError, near_miss
-from tfr_cli.formats.avro.batch import AvroBatch, FileSchema, Layout, encode_each
+from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, FileSchema, encode_each
 from tfr_cli.formats.avro.container.codecs import CODECS, READABLE
 from tfr_cli.formats.avro.container.header import SYNC_BYTES, header_bytes
 from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
@@ -39,8 +39,8 @@ class AvroWriter(Writer):
         # A file's own schema is copied as it is, so that other readers see the names they saw.
         is_copy = isinstance(options.schema, FileSchema)
         schema = options.schema if is_copy else legalised(options.schema)
-        self._layout = Layout(schema, options.decoding.limits)
-        types = self._layout.parsed.types
+        self._compiled = CompiledSchema(schema, options.decoding.limits)
+        types = self._compiled.parsed.types
         self._defaults = tuple(tuple(map(when_absent, type_.fields)) for type_ in types)
         self._header = header_bytes(_schema_text(schema), codec, options.metadata or {})
 
@@ -62,9 +62,9 @@ class AvroWriter(Writer):
             return encoder.encode(row) if encoded is None else encoded
 
         changes = Changes()
-        encoder = RowEncoder(self._layout.parsed.root, changes)
-        plain = iter(avro_encode(self._layout.program, self._defaults, batch.rows))
-        return encode_each(batch, encode, changes, self._layout)
+        encoder = RowEncoder(self._compiled.parsed.root, changes)
+        plain = iter(avro_encode(self._compiled.program, self._defaults, batch.rows))
+        return encode_each(batch, encode, changes, self._compiled)
 
     def open(self, sink: Sink) -> FileWriter:
         return _Blocks(sink, self._header, self._compress, self.options.jobs)

@@ -1,4 +1,4 @@
-// Logical values as text, spelled as `native/avro_logical.py` and `as_text` spell them.
+// Logical values as text, spelled as `logical.py` and `as_text` spell them.
 #pragma once
 
 #include <algorithm>

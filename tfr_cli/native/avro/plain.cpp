@@ -1,4 +1,4 @@
-// Encodes the rows that need no judgement. `native/avro_plain.py` says which those are.
+// Encodes the rows that need no judgement. `avro_encode` in `rows.py` says which those are.
 #include "avro/walk.h"
 #include "support/json.h"
 

@@ -23,7 +23,7 @@ class Node(NamedTuple):
     logical: int
     size: int  # A fixed's bytes, or an enum's symbols.
     scale: int  # Digits after the point, of a decimal or of a time's seconds.
-    hollow: int  # If the type takes no bytes, as null does, the values that it stands for.
+    zero_width_values: int  # If the type takes no bytes, as null does: how many it stands for.
     children: tuple[int, ...]
     names: tuple[str, ...]  # A record's keys, or an enum's symbols.
 

@@ -1,6 +1,4 @@
-"""The loops over Avro's binary rows. Of those that read, all but `avro_scan` raise ValueError
-at unsound ones.
-"""
+"""The loops over Avro's binary rows. All but `avro_scan` take only sound ones."""
 
 from __future__ import annotations
 
@@ -8,7 +6,7 @@ from array import array
 from collections.abc import Callable
 from typing import Any
 
-from tfr_cli.native import Buffer, compiled
+from tfr_cli.native import Buffer, compiled, fast_path
 from tfr_cli.native.avro import program as avro
 from tfr_cli.native.avro.program import Defaults, Fault, Feature, Node, Program
 
@@ -33,12 +31,12 @@ def avro_scan(
 
     def note(node: Node, value: Any) -> None:
         nonlocal out_of_range
-        if node.logical and not in_range(node, value):
+        if not in_range(node, value):
             out_of_range = True
 
-    if count * program.nodes[-1].hollow > program.expansion:
+    if count * program.nodes[-1].zero_width_values > program.expansion:
         return avro.TOO_MANY, 0, [], False
-    walker = Walker(program, data, note, every_item=False)
+    walker = Walker(program, data, note)
     pieces, before = [], (0, 0, 0)
     for row in range(count):
         try:
@@ -59,7 +57,7 @@ def avro_offsets(program: Program, data: Buffer, count: int, /) -> bytes:
     """The `count + 1` boundaries of the rows, as the bytes of an `array("Q")`."""
     from tfr_cli.native.avro.walk import Walker
 
-    walker = Walker(program, data, lambda node, value: None, every_item=False)
+    walker = Walker(program, data)
     offsets = array("Q", [0])
     for _ in range(count):
         walker.row()
@@ -74,7 +72,7 @@ def avro_rearrange(
     """Each row, a record, as `parts`: constant bytes, and its own fields by number."""
     from tfr_cli.native.avro.walk import Walker
 
-    walker, out = Walker(program, data, lambda node, value: None, every_item=False), bytearray()
+    walker, out = Walker(program, data), bytearray()
     for _ in range(count):
         bounds = [walker.at]
         for field in program.nodes[-1].children:
@@ -90,27 +88,18 @@ def avro_rows(
     program: Program, data: Buffer, count: int, exact: bool, convert: Callable[[Node, Any], Any], /
 ) -> list[Any]:
     """The rows as values. `convert` gives a logical value; `exact` widens float32 bit for bit."""
-    from tfr_cli.native.avro.walk import Walker
-    from tfr_cli.native.floats import shortest
+    from tfr_cli.native.avro.decode import decoded_rows
 
-    def finish(node: Node, value: Any) -> Any:
-        if node.logical:
-            return convert(node, value)
-        return shortest(value) if node.op == avro.FLOAT and not exact else value
-
-    walker = Walker(program, data, finish)
-    return [walker.row() for _ in range(count)]
+    return decoded_rows(program, data, count, exact, convert)
 
 
-@compiled
+@fast_path
 def avro_json(program: Program, data: Buffer, count: int, quote_ints: bool, /) -> bytes | None:
     """The rows as lines of JSON, or None if a map repeats a key."""
-    from tfr_cli.native.avro.output import json_lines
-
-    return json_lines(program, data, count, quote_ints)
+    return None
 
 
-@compiled
+@fast_path
 def avro_examples(
     program: Program, data: Buffer, count: int, features: tuple[Feature, ...], /
 ) -> tuple[bytes, list[Loss]] | None:
@@ -118,14 +107,14 @@ def avro_examples(
 
     None if an array holds a null, or a double is too large for a float32.
     """
-    from tfr_cli.native.avro.output import framed_examples
-
-    return framed_examples(program, data, count, features)
+    return None
 
 
-@compiled
+@fast_path
 def avro_encode(program: Program, defaults: Defaults, rows: list[Any], /) -> list[bytes | None]:
-    """Each row's encoding; None for one that is not plain, and needs the general encoder."""
-    from tfr_cli.native.avro.plain import PlainEncoder
+    """Each row's encoding; None for one that needs the general encoder.
 
-    return list(map(PlainEncoder(program, defaults).encode, rows))
+    It takes records, arrays and optional values of primitives, each in its own Python type or a
+    list of one, in which nothing is rounded.
+    """
+    return [None] * len(rows)

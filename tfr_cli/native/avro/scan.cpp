@@ -32,8 +32,8 @@ PyObject* avro_scan(PyObject* args) {
   FaultCode fault = kSound;
   without_gil([&] {
     try {
-      const uint64_t hollow = program.root().hollow;
-      if (hollow && count > program.expansion / hollow) throw Fault(kTooMany);
+      const uint64_t zero_width = program.root().zero_width_values;
+      if (zero_width && count > program.expansion / zero_width) throw Fault(kTooMany);
       for (Piece before{}; row < count;) {
         walker.row();
         const Piece now{++row, walker.position(), walker.position() + 2 * walker.values};

@@ -1,4 +1,4 @@
-// Walks Avro's binary rows under a compiled schema. `native/avro_program.py` explains the program.
+// Walks Avro's binary rows under a compiled schema. `program.py` explains the program.
 #pragma once
 
 #include "support/binding.h"
@@ -27,7 +27,7 @@ struct Fault : std::runtime_error {
 struct Node {
   Op op;
   Logical logical;
-  uint64_t size, hollow;
+  uint64_t size, zero_width_values;
   int64_t scale;
   size_t index;
   std::vector<const Node*> children;
@@ -74,7 +74,7 @@ class Program {
     node.logical = static_cast<Logical>(number(source, 1) & 15);
     node.size = number(source, 2);
     node.scale = number(source, 3);
-    node.hollow = number(source, 4);
+    node.zero_width_values = number(source, 4);
     node.names = PyTuple_GetItem(source, 6);
     if (!node.names) throw PythonError();
     PyObject* children = PyTuple_GetItem(source, 5);
@@ -143,7 +143,7 @@ class Walker {
 
   void row() { value(program_.root()); }
   void value(const Node& node) {
-    unstored_ = program_.expansion;
+    zero_width_left_ = program_.expansion;
     enter(&node);
     while (!stack_.empty()) {
       if (const Node* next = advance(stack_.back())) {
@@ -171,11 +171,11 @@ class Walker {
       const uint64_t branch = take_long(in_);
       if (branch >= node->children.size()) throw Fault(kBadBranch);
       node = node->children[branch];
-      if (node->hollow) ++unstored_;  // The index stored this one.
+      if (node->zero_width_values) ++zero_width_left_;  // The index stored this one.
     }
-    if (node->hollow) {
-      if (node->hollow > unstored_) throw Fault(kTooMany);
-      --unstored_;
+    if (node->zero_width_values) {
+      if (node->zero_width_values > zero_width_left_) throw Fault(kTooMany);
+      --zero_width_left_;
     }
     ++values;
     if (node->op < kUnion) return scalar(*node);
@@ -239,12 +239,12 @@ class Walker {
       if (size > in_.size()) throw Fault(kBadRun);
       frame.run_end = position() + size;
     }
-    const uint64_t hollow = frame.node->op == kArray ? frame.node->children[0]->hollow : 0;
-    if (hollow && count) {
-      if (frame.counter > unstored_ / hollow) throw Fault(kTooMany);
+    const uint64_t zero_width = frame.node->op == kArray ? frame.node->children[0]->zero_width_values : 0;
+    if (zero_width && count) {
+      if (frame.counter > zero_width_left_ / zero_width) throw Fault(kTooMany);
       if constexpr (!V::kNeedsEveryItem) {
-        unstored_ -= (frame.counter - 1) * hollow;
-        values += (frame.counter - 1) * hollow;
+        zero_width_left_ -= (frame.counter - 1) * zero_width;
+        values += (frame.counter - 1) * zero_width;
         frame.counter = 1;
       }
     }
@@ -256,7 +256,7 @@ class Walker {
   Bytes in_;
   V& visitor_;
   std::vector<Frame> stack_;
-  uint64_t unstored_ = 0;  // How many more values the row may have that take no bytes.
+  uint64_t zero_width_left_ = 0;  // How many more values the row may have that take no bytes.
 };
 
 }  // namespace tfr::avro

@@ -1,10 +1,9 @@
-"""The Python twin of the walk over Avro's binary rows."""
+"""The Python twin of the strict walk over Avro's binary rows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from struct import Struct
-from types import GeneratorType
 from typing import Any
 
 from tfr_cli.native import Buffer
@@ -92,99 +91,64 @@ class Cursor:
                 raise Fault(avro.BAD_RUN)
 
 
-Container = Generator[Any, Any, Any]
-
-
 class Walker(Cursor):
-    """Reads rows. Containers are generators, so that no nesting can overflow the stack.
-
-    `finish(node, value)` turns a stored value, or a container of finished ones, into its result.
-    """
+    """Passes over rows and checks them. It keeps its own stack, which no nesting overflows."""
 
     def __init__(
-        self,
-        program: Program,
-        data: Buffer,
-        finish: Callable[[Node, Any], Any],
-        every_item: bool = True,
+        self, program: Program, data: Buffer, on_logical: Callable[[Node, Any], None] | None = None
     ) -> None:
-        """Without `every_item`, one null stands for a run of them."""
+        """`on_logical` is given each stored value of a logical type."""
         super().__init__(data)
         self.values = 0  # How many have been passed, in all rows.
-        self.repeated_key = False
-        self._program, self._nodes, self._finish = program, program.nodes, finish
-        self._every_item = every_item
-        self._unstored = 0  # How many more values the row may have that take no bytes.
+        self._program, self._on_logical = program, on_logical
+        self._zero_width_left = 0  # How many more values the row may have that take no bytes.
         self._primitives: tuple[Callable[[], Any], ...] = (
             *(type(None), self.boolean, self.int32, self.long),
             *(self.float32, self.double, self.sized, self.text),
         )
 
-    def row(self, node: int = -1) -> Any:
-        """The next value of the row's type, or of another node's."""
-        self._unstored = self._program.expansion
-        stack: list[Container] = []
-        value = self._enter(self._nodes[node])
-        while True:
-            if type(value) is GeneratorType:
-                if len(stack) >= self._program.depth:
-                    raise Fault(avro.TOO_DEEP)
-                stack.append(value)
-                value = None
-            elif not stack:
-                return value
-            try:
-                value = stack[-1].send(value)
-            except StopIteration as done:
+    def row(self, start: int = -1) -> None:
+        """Pass the next value of the row's type, or of another node's."""
+        nodes, primitives = self._program.nodes, self._primitives
+        self._zero_width_left = self._program.expansion
+        stack: list[Iterator[int]] = [iter((start,))]
+        while stack:
+            for index in stack[-1]:
+                node = nodes[index]
+                while (op := node.op) == avro.UNION:
+                    node = nodes[node.children[self.index(len(node.children), avro.BAD_BRANCH)]]
+                    self._zero_width_left += bool(node.zero_width_values)  # The index stored it.
+                if node.zero_width_values:
+                    if node.zero_width_values > self._zero_width_left:
+                        raise Fault(avro.TOO_MANY)
+                    self._zero_width_left -= 1
+                self.values += 1
+                if op >= avro.RECORD:
+                    if len(stack) > self._program.depth:
+                        raise Fault(avro.TOO_DEEP)
+                    stack.append(iter(node.children) if op == avro.RECORD else self._items(node))
+                    break
+                value = primitives[op]() if op < avro.FIXED else self._named(node)
+                if node.logical and self._on_logical:
+                    self._on_logical(node, value)
+            else:
                 stack.pop()
-                value = done.value
 
-    def _enter(self, node: Node) -> Any:
-        """A finished scalar, or the generator that reads a container."""
-        while (op := node.op) == avro.UNION:
-            node = self._nodes[node.children[self.index(len(node.children), avro.BAD_BRANCH)]]
-            self._unstored += bool(node.hollow)  # The index stored this one.
-        if node.hollow:
-            if node.hollow > self._unstored:
-                raise Fault(avro.TOO_MANY)
-            self._unstored -= 1
-        self.values += 1
-        if op < avro.FIXED:
-            return self._finish(node, self._primitives[op]())
-        if op == avro.FIXED:
-            return self._finish(node, self.fixed(node.size))
-        if op == avro.ENUM:
-            return self._finish(node, node.names[self.index(node.size, avro.BAD_SYMBOL)])
-        if op == avro.RECORD:
-            return self._record(node)
-        return self._array(node) if op == avro.ARRAY else self._map(node)
+    def _named(self, node: Node) -> bytes | int:
+        if node.op == avro.FIXED:
+            return self.fixed(node.size)
+        return self.index(node.size, avro.BAD_SYMBOL)
 
-    def _record(self, node: Node) -> Container:
-        fields = {}
-        for name, child in zip(node.names, node.children, strict=True):
-            value = self._enter(self._nodes[child])
-            fields[name] = (yield value) if type(value) is GeneratorType else value
-        return self._finish(node, fields)
-
-    def _array(self, node: Node) -> Container:
-        items, child = [], self._nodes[node.children[0]]
+    def _items(self, node: Node) -> Iterator[int]:
+        """The items' node, once for each. One null stands for a run of them."""
+        item, is_map = node.children[0], node.op == avro.MAP
+        zero_width = 0 if is_map else self._program.nodes[item].zero_width_values
         for count in self.runs():
-            if count * child.hollow > self._unstored:
+            if count * zero_width > self._zero_width_left:
                 raise Fault(avro.TOO_MANY)
-            if child.hollow and not self._every_item:
-                self._unstored -= (count - 1) * child.hollow
-                self.values += (count - 1) * child.hollow
-                count = 1
-            for _ in range(count):
-                value = self._enter(child)
-                items.append((yield value) if type(value) is GeneratorType else value)
-        return self._finish(node, items)
-
-    def _map(self, node: Node) -> Container:
-        entries: dict[str, Any] = {}
-        for count in self.runs():
-            for _ in range(count):
-                key = self.text()
-                self.repeated_key |= key in entries
-                entries[key] = yield self._enter(self._nodes[node.children[0]])
-        return self._finish(node, entries)
+            self._zero_width_left -= (count - 1) * zero_width
+            self.values += (count - 1) * zero_width
+            for _ in range(1 if zero_width else count):
+                if is_map:
+                    self.text()
+                yield item
