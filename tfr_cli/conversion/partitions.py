@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch, Item, RowBatch
@@ -78,7 +79,7 @@ class Partitions:
         values = {key: text and self._value(key, text) for key, text in input.partitions}
         features = {key: _feature(value) for key, value in values.items() if value is not None}
 
-        def extended(row: Row) -> Row:
+        def extended(row: Any) -> Any:
             if is_sequence_row(row):
                 context = row.get("context")
                 return type(row)(row | {"context": extended({} if context is None else context)})

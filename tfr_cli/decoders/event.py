@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import Any
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.dtypes import STRING
@@ -22,11 +23,12 @@ class EventDecoder:
         names = message_class("Summary.Value").DESCRIPTOR.fields_by_name
         self._value_keys = frozenset({"value", "dtype", *names})
 
-    def decode(self, payload: bytes, /) -> dict[str, Row]:
+    def decode(self, payload: bytes, /) -> dict[str, Any]:
         event = parse(self._event, payload)
         if payload and not event.ListFields():
             raise wrong_type(self._event, "it has none of an event's fields")
-        row = {"step": 0, "wall_time": 0.0, **message_row(event, self._limits, defaults=False)}
+        row: dict[str, Any] = {"step": 0, "wall_time": 0.0}
+        row |= message_row(event, self._limits, defaults=False)
         if row.get("summary", {}).keys() != {"value"}:
             return row
         tensors = [_sound_tensor(value) for value in event.summary.value]
@@ -52,7 +54,7 @@ class EventDecoder:
             event["summary"] = {"value": list(map(self._value_fields, values))}
         return encode_message(self._event, event)
 
-    def _value_fields(self, row: dict[str, Row]) -> dict[str, Row]:
+    def _value_fields(self, row: dict[str, Any]) -> dict[str, Any]:
         """The inverse of `_value_row`."""
         fields = {key: item for key, item in row.items() if item is not None}
         if "value" in fields and fields.keys().isdisjoint({"tensor", "simple_value"}):
@@ -74,8 +76,8 @@ def _sound_tensor(value: Message) -> Tensor | None:
     return None
 
 
-def _value_row(fields: dict[str, Row], tensor: Tensor | None) -> dict[str, Row]:
-    row: dict[str, Row] = {"tag": fields.pop("tag", "")}
+def _value_row(fields: dict[str, Any], tensor: Tensor | None) -> dict[str, Any]:
+    row: dict[str, Any] = {"tag": fields.pop("tag", "")}
     if "simple_value" in fields:
         row["value"] = fields.pop("simple_value")
     elif tensor and (tensor.shape or tensor.extras or tensor.dtype is STRING):

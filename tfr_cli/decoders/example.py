@@ -1,8 +1,10 @@
 """tf.train.Example and SequenceExample. Whole batches of them take a shorter way."""
 
+from typing import Any
+
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, Problem
-from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
+from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, SequenceExample
 from tfr_cli.native.example import wire
 from tfr_cli.native.example.views import RowTypes, decode_examples
 from tfr_cli.native.frames.framing import pack_frames
@@ -54,7 +56,7 @@ class ExampleDecoder:
     def __init__(self, options: DecoderOptions) -> None:
         pass
 
-    def decode(self, payload: bytes) -> Row:
+    def decode(self, payload: bytes) -> Any:
         if error := refusal(wire.inspect_example(payload), self.sequence):
             raise error
         return decode_examples(pack_frames([payload]), 0, self.sequence, ROW_TYPES)[0][0]

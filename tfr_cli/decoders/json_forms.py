@@ -7,6 +7,7 @@ import re
 import struct
 from binascii import a2b_base64
 from decimal import Decimal
+from typing import Any
 
 from tfr_cli.errors import DataError
 from tfr_cli.model.values import Row
@@ -44,7 +45,7 @@ def is_base64_form(value: Row) -> bool:
     return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("base64"), str)
 
 
-def as_bytes(value: Row) -> bytes:
+def as_bytes(value: Any) -> bytes:
     if isinstance(value, bytes):
         return bytes(value)
     if isinstance(value, str):

@@ -33,7 +33,7 @@ class JsonDecoder:
 def parse_json(text: str, limits: Limits) -> Row:
     """One JSON value, or ValueError. orjson would round big integers and drop repeated keys."""
     try:
-        value = _PARSER.decode(text.removeprefix("\ufeff"))
+        value: Row = _PARSER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at")
         raise ValueError(f"{cause[0].lower()}{cause[1:]} at character {error.pos + 1}") from None

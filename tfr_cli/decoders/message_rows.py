@@ -32,7 +32,7 @@ def message_row(message: Message, limits: Limits, defaults: bool, depth: int = 1
     if depth > limits.depth:
         raise limits.exceeded("depth", "the nesting of a message")
 
-    def item(field: Any, value: Any) -> Row:
+    def item(field: Any, value: Any) -> Any:
         if field.message_type is not None:
             return message_row(value, limits, defaults, depth + 1)
         if field.enum_type is not None and value in field.enum_type.values_by_number:

@@ -55,7 +55,8 @@ def as_row(value: Any, limits: Limits, other: Callable[[Any], Any] | None = None
     `other` gives plain data for an object of any other class, which is otherwise an error.
     """
     try:
-        return _Conversion(limits, other or _refuse).row(value, 0)
+        row: Row = _Conversion(limits, other or _refuse).row(value, 0)
+        return row
     except RecursionError:
         raise limits.exceeded("depth", "the nesting of a value") from None
 
@@ -74,7 +75,7 @@ class _Conversion:
         self._repeated = 0  # Of those, the ones that are not stored.
         self._deepest = 0
 
-    def row(self, value: Any, depth: int) -> Row:
+    def row(self, value: Any, depth: int) -> Any:
         self._values += 1
         kind = type(value)
         if (
@@ -92,7 +93,7 @@ class _Conversion:
         self._deepest = max(self._deepest, deepest)
         return row
 
-    def _again(self, earlier: _Converted | None, depth: int) -> Row:
+    def _again(self, earlier: _Converted | None, depth: int) -> Any:
         if earlier is None:
             raise DataError("a value contains itself", "A record must be a tree, without cycles.")
         _, row, weight, height = earlier
@@ -111,7 +112,7 @@ class _Conversion:
         if depth > self._limits.depth:
             raise self._limits.exceeded("depth", "the nesting of a value")
 
-    def _first(self, value: Any, depth: int) -> Row:
+    def _first(self, value: Any, depth: int) -> Any:
         if type(value) is list:  # The commonest, so it goes ahead of the slower tests.
             return self._list(value, depth)
         if isinstance(value, Pairs | Mapping):
@@ -130,7 +131,7 @@ class _Conversion:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return self._mapping(zip(value._fields, value, strict=True), depth)
         if isinstance(value, list | tuple | deque | MappingView):
-            items = self._list(value, depth)  # type: ignore[arg-type]
+            items: list[Any] = self._list(value, depth)  # type: ignore[arg-type]
             return type(value)(items) if isinstance(value, _TYPED_LISTS) else items
         if isinstance(value, range):
             self._expand(max(0, (value.stop - value.start) // value.step))
@@ -146,7 +147,7 @@ class _Conversion:
         self._reach(depth + 1)
         return [self.row(item, depth + 1) for item in items]
 
-    def _mapping(self, items: Iterable[tuple[Any, Any]], depth: int) -> Row:
+    def _mapping(self, items: Iterable[tuple[Any, Any]], depth: int) -> Any:
         self._reach(depth + 1)
         pairs = [(self.row(key, depth + 1), self.row(item, depth + 1)) for key, item in items]
         members = {key if type(key) is str else self._key(key): item for key, item in pairs}
@@ -170,7 +171,7 @@ def _json(row: Row) -> bytes:
     return json_line(row, JsonStyle())[:-1]
 
 
-def _in_order(members: list[Row]) -> list[Row]:
+def _in_order(members: list[Any]) -> list[Row]:
     """A set's members in an order that is the same in every run."""
     rows = sorted(members, key=_json)
     return sorted(rows) if all(isinstance(row, int | float) for row in rows) else rows
@@ -217,7 +218,7 @@ def _narrow(floats: Any) -> Any:
     return None if floats is None else shortest(floats)
 
 
-def _scalar(value: Any) -> Row:
+def _scalar(value: Any) -> Any:
     """The row's form of a number, text or time. None for anything else."""
     if isinstance(value, values.Opaque | Decimal | UUID | date | time):
         return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.dtypes import BY_NAME, BY_NUMBER, STRING, Dtype
@@ -38,11 +38,11 @@ class Tensor(NamedTuple):
         """How many values the payload holds. The last of them, or zero, fills the rest."""
         return len(self.content) // (1 if isinstance(self.content, list) else self.dtype.width)
 
-    def first(self, count: int) -> list[Row]:
+    def first(self, count: int) -> list[Any]:
         """The first `count` values, in row-major order."""
         count = min(count, self.size)
         if isinstance(self.content, list):
-            values = self.content[:count] or [b""][:count]
+            values: list[Any] = self.content[:count] or [b""][:count]
         else:
             width = self.dtype.width
             values = self.dtype.unpack((self.content or bytes(width))[: count * width])
@@ -133,7 +133,7 @@ def is_tensor_row(row: Row) -> bool:
     return isinstance(row, dict) and _KEYS <= row.keys() <= _KEYS | _RARE_KEYS
 
 
-def tensor_message(row: Row) -> Message:
+def tensor_message(row: Any) -> Message:
     """The TensorProto for a row, laid out as `tf.io.serialize_tensor` does."""
     if not is_tensor_row(row):
         raise misfit('an object with the keys "dtype", "shape" and "values"', row)
@@ -163,7 +163,7 @@ def tensor_message(row: Row) -> Message:
     return message
 
 
-def _flattened(values: Row, shape: list[int]) -> list[Row]:
+def _flattened(values: Any, shape: list[int]) -> list[Row]:
     level = [values]
     for length in shape:
         for item in level:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from tfr_cli.errors import near_miss
@@ -72,7 +73,7 @@ class _Compiler:
 
         return conform
 
-    def _branch(self, schema: Schema, path: str) -> Convert:
+    def _branch(self, schema: Any, path: str) -> Convert:
         kind = kind_of(schema)
         if kind == "record":
             self._records[schema["name"]] = self._record(schema, path)
@@ -97,7 +98,7 @@ class _Compiler:
     def _unquoting(self, convert: Convert) -> Convert:
         return (lambda value: convert(scalars.unquoted(value))) if self._given else convert
 
-    def _record(self, schema: Schema, path: str) -> Convert:
+    def _record(self, schema: dict[str, Any], path: str) -> Convert:
         names = dict.fromkeys(field["name"] for field in schema["fields"]).keys()
         fields = [
             (
@@ -160,9 +161,9 @@ def _below(path: str, name: str) -> str:
     return f"{path}/{name}" if path else name
 
 
-def _default(field: dict[str, Row]) -> Row:
+def _default(field: dict[str, Any]) -> Row:
     default = field.get("default")
-    first: Schema = next(iter(branches(field["type"])), "null")
+    first: Any = next(iter(branches(field["type"])), "null")
     storage = first["type"] if isinstance(first, dict) else first
     if not isinstance(default, str) or storage not in ("bytes", "fixed"):
         return default
@@ -238,7 +239,7 @@ _SCALARS: dict[str, Convert] = {
 }
 
 
-def _detailed(value: Row, kind: str, schema: Schema) -> Row:
+def _detailed(value: Row, kind: str, schema: dict[str, Any]) -> Row:
     """A value of a type that has a unit, a size, symbols or a scale."""
     if is_moment(kind):
         value = _string(value) if isinstance(value, bytes) else value

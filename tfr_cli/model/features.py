@@ -59,7 +59,7 @@ _DECLARED = {
 class Layout:
     """The kind of each feature, by its path. A feature that it lacks goes by its own values."""
 
-    def __init__(self, schema: Schema = None) -> None:
+    def __init__(self, schema: Schema | None = None) -> None:
         self.features: dict[str, Leaf] = {}
         self.feature_lists: dict[str, Leaf] = {}
         self.children: dict[str, list[str]] = {}  # Of records.
@@ -210,7 +210,7 @@ class Flattener:
             else:
                 yield prefix + name, key, value
 
-    def _members(self, parent: Row, prefix: str, path: str) -> list[tuple[str, Row]]:
+    def _members(self, parent: Any, prefix: str, path: str) -> list[tuple[str, Row]]:
         if not isinstance(parent, list):
             return list(parent.items()) if parent else []
         names = dict.fromkeys(_member_names(parent)) or self._layout.children.get(path[:-1], [])
@@ -243,7 +243,7 @@ class Flattener:
             leaf = _leaf_of_values([item for step in lists for item in step if item is not None])
         return [None if step is None else self._feature(name, leaf, step) for step in steps]
 
-    def _feature(self, name: str, leaf: Leaf | None, value: Row) -> Any:
+    def _feature(self, name: str, leaf: Leaf | None, value: Any) -> Any:
         if type(value) in KIND_NAMES:
             leaf = leaf or _DECLARED[KIND_NAMES[type(value)]]
             check_kind(name, value, leaf.kind, self._changes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
+from typing import Any
 
 from tfr_cli.model.scalars import Convert, not_a, to_int64, unquoted
 from tfr_cli.model.values import Row
@@ -63,7 +64,7 @@ def _parsed(text: str, family: str) -> tuple[Row, int]:
     return parse(_FRACTION.sub("", text)), int(fraction.ljust(9, "0"))
 
 
-def _since_zero(moment: Row, family: str) -> timedelta:
+def _since_zero(moment: Any, family: str) -> timedelta:
     if family == "time":
         return datetime.combine(EPOCH, moment) - EPOCH
     if not isinstance(moment, datetime):

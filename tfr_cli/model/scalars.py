@@ -7,13 +7,14 @@ import re
 from binascii import a2b_base64
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from typing import Any
 
 from tfr_cli.errors import Place, Problem, WarningCode
 from tfr_cli.model.values import Row, as_text, jsonable
 from tfr_cli.native.example.writer import Losses, changes_in_float32
 from tfr_cli.native.floats import shortest
 
-Convert = Callable[[Row], Row]
+Convert = Callable[[Any], Row]
 SPECIAL_FLOATS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 EXACT_IN_DOUBLE = 2**53
 _QUOTED_INTEGER = re.compile(r"-?[0-9]{1,400}")

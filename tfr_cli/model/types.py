@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 from tfr_cli.limits import Limits
 from tfr_cli.model.avro_schema.documents import expanded
@@ -33,8 +33,8 @@ def is_moment(kind: str) -> bool:
     return kind == "date" or "time" in kind
 
 
-def branches(schema: Schema) -> list[Schema]:
-    """The types that a value may have, null aside."""
+def branches(schema: Schema) -> list[Any]:
+    """The types that a value may have, null aside: a name or a dict each, as `kind_of` tells."""
     choices = schema if isinstance(schema, list) else [schema]
     return [choice for choice in choices if kind_of(choice) != "null"]
 
@@ -66,7 +66,7 @@ def wide_integer(digits: int) -> Schema:
     return {**decimal, WIDE_INTEGER: True}
 
 
-def record_of(columns: dict[str, Schema], name: str = "Row") -> Schema:
+def record_of(columns: dict[str, Schema], name: str = "Row") -> dict[str, Any]:
     return with_columns({"type": "record", "name": name, "fields": []}, columns)
 
 
@@ -76,7 +76,7 @@ def columns_of(schema: Schema) -> dict[str, Schema]:
     return {field["name"]: field["type"] for record in records for field in record["fields"]}
 
 
-def with_columns(record: Schema, columns: dict[str, Schema]) -> Schema:
+def with_columns(record: Any, columns: dict[str, Schema]) -> dict[str, Any]:
     """`record` with these fields. One that is unchanged keeps its doc, default and aliases."""
     old = {field["name"]: field for field in record["fields"]}
     fields = [
@@ -91,7 +91,7 @@ def _field(name: str, type_: Schema) -> dict[str, Any]:
     return {"name": name, "type": type_, **({"default": None} if starts_null else {})}
 
 
-def is_sequence_row(row: Row) -> bool:
+def is_sequence_row(row: Row) -> TypeGuard[dict[str, Any]]:
     """Whether `row` has the JSON form of a SequenceExample."""
     if not isinstance(row, dict) or "feature_lists" not in row:
         return False
@@ -106,9 +106,10 @@ def is_sequence(schema: Schema) -> bool:
     return named and bool(kinds) and kinds <= {"record", "map"}
 
 
-def holds_payloads(schema: Schema) -> bool:
-    marked = isinstance(schema, dict) and PAYLOAD in schema
-    return marked and list(columns_of(schema)) == [PAYLOAD_FIELD]
+def holds_payloads(schema: Schema | None) -> bool:
+    if not isinstance(schema, dict) or PAYLOAD not in schema:
+        return False
+    return list(columns_of(schema)) == [PAYLOAD_FIELD]
 
 
 def table_type(avro_schema: Schema, limits: Limits) -> Schema:
@@ -140,7 +141,7 @@ def table_type(avro_schema: Schema, limits: Limits) -> Schema:
 
 def merged(schemas: Iterable[Schema]) -> Schema:
     """A type that holds every value of all these. Records merge by their fields' names."""
-    found: dict[str, Schema] = {}
+    found: dict[str, Any] = {}
     nullable = False
     for schema in schemas:
         nullable |= is_nullable(schema)
@@ -153,7 +154,7 @@ def merged(schemas: Iterable[Schema]) -> Schema:
     return union(list(found.values()), nullable)
 
 
-def _merged_alike(one: Schema, other: Schema) -> Schema:
+def _merged_alike(one: dict[str, Any], other: dict[str, Any]) -> Schema:
     if one == other:
         return one
     match kind_of(one):
@@ -181,7 +182,7 @@ def described(schema: Schema) -> str:
     return " or ".join(map(_described_branch, branches(schema))) or "null"
 
 
-def _described_branch(schema: Schema) -> str:
+def _described_branch(schema: Any) -> str:
     kind = kind_of(schema)
     if kind in ("array", "map"):
         inner = described(schema["items" if kind == "array" else "values"])

@@ -121,7 +121,7 @@ def _change_lines(change: Change, pair: Pair, style: Style) -> Iterator[str]:
         yield style(f"    {sign} {kind}{_shown(value, width - 6 - len(kind))}", color)
 
 
-def _narrowed(a: Row, b: Row, unit: str, room: int) -> tuple[tuple[Row, Row], str]:
+def _narrowed(a: Any, b: Any, unit: str, room: int) -> tuple[tuple[Any, Any], str]:
     """Two values from where they first differ, if that would otherwise not be seen."""
     if type(a) is not type(b) or not isinstance(a, list | str | bytes):
         return (a, b), ""

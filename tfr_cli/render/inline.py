@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfr_cli.decoders.signatures import is_tensor
 from tfr_cli.model.blobs import BINARY, TEXT, blob_kind, image_size
@@ -43,7 +43,7 @@ def inline(value: Row, room: int) -> Phrase:
     return Phrase([(PLAIN, safe(as_text(value)))])
 
 
-def series(items: Iterable[Row], count: int, room: int) -> Phrase:
+def series(items: Iterable[Any], count: int, room: int) -> Phrase:
     """As many as fit of `count` items, or of a dict's members, with commas between."""
     if room < 4 and count:
         return Phrase([(DIM, "…")], whole=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Opaque, Row
 from tfr_cli.render.inline import BOLD, DIM, NAME, PLAIN, Span, dimensions, inline, series
@@ -22,7 +22,7 @@ _KINDS: dict[type, str] = {str: "text", Opaque: "bytes", dict: "object", Example
 class _Line(NamedTuple):
     name: str  # Safe, and indented.
     kind: str = ""
-    value: Row = ...  # The ellipsis: what it holds is on the lines below.
+    value: Any = ...  # The ellipsis: what it holds is on the lines below.
     note: str = ""
 
     @property
@@ -72,7 +72,7 @@ class _Outline:
         else:
             yield from self._lines("", row, 0)
 
-    def _members(self, row: dict[str, Row], level: int) -> Iterator[_Line]:
+    def _members(self, row: dict[str, Any], level: int) -> Iterator[_Line]:
         shown = len(row) if not level or isinstance(row, Example) else _MEMBERS_SHOWN
         for key, value in islice(row.items(), shown):
             name = _GAP * level + _name(key)
@@ -89,7 +89,7 @@ class _Outline:
                 yield from self._lines(name, value, level)
         yield from _left_out(len(row) - shown, level)
 
-    def _lines(self, name: str, value: Row, level: int) -> Iterator[_Line]:
+    def _lines(self, name: str, value: Any, level: int) -> Iterator[_Line]:
         kind = _kind(value)
         if _is_tensor(value):
             kind, value = safe(value["dtype"] + dimensions(value["shape"])), value["values"]
@@ -146,7 +146,7 @@ def _is_tensor(value: Row) -> bool:
     )
 
 
-def _kind(value: Row) -> str:
+def _kind(value: Any) -> str:
     """Such as "text", "int64[3]", or for nested lists the range of lengths at each level."""
     level, lengths, types = [value], [], set()
     while level and all(isinstance(item, list) or item is None for item in level):

@@ -49,7 +49,7 @@ def _kind_of_class(class_: type) -> int:
     return next((kind for base, kind in _BY_CLASS if issubclass(class_, base)), BYTES)
 
 
-def stored(value: Row) -> tuple[int, Any]:
+def stored(value: Any) -> tuple[int, Any]:
     """A scalar's kind, and what stands for it. Moments become microseconds."""
     kind = _kind_of_class(value.__class__)
     if kind == BYTES:

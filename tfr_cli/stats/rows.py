@@ -21,7 +21,7 @@ from tfr_cli.model.types import (
     is_sequence_row,
     kind_of,
 )
-from tfr_cli.model.values import Row, Schema
+from tfr_cli.model.values import Schema
 
 # Values, and beside them the slot of each: its row or, in a feature list, its step.
 Cells = tuple[Sequence[Any], Sequence[int]]
@@ -66,7 +66,7 @@ def too_many_features(limits: Limits, place: Place) -> LimitError:
     return limits.exceeded("features", "the number of distinct feature names", place)
 
 
-def row_columns(rows: list[Row], limits: Limits, path: str) -> list[RowColumn]:
+def row_columns(rows: list[Any], limits: Limits, path: str) -> list[RowColumn]:
     """In the order in which a walk through the records' sorted features would meet them."""
     if set(map(type, rows)) != {dict}:
         rows = [row if isinstance(row, dict) else {PAYLOAD_FIELD: row} for row in rows]

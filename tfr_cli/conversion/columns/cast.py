@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import date, time
+from typing import Any
 
 from tfr_cli.conversion.columns.steps import Types
 from tfr_cli.model import scalars
@@ -39,7 +40,7 @@ class Cast:
     def changer(self, changes: Changes) -> Convert:
         casts = {name: self._caster(name, kind, changes) for name, kind in self._kinds.items()}
 
-        def change(columns: Row) -> Row:
+        def change(columns: dict[str, Any]) -> Row:
             for name, cast in casts.items():
                 if name in columns:
                     try:

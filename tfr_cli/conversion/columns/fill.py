@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfr_cli.conversion.columns.steps import Types
 from tfr_cli.errors import UsageError
@@ -55,7 +55,7 @@ class _Filler(NamedTuple):
         return members
 
 
-def _parsed(text: str) -> Row:
+def _parsed(text: str) -> int | float | str:
     """A value as it was typed: a number, a boolean, or text."""
     match cell_kind(text):
         case "long":
@@ -147,7 +147,7 @@ def _planned(
     return None
 
 
-def _list_of(value: Row, kind: str) -> list[Row]:
+def _list_of(value: Any, kind: str) -> list[Any]:
     """A feature, where the value is fit for one, so that an Example stays typed."""
     if kind in ("string", "bytes"):
         return BytesList([to_bytes(value)])
@@ -160,7 +160,7 @@ def _typed(text: str, schema: Schema, name: str) -> Row:
     textual = kind_of(schema) in ("string", "bytes", "enum", "fixed")
     value = text if textual else _parsed(text)
     with suppress(Misfit):
-        typed = conformer(schema, Changes(), given=True)(value)
+        typed: Row = conformer(schema, Changes(), given=True)(value)
         return float(value) if kind_of(schema) == "float" else typed
     if name and not _suits(value, kind_of(schema)):
         message = f"--fill-null cannot put '{text}' in '{name}', which is {described(schema)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from tfr_cli.conversion.columns.cast import Cast
 from tfr_cli.conversion.columns.fill import Fill
@@ -164,8 +165,8 @@ class Steps:
 def _chained(steps: list[Step], changes: Changes) -> Convert:
     converts = [step.changer(changes) for step in steps]
 
-    def change(row: Row) -> Row:
-        columns = dict(row)
+    def change(row: dict[str, Any]) -> Any:
+        columns: Any = dict(row)
         for convert in converts:
             columns = convert(columns)
         return Example(sorted(columns.items())) if isinstance(row, Example) else columns

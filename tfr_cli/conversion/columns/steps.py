@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from tfr_cli.errors import UsageError
 from tfr_cli.model.features import KIND_NAMES
@@ -53,7 +53,7 @@ class Lift:
         return columns_of(record)
 
     def changer(self, changes: Changes) -> Convert:
-        def change(columns: Row) -> Row:
+        def change(columns: dict[str, Any]) -> Row:
             for path in self._paths:
                 if path not in columns and (found := _lifted(columns, path)):
                     columns = found[0] | {path: found[1]}
@@ -62,7 +62,7 @@ class Lift:
         return change
 
 
-def _lifted_type(schema: Schema, path: str) -> tuple[Schema, Schema] | None:
+def _lifted_type(schema: Schema, path: str) -> tuple[Any, Schema] | None:
     """The type without the field at `path`, and that field's type."""
     for branch in branches(schema):
         if found := _lifted_branch(branch, path):
@@ -72,7 +72,7 @@ def _lifted_type(schema: Schema, path: str) -> tuple[Schema, Schema] | None:
     return None
 
 
-def _lifted_branch(schema: Schema, path: str) -> tuple[Schema, Schema] | None:
+def _lifted_branch(schema: Any, path: str) -> tuple[Any, Schema] | None:
     if kind_of(schema) == "map":
         return schema, optional(schema["values"])
     if kind_of(schema) == "array":
@@ -87,7 +87,7 @@ def _lifted_branch(schema: Schema, path: str) -> tuple[Schema, Schema] | None:
     return None
 
 
-def _lifted(value: Row, path: str) -> tuple[Row, Row] | None:
+def _lifted(value: Row, path: str) -> tuple[Any, Row] | None:
     """A copy of `value` without the field at `path`, and that field's value."""
     if isinstance(value, list):
         found = [_lifted(item, path) for item in value]
@@ -131,7 +131,7 @@ class Pack:
         return {name: type_ for name, type_ in columns.items() if name not in self._used}
 
     def changer(self, changes: Changes) -> Convert:
-        def change(columns: Row) -> Row:
+        def change(columns: dict[str, Any]) -> Row:
             for name, sources in self._packs.items():
                 if name in columns and name not in sources:
                     raise Misfit("is already a column", "Give --pack a new name.", name)
@@ -145,8 +145,8 @@ class Pack:
 
         return change
 
-    def _joined(self, name: str, sources: list[str], parts: list[Row], changes: Changes) -> Row:
-        values: list[Row] = []
+    def _joined(self, name: str, sources: list[str], parts: list[Row], changes: Changes) -> Any:
+        values: list[Any] = []
         for source, part in zip(sources, parts, strict=True):
             items = part if isinstance(part, list) else [part]
             if None in items:
@@ -213,7 +213,7 @@ class Rename:
     def changer(self, changes: Changes) -> Convert:
         return self._renamed
 
-    def _renamed(self, columns: dict[str, Row]) -> dict[str, Row]:
+    def _renamed(self, columns: dict[str, Any]) -> dict[str, Any]:
         renamed = {self._names.get(name, name): value for name, value in columns.items()}
         if len(renamed) < len(columns):
             names = [self._names.get(name, name) for name in columns]
@@ -236,7 +236,7 @@ class Unwrap:
         return {n: bare(type_) if n in self._names else type_ for n, type_ in columns.items()}
 
     def changer(self, changes: Changes) -> Convert:
-        def change(columns: Row) -> Row:
+        def change(columns: dict[str, Any]) -> Row:
             for name in self._names & columns.keys():
                 if isinstance(values := columns[name], list):
                     if len(values) > 1:

@@ -14,7 +14,8 @@ from typing import Any
 from tfr_cli.engine.selection.positions import PARTING, bounds_of
 from tfr_cli.errors import DataError, Problem, UsageError, near_miss
 from tfr_cli.formats.batch import Batch
-from tfr_cli.model.values import Row, SequenceExample, as_text
+from tfr_cli.model.types import is_sequence_row
+from tfr_cli.model.values import Row, as_text
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.frames.records import draw_rows
 
@@ -72,8 +73,8 @@ class Parts:
 
 
 def _value(row: Row, name: str) -> Any:
-    if isinstance(row, SequenceExample) or _is_sequence_in_json(row):
-        row = row["context"]
+    if is_sequence_row(row):
+        row = row.get("context")
     value = look_up(row, name)
     if isinstance(value, list) and len(value) > 1:
         message = f"--by '{name}' has {len(value):,} values in this record"
@@ -89,10 +90,6 @@ def _value(row: Row, name: str) -> Any:
         hint = f"Did you mean '{meant}'?" if meant else _SAME_PLACE
         raise DataError(f"the record has no value for --by '{name}'", hint, code="schema")
     return value
-
-
-def _is_sequence_in_json(row: Row) -> bool:
-    return isinstance(row, dict) and row.keys() == {"context", "feature_lists"}
 
 
 def look_up(row: Row, name: str) -> Any:

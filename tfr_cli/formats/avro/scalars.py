@@ -32,7 +32,7 @@ class Draft:
         self.losses: list[Callable[[Changes], object]] = []  # To report, if the draft is kept.
         self.liberties = 0  # How far values were from their types' own forms.
 
-    def only_value(self, value: Row, wanted: str) -> Row:
+    def only_value(self, value: Row, wanted: str) -> Any:
         """The value in a list of one, which is how an Example holds a scalar."""
         if not isinstance(value, list) or len(value) != 1 or isinstance(value[0], list):
             raise not_a(wanted, value, HINT)
@@ -138,7 +138,7 @@ def _double(path: str) -> Put:
     return put
 
 
-def report_float64(path: str, value: int | Decimal, changes: Changes) -> None:
+def report_float64(path: str, value: Any, changes: Changes) -> None:
     message = f"a double changes '{path}': {shown(value)} becomes {float(value)!r}"
     hint = "To keep every digit, make the field a long, a decimal or a string in the schema."
     changes.warn("float64-loss", path, message, hint)

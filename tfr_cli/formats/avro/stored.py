@@ -6,12 +6,12 @@ import re
 import struct
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
+from typing import Any
 from uuid import UUID
 
 from tfr_cli.model.avro_schema.graph import Type
 from tfr_cli.model.avro_schema.wire import long_bytes, sized
 from tfr_cli.model.scalars import Misfit, base64_bytes, not_a, shown, to_integer, unquoted
-from tfr_cli.model.values import Row
 from tfr_cli.native.avro.logical import EPOCH, UUID_TEXT
 
 HINT = "Correct the value, or give its field another type with --output-schema."
@@ -26,7 +26,7 @@ _DURATION = re.compile(
 _NANOS_IN = {"date": 86_400 * 10**9, "millis": 10**6, "micros": 10**3, "nanos": 1}
 
 
-def stored_value(type_: Type, value: Row) -> int | bytes | str:
+def stored_value(type_: Type, value: Any) -> int | bytes | str:
     """What a logical type stores for `value`. Raises Misfit."""
     try:
         if type_.logical == "uuid":
@@ -44,7 +44,7 @@ def stored_value(type_: Type, value: Row) -> int | bytes | str:
         raise not_a(f"a {type_.logical}", value, HINT) from None
 
 
-def _uuid(type_: Type, value: Row) -> bytes | str:
+def _uuid(type_: Type, value: Any) -> bytes | str:
     value = base64_bytes(value) or value
     if isinstance(value, bytes) and len(value) == type_.size == 16:
         return value
@@ -65,7 +65,7 @@ def _duration(text: str) -> bytes:
     return struct.pack("<3I", 12 * years + months, 7 * weeks + days, millis)
 
 
-def _number(value: Row) -> Decimal:
+def _number(value: Any) -> Decimal:
     if not isinstance(value, str | int | float | Decimal) or not _NUMBER.fullmatch(str(value)):
         raise ValueError
     return Decimal(str(value))
@@ -94,7 +94,7 @@ def _twos_complement(number: int, size: int) -> bytes:
     return number.to_bytes(size or shortest, signed=True)
 
 
-def _ticks(logical: str, value: Row) -> int:
+def _ticks(logical: str, value: Any) -> int:
     is_compact_date = logical == "date" and isinstance(value, str) and len(value) == 8
     stored = value if is_compact_date and value[0] in "12" else unquoted(value)
     if isinstance(stored, int | float) and not isinstance(stored, bool):
@@ -105,7 +105,7 @@ def _ticks(logical: str, value: Row) -> int:
     return ticks
 
 
-def _nanos(logical: str, value: Row) -> int:
+def _nanos(logical: str, value: Any) -> int:
     """Since 1970, or since midnight. A timestamp without a zone is in UTC."""
     is_time, fraction = logical.startswith("time-"), 0
     if isinstance(value, str):

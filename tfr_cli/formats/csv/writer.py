@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from tfr_cli.errors import DataError, Problem, UsageError
 from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
@@ -13,7 +14,7 @@ from tfr_cli.formats.lines import text_codec
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.model.scalars import Changes, Misfit, to_text
 from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row, kind_of
-from tfr_cli.model.values import JsonStyle, Row, Schema, json_line, jsonable
+from tfr_cli.model.values import JsonStyle, Schema, json_line, jsonable
 from tfr_cli.storage.base import Sink
 
 # Text that starts with apostrophes before the sign gets one more, so the escape can be undone.
@@ -72,7 +73,7 @@ class CsvWriter(Writer):
             message = f"the header cannot be written in {self._codec}"
             raise DataError(message, "Use --encoding utf-8.", code="schema") from None
 
-    def _line(self, row: Row, changes: Changes) -> bytes:
+    def _line(self, row: Any, changes: Changes) -> bytes:
         if not self._columns:
             raise Misfit("has no fields, and so no row of cells", "Write JSONL instead.")
         if self._sequence and not is_sequence_row(row):
@@ -95,7 +96,7 @@ class CsvWriter(Writer):
             cause = f"has {error.object[error.start]!r}, which {self._codec} cannot hold"
             raise Misfit(cause, "Use --encoding utf-8.") from None
 
-    def _cell(self, name: str, value: Row, changes: Changes) -> str:
+    def _cell(self, name: str, value: Any, changes: Changes) -> str:
         if (
             type(value) in (int, float)
             and -math.inf < value < math.inf

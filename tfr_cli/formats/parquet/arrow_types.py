@@ -66,7 +66,7 @@ def table_from_arrow(schema: Arrow) -> Schema:
     return record | {PAYLOAD: mark.decode(errors="replace")} if mark else record
 
 
-def _record(fields: Arrow, name: str) -> Schema:
+def _record(fields: Arrow, name: str) -> dict[str, Any]:
     columns = {}
     for field in fields:
         if field.name in columns:
@@ -155,7 +155,7 @@ def arrow_field(name: str, schema: Schema) -> Arrow:
     return pa.field(name, type_, is_nullable(schema))
 
 
-def _arrow_type(schema: Schema) -> Arrow:
+def _arrow_type(schema: Any) -> Arrow:
     kind = kind_of(schema)
     if kind in _PLAIN:
         return _PLAIN[kind]

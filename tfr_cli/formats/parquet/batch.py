@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 import pyarrow as pa
@@ -25,7 +25,9 @@ _DAMAGE_HINT = "Write the file again from its source."
 
 
 class ArrowBatch(Batch):
-    def __init__(self, columns: Arrow, places: Places, schema: Schema, limits: Limits) -> None:
+    def __init__(
+        self, columns: Arrow, places: Places, schema: Schema | None, limits: Limits
+    ) -> None:
         self.columns, self.places, self.schema, self.limits = columns, places, schema, limits
         self.count, self.size = columns.num_rows, columns.nbytes
 
@@ -65,7 +67,7 @@ class _Values:
     def __init__(self, limits: Limits, exact: bool) -> None:
         self._limits, self._exact = limits, exact
 
-    def objects(self, names: list[str], arrays: list[Arrow], count: int) -> list[Row]:
+    def objects(self, names: list[str], arrays: list[Arrow], count: int) -> list[Any]:
         columns = []
         for name, array in zip(names, arrays, strict=True):
             try:
@@ -98,7 +100,7 @@ class _Values:
         present = array.is_valid().to_pylist()
         return [value if is_set else None for value, is_set in zip(values, present, strict=True)]
 
-    def _nested(self, array: Arrow) -> list[Row]:
+    def _nested(self, array: Arrow) -> list[Any]:
         type_ = array.type
         if pa.types.is_map(type_):
             entries = pa.ListArray.from_arrays(array.offsets, array.values)
@@ -112,14 +114,14 @@ class _Values:
         rows = self.objects([field.name for field in type_], array.flatten(), len(array))
         return [self._dense(row) for row in rows] if is_vector(type_) else rows
 
-    def _map(self, entries: list[Row]) -> Row:
+    def _map(self, entries: list[dict[str, Any]]) -> Row:
         pairs = (entry.values() for entry in entries)
         members = {_key_text(key): value for key, value in pairs}
         if len(members) < len(entries):
             raise Misfit("is a map that has one key twice", _DAMAGE_HINT)
         return members
 
-    def _dense(self, vector: Row) -> Row:
+    def _dense(self, vector: dict[str, Any]) -> Any:
         if vector["type"] != 0:
             return vector["values"]
         size, indices, values = vector["size"], vector["indices"], vector["values"]
@@ -134,7 +136,7 @@ class _Values:
         return dense
 
     def _moments(self, array: Arrow) -> list[Row]:
-        schema = from_arrow(array.type)
+        schema: Any = from_arrow(array.type)
         if schema in ("long", "string"):
             return self.of(array.cast(arrow_field("", schema).type))
         array = array.cast(arrow_field("", schema).type)

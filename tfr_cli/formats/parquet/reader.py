@@ -99,7 +99,7 @@ class ParquetReader(Reader):
         return int(min(max(BATCH_BYTES // size, 1), _MOST_ROWS))
 
 
-def _projection(stored: Arrow, wanted: Schema) -> list[str] | None:
+def _projection(stored: Arrow, wanted: Schema | None) -> list[str] | None:
     """The columns to read, if not all: as in Avro, a reader's schema may leave some out."""
     named = columns_of(wanted or "null")
     names = [name for name in stored.names if name in named]

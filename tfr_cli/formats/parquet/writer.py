@@ -32,12 +32,13 @@ from tfr_cli.model.types import (
     PAYLOAD,
     branches,
     columns_of,
+    holds_payloads,
     is_moment,
     kind_of,
     record_of,
     table_type,
 )
-from tfr_cli.model.values import Row, Schema
+from tfr_cli.model.values import Schema
 from tfr_cli.storage.base import Sink
 
 CODECS = {
@@ -60,7 +61,7 @@ class ParquetWriter(Writer):
         source = pa.ipc.read_schema(pa.py_buffer(serialised)) if serialised else pa.schema([])
         own = {field.name: field for field in source}
         fields = [self._as_it_was(field, own.get(field.name)) for field in self._plain]
-        mark = {PAYLOAD: self._schema[PAYLOAD]} if PAYLOAD in self._schema else None
+        mark = {PAYLOAD: "tfrecord"} if holds_payloads(self._schema) else None
         # Spark's and pandas' notes describe the columns, and hold only while those are the same.
         self._arrow_schema = source if fields == list(source) else pa.schema(fields, mark)
 
@@ -103,7 +104,7 @@ class ParquetWriter(Writer):
         columns = pa.RecordBatch.from_arrays(arrays, schema=self._arrow_schema)
         yield ArrowBatch(columns, batch.places, self._schema, self.options.decoding.limits)
 
-    def _column(self, rows: list[Row], plain: Arrow, field: Arrow) -> Arrow:
+    def _column(self, rows: list[dict[str, Any]], plain: Arrow, field: Arrow) -> Arrow:
         name = plain.name
         values = [row[name] for row in rows]
         if prepare := _preparer(self._columns[name]):
@@ -150,7 +151,7 @@ def _preparer(schema: Schema) -> Convert | None:
     return prepare and (lambda value: None if value is None else prepare(value))
 
 
-def _prepare_branch(schema: Schema) -> Convert | None:
+def _prepare_branch(schema: Any) -> Convert | None:
     kind = kind_of(schema)
     if is_moment(kind):
         return lambda value: stored(value, kind)

@@ -19,7 +19,7 @@ def load_avsc(text: bytes, path: str) -> Schema:
     import json
 
     try:
-        schema = json.loads(text)
+        schema: Schema = json.loads(text)
         parsed = ParsedSchema(schema)
         mistakes = parsed.flaws + invalid_defaults(parsed)
     except SchemaError as error:

@@ -7,6 +7,7 @@ from binascii import b2a_base64
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
+from typing import Any
 
 from tfr_cli.model.blobs import blob_kind, image_size
 from tfr_cli.model.values import Row
@@ -27,7 +28,7 @@ _LABELS = ("image/class/text", "image/class/label", "label", "image/filename")
 
 
 def gallery_section(samples: list[Sample]) -> str:
-    found: dict[str, list[tuple[Sample, bytes]]] = {}
+    found: dict[str, list[tuple[Sample, Any]]] = {}
     for sample in samples:
         for name, values in sample.features.items():
             for image in islice(filter(_is_drawable, values), _MOST_IMAGES):
