@@ -15,6 +15,7 @@ from tfr_cli.native.frames.records import gather
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
+    from tfr_cli.formats.column_batch import ColumnBatch
     from tfr_cli.formats.csv.cells import CsvBatch
     from tfr_cli.formats.tfrecord.batch import FrameBatch
 
@@ -99,6 +100,17 @@ class Batch(ABC):
     def offsets(self) -> Sequence[int]:
         """The `count + 1` byte boundaries of the records; evenly spread where they have none."""
         return [self.size * row // self.count for row in range(self.count + 1)]
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        """The rows as `conformer(schema)` would make them, if it would neither warn nor fail.
+
+        With `ignore_others`, the top-level fields that `schema` lacks are left out first.
+        """
+        return None
+
+    def as_columns(self) -> ColumnBatch | None:
+        """The records as columns of their own type, if they have one."""
+        return None if self.schema is None else self.columns(self.schema)
 
     def as_rows(self) -> RowBatch | None:
         """Itself, if it is decoded already."""

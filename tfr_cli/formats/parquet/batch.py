@@ -25,6 +25,8 @@ _DAMAGE_HINT = "Write the file again from its source."
 
 
 class ArrowBatch(Batch):
+    columns: Arrow
+
     def __init__(
         self, columns: Arrow, places: Places, schema: Schema | None, limits: Limits
     ) -> None:

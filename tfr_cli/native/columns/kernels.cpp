@@ -1,0 +1,118 @@
+// Choosing, joining and widening the values of columns. See kernels.py.
+#include "columns/column.h"
+#include "support/json.h"
+
+namespace tfr::columns {
+namespace {
+
+PyObject* slice_column(PyObject* args) {
+  PyObject* source;
+  Py_ssize_t start, stop;
+  parse_args(args, "Onn", &source, &start, &stop);
+  const Input input(source);
+  if (start < 0 || stop < start || static_cast<size_t>(stop) > input.column.length) {
+    throw std::out_of_range("a slice past the end of a column");
+  }
+  Builder out(input.type);
+  without_gil([&] { out.add_range(input.column, start, stop); });
+  return out.finish().release();
+}
+
+PyObject* take_column(PyObject* args) {
+  PyObject* source;
+  View wanted;
+  parse_args(args, "Oy*", &source, &wanted.buffer);
+  const Input input(source);
+  Builder out(input.type);
+  without_gil([&] {
+    std::vector<size_t> rows(wanted.count());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (wanted[i] >= input.column.length) throw std::out_of_range("a row past the end of a column");
+      rows[i] = wanted[i];
+    }
+    out.add_rows(input.column, rows.data(), rows.size());
+  });
+  return out.finish().release();
+}
+
+PyObject* find_true_rows(PyObject* args) {
+  PyObject* source;
+  parse_args(args, "O", &source);
+  const Input input(source);
+  if (input.type.kind != Kind::kBoolean) throw std::invalid_argument("the column is not boolean");
+  Out rows;
+  for (size_t i = 0; i < input.column.length; ++i) {
+    if (input.column.boolean(i) && !input.column.is_null(i)) rows.put_fixed<uint64_t>(i);
+  }
+  return to_bytes(rows.bytes()).release();
+}
+
+bool stored_alike(const Type& one, const Type& other) {
+  return one.kind == other.kind && one.width == other.width &&
+         std::equal(one.children.begin(), one.children.end(), other.children.begin(), other.children.end(), stored_alike);
+}
+
+PyObject* concat_columns(PyObject* args) {
+  PyObject* sources;
+  parse_args(args, "O!", &PyTuple_Type, &sources);
+  std::deque<Input> inputs;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(sources); ++i) {
+    const Input& input = inputs.emplace_back(PyTuple_GetItem(sources, i));
+    if (!stored_alike(input.type, inputs[0].type)) throw std::invalid_argument("the columns differ in type");
+  }
+  Builder out(inputs.at(0).type);
+  without_gil([&] {
+    for (const Input& input : inputs) out.add_range(input.column, 0, input.column.length);
+  });
+  return out.finish().release();
+}
+
+PyObject* null_column(PyObject* args) {
+  PyObject* source;
+  Py_ssize_t length;
+  parse_args(args, "On", &source, &length);
+  const Type type(source);
+  Builder out(type);
+  for (Py_ssize_t i = 0; i < length; ++i) out.add_absent();
+  return out.finish().release();
+}
+
+void widen(const Column& column, Builder& out) {
+  const Kind from = column.type->kind, to = out.type.kind;
+  const bool whole = from == Kind::kInt || from == Kind::kLong;
+  for (size_t i = 0; i < column.length; ++i) {
+    if (column.is_null(i)) {
+      out.add_absent();
+    } else if (whole && to == Kind::kLong) {
+      out.add<int64_t>(column.integer(i));
+    } else if (whole && to == Kind::kDouble && column.integer(i) >> 53 == column.integer(i) >> 63) {
+      out.add(static_cast<double>(column.integer(i)));
+    } else if (from == Kind::kFloat && to == Kind::kDouble) {
+      out.add(json::shortest(column.at<float>(i)));
+    } else if (from == Kind::kBytes && to == Kind::kString && is_utf8(column.bytes(i))) {
+      out.add_bytes(column.bytes(i));
+    } else {
+      throw Unusual();
+    }
+  }
+}
+
+PyObject* widen_column(PyObject* args) {
+  PyObject *source, *wanted;
+  parse_args(args, "OO", &source, &wanted);
+  const Input input(source);
+  const Type type(wanted);
+  Builder out(type);
+  without_gil([&] { widen(input.column, out); });
+  return out.finish().release();
+}
+
+const FastPath<widen_column> export_widen_column("widen_column");
+const FastPath<slice_column> export_slice_column("slice_column");
+const FastPath<take_column> export_take_column("take_column");
+const Export<find_true_rows> export_find_true_rows("find_true_rows");
+const FastPath<concat_columns> export_concat_columns("concat_columns");
+const FastPath<null_column> export_null_column("null_column");
+
+}  // namespace
+}  // namespace tfr::columns

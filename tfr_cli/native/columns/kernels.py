@@ -1,0 +1,75 @@
+"""Choosing, joining and widening the values of columns. None means more than 2 GiB in a buffer."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfr_cli.native import fast_path
+from tfr_cli.native.columns.column import Column, ColumnType
+
+
+def take(column: Column, rows: Sequence[int]) -> Column:
+    """These rows, in this order. A row may come twice."""
+    if rows == range(column.length):
+        return column
+    if isinstance(rows, range) and rows.step == 1 and rows:
+        taken = slice_column(column, rows.start, rows.stop)
+    else:
+        taken = take_column(column, array("Q", rows))
+    if taken is None:
+        raise MemoryError
+    return taken
+
+
+def true_rows(condition: Column) -> array[int]:
+    """Where a boolean column is true, for `take`."""
+    return array("Q", find_true_rows(condition))
+
+
+def concat(columns: Sequence[Column]) -> Column | None:
+    """Columns of one type, end to end."""
+    return columns[0] if len(columns) == 1 else concat_columns(tuple(columns))
+
+
+@fast_path
+def slice_column(column: Column, start: int, stop: int) -> Column | None:
+    return None
+
+
+@fast_path
+def take_column(column: Column, rows: array[int]) -> Column | None:
+    return None
+
+
+@fast_path
+def find_true_rows(condition: Column) -> bytes:
+    return b""
+
+
+@fast_path
+def concat_columns(columns: tuple[Column, ...]) -> Column | None:
+    return None
+
+
+@fast_path
+def null_column(type_: ColumnType, length: int) -> Column | None:
+    return None
+
+
+@fast_path
+def widen_column(column: Column, type_: ColumnType) -> Column | None:
+    """Ints as longs or doubles, float32 as the double of its shortest spelling, or bytes as text.
+
+    None for any other pair of types, and if a value would change.
+    """
+    return None
+
+
+@fast_path
+def column_values(
+    column: Column, exact: bool, convert: Callable[[ColumnType, Any], Any]
+) -> list[Any]:
+    """The values as Python objects. `convert` is given those of the logical types, as stored."""
+    return []
