@@ -1,4 +1,20 @@
+import signal
+
 import pytest
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_core: means nothing without the compiled core")
+    # A shell starts a background job with SIGINT ignored, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_core"):
+        from tfr_cli.native import CORE
+
+        if CORE is None:
+            pytest.skip("the compiled core is not in use")
 
 
 @pytest.fixture

@@ -9,16 +9,21 @@ from pathlib import Path
 
 import pytest
 
+from tests import in_process
+
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT.parent / "shared" / "samples"
 REQUIRE_ALL = os.environ.get("TFR_REQUIRE_ALL") == "1"
 TFR = os.environ.get("TFR_COMMAND") or str(Path(sys.executable).with_name("tfr"))
-# Hundreds of runs of the command would each compile the package again.
+# Each run of the command in a process of its own would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 needs_samples = pytest.mark.skipif(
     not SAMPLES.is_dir() and not REQUIRE_ALL, reason="the public samples are absent"
 )
+# For tests of the core against its twins, or of a fast path against the rows. Without the core,
+# they would compare a function with itself.
+needs_core = pytest.mark.needs_core
 
 
 class Run:
@@ -37,15 +42,22 @@ class Run:
 
 
 def tfr(*args, stdin=None, code=0, cwd=None, env=None):
-    """Run the installed command, and check its exit code unless `code` is None."""
-    done = subprocess.run(
-        [TFR, *map(str, args)],
-        **({"stdin": subprocess.DEVNULL} if stdin is None else {"input": stdin}),
-        capture_output=True,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        timeout=300,
-    )
+    """Run the command, and check its exit code unless `code` is None.
+
+    It runs in this process, unless it is given an `env` (even an empty one) or TFR_COMMAND is set.
+    """
+    arguments = [str(arg) for arg in args]
+    if env is None and "TFR_COMMAND" not in os.environ:
+        done = in_process.run(arguments, stdin, cwd)
+    else:
+        done = subprocess.run(
+            [TFR, *arguments],
+            **({"stdin": subprocess.DEVNULL} if stdin is None else {"input": stdin}),
+            capture_output=True,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            timeout=300,
+        )
     run = Run(done)
     assert "Traceback" not in run.err, run.err
     assert code is None or run.code == code, f"exit {run.code}: {run.err}{run.out[:2000]}"

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from tests.contracts.records import NAMES, VALUES, odd_feature, values, wild_record
-from tests.support import entry, example, field, frames
+from tests.support import entry, example, field, frames, needs_core
 from tfr_cli.contracts.check import EXTRAS_NAMED, ContractCheck, _compiled
 from tfr_cli.contracts.contract import Contract, FeatureRule
 from tfr_cli.contracts.profile import Profile
@@ -65,6 +65,7 @@ def both(module):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@needs_core
 def test_the_twins_agree(seed):
     random, payloads = payloads_for(seed)
     runs = [frames(run) for _, run in cut(random, payloads)] + [frames([b"", b"\xff", b""])]

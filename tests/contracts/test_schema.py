@@ -160,7 +160,7 @@ def test_a_value_that_no_feature_can_hold_hides_no_other(tmp_path):
 @pytest.mark.parametrize("sample", expected_samples("avro"), ids=lambda sample: sample["file"])
 def test_avro_samples(sample):
     path = SAMPLES / sample["file"]
-    run = tfr("schema", path, code=tfr("count", path, code=None).code)
+    run = tfr("schema", path, code=1 if "damage" in sample else 0)
     assert run.code or run.out.startswith(f"{sample['records']:,} record")
 
 

@@ -1,8 +1,5 @@
 """The `tfr.decoders` entry point, with a package that pip really installs."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.support import tfr, write_records
@@ -11,20 +8,12 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, UsageError
 
 OPTIONS = DecoderOptions()
-PROJECT = """
-[build-system]
-requires = ["setuptools"]
-build-backend = "setuptools.build_meta"
-
-[project]
-name = "tfr-words"
-version = "1"
-
-[project.entry-points."tfr.decoders"]
-words = "tfr_words:Words"
-lengths = "tfr_words:Lengths"
-broken = "tfr_words:Missing"
-json = "tfr_words:Missing"
+ENTRY_POINTS = """
+[tfr.decoders]
+words = tfr_words:Words
+lengths = tfr_words:Lengths
+broken = tfr_words:Missing
+json = tfr_words:Missing
 """
 MODULE = """
 import numpy
@@ -53,12 +42,11 @@ class Lengths:
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    source, target = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
-    (source / "pyproject.toml").write_text(PROJECT)
-    (source / "tfr_words.py").write_text(MODULE)
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
-    install = [sys.executable, "-m", "pip", "install", "-q", *offline, "--target", target, source]
-    subprocess.run(install, check=True)
+    target = tmp_path_factory.mktemp("site")
+    (target / "tfr_words.py").write_text(MODULE)
+    (installed := target / "tfr_words-1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: tfr-words\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text(ENTRY_POINTS)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(target)
         yield target

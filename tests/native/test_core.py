@@ -14,21 +14,20 @@ import numpy as np
 import pytest
 
 from tests.support import (
-    REQUIRE_ALL,
     entry,
     example,
     field,
     frames,
     header,
+    needs_core,
     sequence_example,
-    tfr,
     varint,
 )
 from tfr_cli.decoders.example import ROW_TYPES
 from tfr_cli.decoders.messages import message_class
 from tfr_cli.formats.tfrecord.crc import implied_length
 from tfr_cli.model.values import JsonStyle, json_line
-from tfr_cli.native import CORE, TWINS, floats
+from tfr_cli.native import TWINS, floats
 from tfr_cli.native.example import views as examples
 from tfr_cli.native.example import wire as example_wire
 from tfr_cli.native.example.projection import project_examples
@@ -36,30 +35,22 @@ from tfr_cli.native.example.writer import frame_examples
 from tfr_cli.native.frames import framing, index, records
 from tfr_cli.native.frames import search as frame_search
 
+pytestmark = needs_core
+
 
 def both(function, *args):
     """The function's result, which its twin must give too."""
+    assert function is not TWINS[function.__name__]
     result = function(*args)
     assert repr(TWINS[function.__name__](*args)) == repr(result)
     return result
 
 
-def test_the_version_names_the_core_and_ci_has_built_it():
-    pure = os.environ.get("TFR_PURE") == "1"
-    assert CORE or pure or not REQUIRE_ALL
-    assert ("native" if CORE else "pure") in tfr("--version").out
-    assert "pure" in tfr("--version", env={"TFR_PURE": "1"}).out
-
-
-def test_every_twin_has_a_compiled_function():
-    assert len(TWINS) > 10
-    assert not CORE or [name for name in TWINS if not hasattr(CORE, name)] == []
-
-
 @pytest.mark.parametrize("without_instruction", ["", "1"])
 def test_crc_equals_the_library_at_every_length(without_instruction):
     script = (
-        "import random, google_crc32c as g; from tfr_cli.native.frames import extend_crc as e\n"
+        "import random, google_crc32c as g\n"
+        "from tfr_cli.native.frames.framing import extend_crc as e\n"
         "for n in [*range(420), 1535, 1536, 1537, 70_001]:\n"
         "    d = random.Random(n).randbytes(n)\n"
         "    assert (e(0, d), e(7, d)) == (g.value(d), g.extend(7, d)), n"

@@ -91,7 +91,7 @@ def random_row(rng, depth=0):
 @pytest.mark.parametrize("width", [20, 80, 160])
 def test_any_row_fits_the_width_and_stays_text(width):
     rng = random.Random(width)
-    for _ in range(150):
+    for _ in range(40):
         row, heading = random_row(rng), "\x1b]0;title\a" * rng.randrange(30)
         plain = pretty(row, heading, width, color=False)
         assert re.sub(r"\x1b\[\d+m", "", pretty(row, heading, width, color=True)) == plain

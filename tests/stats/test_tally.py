@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 from tests.stats.figures import document
-from tests.support import entry, example, field, frames, sequence_example, write_records
+from tests.support import entry, example, field, frames, needs_core, sequence_example, write_records
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.engine import units
 from tfr_cli.formats.batch import Places, RowBatch
@@ -72,6 +72,7 @@ def saved_by(functions, units):
 
 
 @pytest.mark.parametrize("before", [0, 1100])
+@needs_core
 def test_the_core_and_the_twin_save_the_same_bytes(before):
     core, rng = import_module("tfr_cli.native._core"), random.Random(before)
     first = example({f"a{number}": [1] for number in range(before)})

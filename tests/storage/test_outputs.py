@@ -44,9 +44,12 @@ def write(*paths, force=False, inputs=(), stale=(), meanwhile=lambda: None):
 
 
 def python(code, **options):
-    prelude = "from tfr_cli.storage.outputs import *; from tfr_cli.storage.base import Input\n"
+    prelude = (
+        "from tfr_cli.storage.output.sinks import *; from tfr_cli.storage.base import Input\n"
+        "from tfr_cli.storage.output.transaction import *\n"
+    )
     return subprocess.run(
-        [sys.executable, "-c", prelude + code],
+        [sys.executable, "-B", "-c", prelude + code],
         env={**os.environ, "PYTHONPATH": str(ROOT)},
         stderr=subprocess.PIPE,
         text=True,

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support import example, frames, sequence_example
+from tests.support import example, frames, needs_core, sequence_example
 from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, SequenceExample
 from tfr_cli.native import TWINS
 from tfr_cli.native.example.writer import frame_examples
@@ -48,6 +48,7 @@ def test_what_is_not_plain_is_declined(write, row):
     assert write([{"i": 1}, row], KINDS, CLASSES) is None
 
 
+@needs_core
 def test_the_twins_agree():
     rng = random.Random(1)
     values = [
