@@ -14,18 +14,23 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
-        --to) words="tfrecord avro jsonl proto-json csv parquet pretty raw " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json csv parquet pretty raw " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -45,25 +50,35 @@ _tfr() {
         --message) words=" " ;;
       esac ;;
     "count")
-      flags="--per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --expect-count --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --list-bad --expect-count --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         --watch) words=" " ;;
@@ -74,15 +89,20 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -104,7 +124,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
@@ -114,13 +134,18 @@ _tfr() {
         --by) words=" " ;;
         --template) words=" " ;;
         --suffix) words=" " ;;
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -140,15 +165,20 @@ _tfr() {
         --message) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -168,13 +198,18 @@ _tfr() {
         --message) words=" " ;;
       esac ;;
     "schema")
-      flags="--json --as --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --as --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --as) words="tf avro spark " ;;
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
@@ -183,12 +218,17 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "stats")
-      flags="--json --html --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --html --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
@@ -197,12 +237,17 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "repair")
-      flags="-o --output --json --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
+      flags="-o --output --json --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
@@ -210,22 +255,32 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
       esac ;;
     "index")
-      flags="-o --output --check --files-from --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
+      flags="-o --output --check --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
       esac ;;
     "diff")
-      flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
+      flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl proto-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json csv parquet " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;

@@ -11,16 +11,22 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l with-source -d 'Add each
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'Stop watching after this long idle' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet, pretty, raw' -r -f -a 'tfrecord avro jsonl proto-json csv parquet pretty raw'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet pretty raw'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -58,10 +64,16 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the res
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -80,10 +92,16 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-empty -d 'Acc
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept a subset of the shards'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -104,14 +122,20 @@ complete -c tfr -n __fish_use_subcommand -a convert -d 'Convert any format and c
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s o -l output -d 'The file to write, or - for stdout' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -157,14 +181,20 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams tem
 complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -201,14 +231,20 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -s o -l output -d 'The fi
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l interleave -d 'Take a record from each input in turn'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -245,10 +281,16 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l json -d 'Print the co
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFlows parse spec, an Avro schema, or Sparks' -r -f -a 'tf avro spark'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -267,10 +309,16 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l json -d 'Print all the
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l html -d 'Write a page with charts and images' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -290,10 +338,16 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -s o -l output -d 'The f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l json -d 'Print the report as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -310,10 +364,16 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -s o -l output -d 'The in
 complete -c tfr -n '__fish_seen_subcommand_from index' -l check -d 'Verify the index against its file, and write nothing'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from index' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
@@ -326,10 +386,16 @@ complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by con
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl proto-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json csv parquet'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='

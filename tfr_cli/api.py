@@ -25,8 +25,27 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("watch", "idle_timeout"), quantities.parse_duration),
     "sample": quantities.parse_fraction,
 }
-_REPEATABLE = ("fill_null", "pack", "cast", "fields", "drop", "rename", "beam_option")
-_LEAST = {"skip": 0, "limit": 0, "sample": 0, "jobs": 1, "shards": 1, "records": 1, "size": 1}
+_REPEATABLE = (
+    "columns",
+    "null",
+    "fill_null",
+    "pack",
+    "cast",
+    "fields",
+    "drop",
+    "rename",
+    "beam_option",
+)
+_LEAST = {
+    "skip": 0,
+    "skip_lines": 0,
+    "limit": 0,
+    "sample": 0,
+    "jobs": 1,
+    "shards": 1,
+    "records": 1,
+    "size": 1,
+}
 _LAYOUT = ("shards", "records", "size", "ratio", "by", "template", "suffix")
 
 
@@ -88,8 +107,9 @@ def count(inputs: Inputs, *, no_verify: bool = False, **options: Any) -> int:
 
     settings = _settings(options)
     with _dataset(inputs, settings) as dataset:
+        files = count(dataset, verify=not no_verify)
         check_strict(dataset.job.notices, settings.strict)
-        return sum(file.records for file in count(dataset, verify=not no_verify))
+        return sum(file.records for file in files)
 
 
 def validate(

@@ -39,6 +39,7 @@ WarningCode = Literal[
     "partitions",
     "portability",
     "stale-shard",
+    "swallowed-rows",
     "text-column",
     "unknown-fields",
 ]

@@ -46,7 +46,7 @@ def test_another_encoding_must_be_named(here, encoding):
     [
         ("Report\n" + CLEAN, ["line 2", "title"]),
         ("Report,,,,\n" + CLEAN, ["line 2", "title"]),
-        ("Report\n" + CLEAN.replace(",", ";"), ["title"]),
+        ("Report\n" + CLEAN.replace(",", ";"), ["title", "--skip-lines 1"]),
         (CLEAN + "1,2\n", ["line 4", "2 cells"]),
         (CLEAN + CLEAN, ["line 4", "repeats the header"]),
         ("a,b,a\n1,2,3\n", ["'a' twice"]),

@@ -106,7 +106,7 @@ def test_what_orjson_would_change_is_kept(here):
     [
         (b'{"a":1}\n\n{"a":1,"a":2}\n', ["line 3", "twice"]),
         (b'{\n  "a": 1\n}\n', ["line 1", "pretty-printed", "jq -c"]),
-        (b'[\n{"a":1},\n{"a":2}\n]\n', ["array", "jq -c"]),
+        (b'{\n"a":1\n}\n', ["pretty-printed", "jq -c"]),
         (b'{"a":"caf\xe9"}\n', ["--encoding"]),
         ('{"a":1}\n'.encode("utf-16"), ["--encoding"]),
         (b'{"a":1e999}\n', ["too large"]),

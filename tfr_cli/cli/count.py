@@ -20,8 +20,8 @@ def command(run: Invocation, per_file: bool, as_json: bool, no_verify: bool) -> 
     Damage is an error, never a smaller number.
     """
     with run.dataset("Counting") as dataset:
-        run.check_strict()
         files = count(dataset, verify=not no_verify)
+        run.check_strict()
     total = sum(file.records for file in files)
     if as_json:
         listed = [{"path": file.path, "records": file.records} for file in files]

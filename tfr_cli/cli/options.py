@@ -92,13 +92,7 @@ def reading() -> list[Shared]:
             _names(READABLE),
             f"Decompress as {', '.join(READABLE)}. By default the content decides.",
         ),
-        Shared(
-            "Input",
-            "--delimiter CHAR",
-            Parsed("char", parse_delimiter),
-            "The separator of CSV, read or written.",
-        ),
-        Shared("Input", "--encoding NAME", str, "The text encoding of CSV.  [default: utf-8]"),
+        *_text_input(),
         Shared(
             "General",
             "-j --jobs N",
@@ -113,6 +107,31 @@ def reading() -> list[Shared]:
             f"Raise a limit: {', '.join(Limits._fields)}.",
             multiple=True,
         ),
+    ]
+
+
+def _text_input() -> list[Shared]:
+    section, character = "CSV", Parsed("char", parse_delimiter)
+    return [
+        Shared(section, "--delimiter CHAR", character, "The separator of CSV, read or written."),
+        Shared(section, "--encoding NAME", str, "The text encoding of CSV.  [default: utf-8]"),
+        Shared(
+            section,
+            "--columns a,b,c",
+            str,
+            "The input has no header, and these are its columns.",
+            multiple=True,
+        ),
+        Shared(section, "--no-header", None, "The same, with Spark's names: _c0, _c1 and so on."),
+        Shared(section, "--skip-lines N", COUNT, "Pass over N lines above the header."),
+        Shared(
+            section,
+            "--quote CHAR",
+            Parsed("char", choices=["none"]),
+            "The input's quote sign, or none: quotes are then ordinary text.",
+        ),
+        Shared(section, "--escape CHAR", str, "What escapes a quote inside quotes: \\ for Spark."),
+        Shared(section, "--null WORD", str, "Read this cell as null: NA, \\N.", multiple=True),
     ]
 
 

@@ -8,13 +8,15 @@ from typing import Any
 import click
 
 from tfr_cli.engine.quantities import parse_duration, parse_size
+from tfr_cli.errors import UsageError
+from tfr_cli.formats.csv.dialect import one_character
 
 
 def parse_delimiter(text: str) -> str:
-    delimiter = "\t" if text.lower() in (r"\t", "tab") else text
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise ValueError(f"{text!r} is not one character, such as ';' or 'tab'")
-    return delimiter
+    try:
+        return one_character("it", text)
+    except UsageError:
+        raise ValueError(f"{text!r} is not one character, such as ';' or 'tab'") from None
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]

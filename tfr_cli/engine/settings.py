@@ -12,6 +12,7 @@ from tfr_cli.engine.threads import available_cores
 from tfr_cli.errors import Notices, UsageError, near_miss
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions
+from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
 from tfr_cli.storage.compression.kinds import canonical
 
@@ -23,6 +24,12 @@ class Settings(NamedTuple):
     allow_missing: bool = False
     no_partitions: bool = False
     delimiter: str | None = None
+    columns: Sequence[str] = ()
+    no_header: bool = False
+    skip_lines: int = 0
+    quote: str | None = None
+    escape: str | None = None
+    null: Sequence[str] = ()
     encoding: str = "utf-8"
     schema: str | None = None
     watch: float | None = None
@@ -94,6 +101,9 @@ class Settings(NamedTuple):
             decoder=decoder,
             decoding=self.decoding(),
             delimiter=self.delimiter,
+            dialect=Dialect.checked(
+                self.columns, self.no_header, self.skip_lines, self.quote, self.escape, self.null
+            ),
             encoding=self.encoding,
             recover=self.skip_corrupt,
         )

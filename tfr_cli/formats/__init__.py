@@ -94,6 +94,7 @@ FORMATS = {
             binary=False,
             is_json_lines=True,
         ),
+        Format("json-array", "a JSON array", ".json.array", named_like="jsonl", binary=False),
         Format(
             "proto-json",
             "proto-json",

@@ -10,6 +10,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item, PackedBatch
+from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.storage.base import Input, Sink, Stream
@@ -22,6 +23,7 @@ class ReadOptions(NamedTuple):
     decoding: DecoderOptions = DecoderOptions()
     schema: Schema = None  # The type to read rows as: Avro's reader's schema, or CSV's columns.
     delimiter: str | None = None
+    dialect: Dialect = Dialect()
     encoding: str = "utf-8"
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
@@ -98,6 +100,7 @@ class WriteOptions(NamedTuple):
     style: JsonStyle = JsonStyle()
     delimiter: str | None = None
     encoding: str = "utf-8"
+    on_terminal: bool = False  # Text must then spell out what a terminal would obey.
     jobs: int = 1
 
 

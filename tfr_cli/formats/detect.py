@@ -6,7 +6,6 @@ from collections.abc import Callable
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import ReadOptions, Source
-from tfr_cli.limits import Limits
 from tfr_cli.native.frames.framing import HEADER
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
@@ -45,7 +44,7 @@ def open_source(
             from tfr_cli.storage.compression.decompress import decompress
 
             stream = Peekable(decompress(stream, compression, options.limits))
-        form = options.format or _format(stream, input.path, compression, options.limits)
+        form = options.format or _format(stream, input.path, compression, options)
     except BaseException:
         stream.close()
         raise
@@ -74,7 +73,7 @@ def _compression(stream: Peekable, path: str) -> str:
     return "none" if format_by_signature(head) else recognise(head, path)
 
 
-def _format(stream: Peekable, path: str, compression: str, limits: Limits) -> str:
+def _format(stream: Peekable, path: str, compression: str, options: ReadOptions) -> str:
     head = _head(stream)
     if found := format_by_signature(head):
         return found
@@ -93,4 +92,5 @@ def _format(stream: Peekable, path: str, compression: str, limits: Limits) -> st
     if claimed and FORMATS[claimed].binary:
         return claimed
     # What is left may be a TFRecord whose start is damaged, and its reader will say if not.
-    return text_format(enough_text(head, stream, limits.record), claimed) or DEFAULT_FORMAT
+    head = enough_text(head, stream, options.limits.record)
+    return text_format(head, claimed, options.dialect.stated) or DEFAULT_FORMAT

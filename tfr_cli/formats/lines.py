@@ -54,7 +54,7 @@ def line_blocks(source: Source, options: ReadOptions) -> Iterator[bytes]:
     limit = options.limits.record
     held: list[bytes] = []
     size = 0
-    for chunk in _utf8_chunks(source, options.encoding):
+    for chunk in utf8_chunks(source, options.encoding):
         # A carriage return at the very end may yet be followed by its line feed.
         cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
         if size + len(chunk) > limit:
@@ -86,7 +86,7 @@ def wrong_encoding(encoding: str, what: str = "the file") -> DataError:
     )
 
 
-def _utf8_chunks(source: Source, encoding: str) -> Iterator[bytes]:
+def utf8_chunks(source: Source, encoding: str) -> Iterator[bytes]:
     codec = text_codec(encoding)
     buffer = memoryview(bytearray(TEXT_BATCH_BYTES))
     chunks = iter(lambda: bytes(buffer[: source.stream.readinto(buffer)]), b"")

@@ -2,6 +2,7 @@
 
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import error_for
 from tfr_cli.formats.base import ReadOptions
@@ -9,7 +10,14 @@ from tfr_cli.formats.base import ReadOptions
 
 def count(dataset: Dataset, verify: bool = True) -> list[FileSummary]:
     """Each file's summary. Damage raises, since a smaller number would pass for the answer."""
-    return count_files(dataset, dataset.options._replace(verify=verify, recover=False))
+    files = []
+    with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
+        options = dataset.options._replace(verify=verify, recover=False, keep=False)
+        for file in dataset.scan(Scan(options)):
+            for problem, _ in file.problems:
+                policy.handle(problem)
+            files.append(file)
+    return files
 
 
 def count_files(dataset: Dataset, options: ReadOptions) -> list[FileSummary]:

@@ -14,6 +14,7 @@ from typing import Self
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, Places, RowBatch
+from tfr_cli.formats.doubles import double_changes, double_loss
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.limits import Limits
 from tfr_cli.model.scalars import Misfit, base64_bytes, not_a
@@ -159,10 +160,34 @@ class CsvBatch(Batch):
         try:
             columns = list(map(_column, parsers, zip(*self.cells, strict=True)))
         except (Misfit, TfrError):
-            cells = RowBatch(self.cells, self.places, self.size)
-            return map_rows(cells, lambda row: self._row(parsers, row))
+            return self._row_by_row(parsers)
         rows = [dict(zip(self.names, row)) for row in zip(*columns, strict=True)]  # noqa: B905
-        return iter([RowBatch(rows, self.places, self.size)])
+        return iter([RowBatch(rows, self.places, self.size), *self._losses(parsers, columns)])
+
+    def _losses(self, parsers: list[Parse], columns: list[list[Row]]) -> Iterator[Problem]:
+        for at, (name, parse) in enumerate(zip(self.names, parsers, strict=True)):
+            if parse not in (_float, _float_with_comma):
+                continue
+            texts = [cells[at].replace(",", ".") for cells in self.cells]
+            changed = [
+                row
+                for row, number in enumerate(columns[at])
+                if number is not None and double_changes(texts[row], number)
+            ]
+            if changed:
+                hint = f"To keep every digit, use --cast {name}=bytes."
+                first = changed[0]
+                yield double_loss(name, texts[first], self.places[first], len(changed), hint)
+
+    def _row_by_row(self, parsers: list[Parse]) -> Iterator[RowBatch | Problem]:
+        columns: list[list[Row]] = [[] for _ in parsers]
+        cells = RowBatch(self.cells, self.places, self.size)
+        for item in map_rows(cells, lambda row: self._row(parsers, row)):
+            yield item
+            rows = [{}] if isinstance(item, Problem) else item.rows
+            for name, column in zip(self.names, columns, strict=True):
+                column += [row.get(name) for row in rows]
+        yield from self._losses(parsers, columns)
 
     def _row(self, parsers: list[Parse], cells: list[str]) -> Row:
         row = {}

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import csv
 import re
-import sys
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
-from tfr_cli.errors import DataError, Place, Problem, TfrError, UsageError
+from tfr_cli.errors import Place, Problem, TfrError, UsageError
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import Item, Places
+from tfr_cli.formats.csv import header
 from tfr_cli.formats.csv.cells import NUMBER, CsvBatch
-from tfr_cli.formats.csv.writer import CsvWriter, checked_delimiter
+from tfr_cli.formats.csv.dialect import DELIMITERS, checked_delimiter
+from tfr_cli.formats.csv.rows import Syntax
+from tfr_cli.formats.csv.writer import CsvWriter
 from tfr_cli.formats.lines import TEXT_BATCH_BYTES, line_blocks, wrong_encoding
 
-_DELIMITERS = ",;\t|"
-_TITLE_HINT = "If a title or notes stand above the header, remove them."
+_NO_QUOTES_HINT = "If quotes are ordinary text in this file, give --quote none."
 
 
 class _Feed:
@@ -26,49 +28,64 @@ class _Feed:
         self._blocks, self._options = line_blocks(source, options), options
         self.waiting: deque[bytes] = deque()
         self.number = self.offset = self.row_offset = 0
-        self.last = ""
+        self.row_lines: list[str] = []
 
     def __iter__(self) -> _Feed:
         return self
 
     def __next__(self) -> str:
-        self.last = self.peek()
+        line = self.peek()
         if not self.waiting:
             raise StopIteration
-        self.number += 1
-        self.offset += len(self.waiting.popleft())
+        self.row_lines.append(line)
+        self.skip()
         if self.offset - self.row_offset > self._options.limits.record:
             raise self._options.limits.exceeded("record", "the length of a row")
-        return self.last
+        return line
 
-    def peek(self) -> str:
+    def start_row(self) -> None:
+        self.row_offset, self.row_lines = self.offset, []
+
+    def has_more(self) -> bool:
         if not self.waiting:
             self.waiting.extend(next(self._blocks, b"").splitlines(keepends=True))
+        return bool(self.waiting)
+
+    def skip(self) -> None:
+        self.number += 1
+        self.offset += len(self.waiting.popleft())
+
+    def peek(self) -> str:
         try:
-            line = self.waiting[0] if self.waiting else b""
+            line = self.waiting[0] if self.has_more() else b""
             return line.decode("utf-8" if self.number else "utf-8-sig")
         except UnicodeDecodeError:
             raise wrong_encoding(self._options.encoding, f"line {self.number + 1}") from None
+
+    def sample(self) -> list[str]:
+        """The next lines, of those that have come."""
+        lines = islice(self.waiting, header.SAMPLE_LINES)
+        return [line.decode("utf-8-sig", errors="replace") for line in lines]
 
 
 class CsvReader(Reader):
     def __init__(self, source: Source, options: ReadOptions) -> None:
         super().__init__(source, options)
-        self._feed = _Feed(source, options)
-        self._delimiter = ","
+        self._feed, self._dialect = _Feed(source, options), options.dialect
+        self._syntax = Syntax(",", '"', "", False)
         self._header: list[str] = []
-        self._header_line = self._line = 0
+        self._first_line = self._line = 0
         self.names: list[str] = []
         self._warnings: list[Problem] = []
 
     def batches(self, span: Span) -> Iterator[Item]:
-        csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
         rows: list[list[str]] = []
         lines: list[int] = []
         offsets: list[int] = []
+        nulls = self._dialect.nulls
         for item in self._rows():
             if isinstance(item, list):
-                rows.append(item)
+                rows.append(["" if cell in nulls else cell for cell in item] if nulls else item)
                 lines.append(self._line)
                 offsets.append(self._feed.row_offset)
                 if self._feed.waiting and self._feed.offset - offsets[0] < TEXT_BATCH_BYTES:
@@ -77,7 +94,8 @@ class CsvReader(Reader):
                 places = Places(self.source.input.path, self.next_record, offsets)
                 size, self.position = self._feed.offset - offsets[0], self._feed.offset
                 self.next_record += len(rows)
-                yield CsvBatch(self.names, rows, lines, places, size, self._delimiter, self.options)
+                delimiter = self._syntax.delimiter
+                yield CsvBatch(self.names, rows, lines, places, size, delimiter, self.options)
                 rows, lines, offsets = [], [], []
             if isinstance(item, Problem):
                 record = self.next_record if self.names else None
@@ -90,103 +108,148 @@ class CsvReader(Reader):
         """Each row's cells, or its problem. None: nothing more has come for now."""
         feed = self._feed
         try:
-            reader = self._read_header()
-            yield from self._warnings
-            while self.names:
-                self._line, feed.row_offset = feed.number + 1, feed.offset
-                if (cells := next(reader, None)) is None:
-                    break
+            for cells in self._after_header():
+                if isinstance(cells, Problem):
+                    yield cells
+                    continue
+                if len(feed.row_lines) > 1 and self._swallows_rows():
+                    yield self._swallowed()
                 usual = len(cells) == len(self.names) and cells[0].strip() and cells != self._header
                 item = cells if usual else self._unusual(cells)
                 if item is not None or not feed.waiting:
                     yield item
+                self._start_row()
         except csv.Error as error:
             cause = "is never closed" if "end of data" in str(error) else "has more text after it"
             message = f"a quoted cell in the row at line {self._line} {cause}"
-            yield Problem("decode", message, 'Inside quotes, a quote is written twice: "".')
+            twice = f"Inside quotes, a quote is written twice: {2 * self._syntax.quote}."
+            yield Problem("decode", message, self._escape_hint() or f"{twice} {_NO_QUOTES_HINT}")
         except UsageError:
             raise
         except TfrError as error:
             yield error.problem
         yield None
 
+    def _start_row(self) -> None:
+        self._line = self._feed.number + 1
+        self._feed.start_row()
+
+    def _escape_hint(self) -> str:
+        if self._syntax.escape or not any('\\"' in line for line in self._feed.row_lines):
+            return ""
+        return "The row has \\\", as Spark writes a quote inside quotes: give --escape '\\'."
+
+    def _swallows_rows(self) -> bool:
+        """Whether each line of a row with a quoted line break would be a whole row itself."""
+        delimiter = self._syntax.delimiter
+        lines = [line.rstrip("\r\n").split(delimiter) for line in self._feed.row_lines]
+        if self._dialect.quote or {len(cells) for cells in lines} != {len(self.names)}:
+            return False
+        if delimiter not in ",;":
+            return True
+        # Prose has commas of its own, so the lines must also have their numbers in the same cells.
+        numbers = {tuple(bool(NUMBER.fullmatch(cell)) for cell in cells) for cells in lines}
+        return len(numbers) == 1 and (any(*numbers) or len(self.names) > 2)
+
+    def _swallowed(self) -> Problem:
+        return Problem(
+            "swallowed-rows",
+            f"a quoted cell runs from line {self._line} to line {self._feed.number}, "
+            "and swallows what look like whole rows",
+            self._escape_hint() or f"{_NO_QUOTES_HINT} If the cell is right, give --quote '\"'.",
+        )
+
     def _unusual(self, cells: list[str]) -> list[str] | Problem | None:
-        width, line = len(self.names), self._line
-        if not "".join(cells).strip() and '"' not in self._feed.last:
+        width, line, quote = len(self.names), self._line, self._syntax.quote
+        if not "".join(cells).strip() and not (quote and quote in self._feed.row_lines[-1]):
             if len(cells) < 2:
                 return None
-            hint = 'To keep it as a record of nulls, write its first cell as "".'
-            return Problem("empty-row", f"line {line} has no values, and is passed over", hint)
+            if not self._dialect.no_header:  # A program that writes no header means such a row.
+                hint = 'To keep it as a record of nulls, write its first cell as "".'
+                return Problem("empty-row", f"line {line} has no values, and is passed over", hint)
         if cells == self._header and width > 1:
             hint = "Remove it. To join CSV files, give them as separate inputs."
             return Problem("decode", f"line {line} repeats the header", hint)
         if len(cells) >= width and not "".join(cells[width:]).strip():
             return cells[:width]
-        counts = f"{len(cells)} cell{'s' * (len(cells) != 1)}, but the header"
-        return Problem(
-            "decode",
-            f"line {line} has {counts} on line {self._header_line} names {width}",
-            f"Give every row a cell for each column, and quote any that holds {self._delimiter!r}. "
-            f"{_TITLE_HINT} For another separator, use --delimiter.",
-        )
+        return self._wrong_width(len(cells))
 
-    def _read_header(self) -> Iterator[list[str]]:
-        feed = self._feed
+    def _wrong_width(self, count: int) -> Problem:
+        rule = f"the header on line {self._first_line} names"
+        if self._dialect.no_header:
+            rule = "--columns names" if self._dialect.columns else f"line {self._first_line} has"
+        cells = "1 cell" if count == 1 else f"{count} cells"
+        hint = (
+            "Give every row a cell for each column, and quote any that holds "
+            f"{self._syntax.delimiter!r}. {header.TITLE_HINT} "
+            "For another separator, use --delimiter."
+        )
+        if self._syntax.quote and self._syntax.quote in self._feed.row_lines[0]:
+            hint = f"{hint} {_NO_QUOTES_HINT}"
+        message = f"line {self._line} has {cells}, but {rule} {len(self.names)}"
+        return Problem("decode", message, self._escape_hint() or hint)
+
+    def _after_header(self) -> Iterator[list[str] | Problem]:
+        """The warnings about the header, and then the rows of data."""
+        feed, dialect = self._feed, self._dialect
+        syntaxes = self._find_syntax()
+        sample = feed.sample()
+        self._start_row()
+        self._first_line = self._line
+        if not dialect.columns:
+            header.refuse_title(sample, self._line, syntaxes)
+        first_rows = header.sample_rows(sample, self._line, self._syntax)
+        rows = self._syntax.rows(feed)
+        first = next(rows, [])
+        if len(first) == 1 and len(syntaxes) > 1 and not dialect.columns:
+            header.refuse_other_delimiter(first_rows)
+        if dialect.no_header:
+            names = list(dialect.columns) or [f"_c{at}" for at in range(len(first))]
+        else:
+            row = header.SampleRow(self._line, first)
+            names = header.header_names(row, "".join(feed.row_lines), self._warnings)
+            self._header = first
+            self._start_row()
+        if len(names) > self.options.limits.features:
+            raise self.options.limits.exceeded("features", f"a header of {len(names):,} columns")
+        self.names = names
+        yield from self._warnings
+        yield from header.doubts(first_rows, names, dialect)
+        if first and dialect.no_header:
+            yield first
+        if names:
+            yield from rows
+
+    def _find_syntax(self) -> list[Syntax]:
+        """Go to the first row. Gives its syntax, and the others that a table below might have."""
+        feed, dialect = self._feed, self._dialect
+        while feed.number < dialect.skip_lines and feed.has_more():
+            feed.skip()
         stated = re.fullmatch(r'"?sep=(.)"?\s*', feed.peek(), re.IGNORECASE)
         if stated:
-            next(feed)
-        while not feed.peek().strip(f"{_DELIMITERS} \r\n") and feed.waiting:
-            next(feed)
+            feed.skip()
+        padding = " \r\n" if dialect.no_header else f"{DELIMITERS} \r\n"
+        while not feed.peek().strip(padding) and feed.waiting:
+            feed.skip()
         line = feed.peek()
         if "\0" in line:
             raise wrong_encoding(self.options.encoding)
         given = self.options.delimiter or (stated and stated[1])
-        self._delimiter = checked_delimiter(given or self._guess_delimiter(line))
-        spaced = line.count(self._delimiter) == line.count(f"{self._delimiter} ") > 0
-        reader = csv.reader(feed, delimiter=self._delimiter, skipinitialspace=spaced, strict=True)
-        self._line = self._header_line = feed.number + 1
-        self._header = next(reader, [])
-        self.names = self._column_names()
-        if not given and len(self._header) == 1:
-            self._suspect_title()
-        return reader
+        delimiter = checked_delimiter(given or self._guess_delimiter(line), dialect)
+        spaced = line.count(delimiter) == line.count(f"{delimiter} ") > 0
+        self._syntax = Syntax(delimiter, dialect.quote_sign, dialect.escape, spaced)
+        taken = (delimiter, dialect.quote_sign, dialect.escape)
+        others = [] if given else [sign for sign in DELIMITERS if sign not in taken]
+        return [self._syntax, *(self._syntax._replace(delimiter=sign) for sign in others)]
 
-    def _guess_delimiter(self, header: str) -> str:
+    def _guess_delimiter(self, line: str) -> str:
         if re.search(r"\.tsv(\.\w+)?$", self.source.input.path, re.IGNORECASE):
             return "\t"
-        bare = re.sub('"[^"]*"', "", header)
-        return "\t" if "\t" in bare else max(_DELIMITERS, key=bare.count)
-
-    def _suspect_title(self) -> None:
-        sample = [line for line, _ in zip(self._feed.waiting, range(20), strict=False)][-3:]
-        for delimiter in _DELIMITERS[1:]:
-            if len(sample) > 1 and all(delimiter.encode() in line for line in sample):
-                message = f"the header names one column, but the rows hold {delimiter!r}"
-                hint = f"{_TITLE_HINT} If there is only one column, give --delimiter ,"
-                raise DataError(message, hint)
-
-    def _column_names(self) -> list[str]:
-        names = [cell.strip() for cell in self._header]
-        where = f"the header on line {self._header_line}"
-        while names and not names[-1]:
-            names.pop()
-        if len(names) > self.options.limits.features:
-            raise self.options.limits.exceeded("features", f"a header of {len(names):,} columns")
-        if "" in names[1:]:
-            message = f"column {names.index('', 1) + 1} has no name in {where}"
-            raise DataError(message, f"Name it. {_TITLE_HINT}")
-        if names and not names[0]:
-            names[0] = "_c0"  # An index column, as pandas and R write it, under Spark's name.
-            message = f"the first column has no name in {where}, and is read as '_c0'"
-            self._warnings.append(Problem("header", message, "Use --rename or --drop on it."))
-        if len(set(names)) < len(names):
-            [(name, _)] = Counter(names).most_common(1)
-            hint = "Give each column a name of its own. If the file has no header, add one."
-            raise DataError(f"{where} names '{name}' twice", hint)
-        if names and all(map(NUMBER.fullmatch, names)):
-            hint = "If the file has no header, add one: this row is not read as a record."
-            self._warnings.append(Problem("header", f"{where} holds only numbers", hint))
-        return names
+        if "\x01" in line:
+            return "\x01"
+        quote = re.escape(self._dialect.quote_sign)
+        bare = re.sub(f"{quote}[^{quote}]*{quote}", "", line) if quote else line
+        return "\t" if "\t" in bare else max(DELIMITERS, key=bare.count)
 
 
 READER, WRITER = CsvReader, CsvWriter

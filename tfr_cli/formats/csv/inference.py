@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -30,12 +31,14 @@ _FEW_WORDS = 2  # So many distinct texts among numbers are likely a slip, such a
 _MISSING = frozenset(
     {"na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n", "-", "–", "—", "?"}
 )
+_HIVE_NULL = "\\N"  # Unlike NA or None, it is never meant as text.
 _NUMBERS = frozenset({"long", "inexact", "double", "special", "comma", "1.234", "1,234"})
 
 
 _DOUBTS = {
     "formatted": "a number with a sign, unit or separator that varies by country",
     "missing": "which may mean a missing value",
+    "hive-null": "which may mean a missing value",
     "string": "among cells that are mostly numbers",
     "inexact": "an integer that would be rounded, beside the column's floats",
     "comma": "a number with a comma, beside others with a point",
@@ -57,6 +60,8 @@ def _look(cell: str, delimiter: str) -> str:
         return "comma"
     if cell.isspace():
         return "blank"
+    if cell == _HIVE_NULL:
+        return "hive-null"
     if cell.strip().lower() in _MISSING:
         return "missing"
     if _CODE.fullmatch(cell):
@@ -82,7 +87,7 @@ class _Column:
         if joined.count("\n") == len(filled) and _ALIKE.fullmatch(joined):
             filled = filled[:1]
         for cell, count in Counter(filled).items():
-            if self._is_text and not cell.startswith('{"base64"'):
+            if self._is_text and not cell.startswith('{"base64"') and cell != _HIVE_NULL:
                 continue
             look = "list" if self._add_list(cell, batch) else _look(cell, batch.delimiter)
             if look == "string":
@@ -119,6 +124,8 @@ class _Column:
     def doubt(self, decimal_commas: bool) -> str | None:
         """The look of the cell that keeps a column of numbers as text."""
         looks = self.looks.keys() - {"blank"}
+        if "hive-null" in looks:
+            return "hive-null"
         if self._is_text or not looks <= _NUMBERS | _DOUBTS.keys():
             return None
         has_numbers = bool(looks & (_NUMBERS - {"special"}))
@@ -173,11 +180,13 @@ class CsvColumns:
         for name, column in self.columns.items():
             if doubt := column.doubt(commas):
                 path, line, cell = column.looks[doubt]
+                mend = "For numbers, save them plainly (1234.5) with missing ones empty."
+                if doubt in ("missing", "hive-null"):
+                    mend = f"If it does, give --null {shlex.quote(cell)}."
                 yield Problem(
                     "text-column",
                     f"column '{name}' is read as text: line {line} has {cell!r}, {_DOUBTS[doubt]}",
-                    "For numbers, save them plainly (1234.5) with missing ones empty. "
-                    f"For text, --cast {name}=bytes ends this warning.",
+                    f"{mend} For text, --cast {name}=bytes ends this warning.",
                     Place(path),
                     topic=name,
                 )

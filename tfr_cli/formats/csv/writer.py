@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfr_cli.errors import DataError, Problem, UsageError
+from tfr_cli.errors import DataError, Problem
 from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, LineBatch, RowBatch
+from tfr_cli.formats.csv.dialect import checked_delimiter
 from tfr_cli.formats.lines import text_codec
 from tfr_cli.formats.row_mapping import map_rows
+from tfr_cli.formats.terminal import escaped
 from tfr_cli.model.scalars import Changes, Misfit, to_text
 from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row, kind_of
 from tfr_cli.model.values import JsonStyle, Schema, json_line, jsonable
@@ -20,14 +22,6 @@ from tfr_cli.storage.base import Sink
 # Text that starts with apostrophes before the sign gets one more, so the escape can be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 Path = tuple[str, ...]
-
-
-def checked_delimiter(delimiter: str) -> str:
-    delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        hint = "Give one character, such as ';', or 'tab'."
-        raise UsageError(f"{delimiter!r} cannot separate the cells of a CSV file", hint)
-    return delimiter
 
 
 def _paths(schema: Schema, above: Path = ()) -> Iterator[Path]:
@@ -51,8 +45,9 @@ class CsvWriter(Writer):
         self._sequence = is_sequence(schema)
         self._columns: dict[str, Path] = {}
         for path in _paths(schema):
-            name = "/".join(path[self._sequence :])
-            if name and self._columns.setdefault(name, path) != path:
+            keys = path[self._sequence :]
+            name = "/".join(keys)
+            if keys and self._columns.setdefault(name, path) != path:
                 hint = "Change one of the two with --rename, or leave it out with --drop."
                 raise DataError(f"two columns would be named '{name}'", hint, code="schema")
 
@@ -123,6 +118,7 @@ class CsvWriter(Writer):
         return self._quoted(text)
 
     def _quoted(self, text: str) -> str:
+        text = escaped(text) if self.options.on_terminal else text
         return '"' + text.replace('"', '""') + '"' if self._needs_quotes.search(text) else text
 
 

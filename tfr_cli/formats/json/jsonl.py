@@ -12,6 +12,7 @@ from tfr_cli.errors import DataError, Place, Problem, TfrError
 from tfr_cli.formats.base import Reader, Span, Writer
 from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, RowBatch
 from tfr_cli.formats.lines import Lines, read_lines, wrong_encoding
+from tfr_cli.formats.terminal import escaped_lines
 from tfr_cli.model.values import JsonStyle, Opaque, Row, json_line
 
 _NEGATIVE_ZERO = re.compile(rb"-0[\s,\]}]")  # As jq prints -0.0.
@@ -19,7 +20,8 @@ _DIGITS_ONLY = bytes(
     ord("0") if byte in b"0123456789" else byte if byte == ord(".") else ord(" ")
     for byte in range(256)
 )
-_JQ_HINT = "Put each record on a line of its own first: jq -c . does, or jq -c '.[]' for an array."
+_ARRAY = re.compile(rb"\s*\[")
+_JQ_HINT = "For an array, give --from json-array. Else put each record on one line: jq -c . does."
 
 
 class JsonBatch(RowBatch):
@@ -48,23 +50,39 @@ class JsonBatch(RowBatch):
 
 
 class JsonlReader(Reader):
+    noun = "line"  # What a message calls a record, before the number of its line.
+
+    def lines(self) -> Iterator[Lines | Problem]:
+        blocks = read_lines(self.source, self.options)
+        first = next(blocks, None)
+        if isinstance(first, Lines) and len(first.texts) == 1 and _ARRAY.match(first.texts[0]):
+            # A pipe's record cannot wait to learn whether another will follow.
+            in_pipe = self.source.input.size is None
+            yield from [first] if in_pipe else []
+            if (second := next(blocks, None)) is None:
+                message = "the file is one JSON array, and so one record"
+                hint = "To read each of its items as a record, give --from json-array."
+                yield Problem("json-array", message, hint, Place(self.source.input.path))
+            yield from filter(None, [None if in_pipe else first, second])
+        elif first:
+            yield first
+        yield from blocks
+
+    def one_line(self, text: bytes) -> bytes:
+        return text
+
     def batches(self, span: Span) -> Iterator[Item]:
-        first = b""
-        for lines in read_lines(self.source, self.options):
+        for lines in self.lines():
             if isinstance(lines, Problem):
                 yield lines
-                return
-            first = first or lines.texts[0][:64]
+                continue
             self.position += lines.size
             self.next_record += len(lines.texts)
             rows = self._quickly(lines.texts)
             if rows is None:
                 yield from self._carefully(lines)
             else:
-                yield JsonBatch.parsed(rows, lines.texts, lines.places)
-        if self.next_record == 1 and re.match(rb"\s*\[\s*\{", first):
-            message = "the file is one JSON array, and so one record"
-            yield Problem("json-array", message, _JQ_HINT, Place(self.source.input.path))
+                yield JsonBatch.parsed(rows, list(map(self.one_line, lines.texts)), lines.places)
 
     def _quickly(self, texts: list[bytes]) -> list[Row] | None:
         """The rows, if orjson reads them all exactly."""
@@ -93,7 +111,7 @@ class JsonlReader(Reader):
                 try:
                     row, strict = self._parse(text, lines.numbers[index])
                     rows.append(row)
-                    texts.append(strict)
+                    texts.append(self.one_line(strict))
                     continue
                 except TfrError as error:
                     problem = error.problem._replace(place=lines.places[index])
@@ -118,12 +136,12 @@ class JsonlReader(Reader):
             if "\\ud" in text.lower():
                 json.dumps(row, ensure_ascii=False).encode()
         except UnicodeEncodeError:
-            message = f"line {number} has half of a surrogate pair, which UTF-8 cannot hold"
+            message = f"{self.noun} {number} has half of a surrogate pair, which UTF-8 cannot hold"
             raise DataError(message, "Correct the \\u escape.") from None
         except ValueError as error:
             if isinstance(error, UnicodeDecodeError) or b"\0" in line[:2]:
-                raise wrong_encoding(self.options.encoding, f"line {number}") from None
-            raise _not_json(line, number, error) from None
+                raise wrong_encoding(self.options.encoding, f"{self.noun} {number}") from None
+            raise _not_json(line, f"{self.noun} {number}", error) from None
         row = _with_bytes(row) if '"base64"' in text else row
         lenient = "NaN" in text or "Infinity" in text
         return row, json_line(row, JsonStyle())[:-1] if lenient else text.encode()
@@ -138,12 +156,12 @@ def _is_delicate(text: bytes) -> bool:
     return b" " + b"0" * 19 in text.translate(_DIGITS_ONLY)
 
 
-def _not_json(line: bytes, number: int, error: ValueError) -> DataError:
+def _not_json(line: bytes, what: str, error: ValueError) -> DataError:
     if line.rstrip().endswith((b"{", b"[", b",")):
         cause = "it is part of a JSON array or of pretty-printed JSON"
-        return DataError(f"line {number} is not a whole JSON value: {cause}", _JQ_HINT)
+        return DataError(f"{what} is not a whole JSON value: {cause}", _JQ_HINT)
     hint = "Correct the line, or pass over such lines with --skip-corrupt."
-    return DataError(f"line {number} is not valid JSON: {error}", hint)
+    return DataError(f"{what} is not valid JSON: {error}", hint)
 
 
 def _with_bytes(value: Row) -> Row:
@@ -163,7 +181,8 @@ def _with_bytes(value: Row) -> Row:
 
 class JsonlWriter(Writer):
     def encode(self, batch: Batch) -> Iterator[Item]:
-        return batch.json_lines(self.options.style)
+        lines = batch.json_lines(self.options.style)
+        return escaped_lines(lines) if self.options.on_terminal else lines
 
 
 READER, WRITER = JsonlReader, JsonlWriter
