@@ -17,7 +17,7 @@ from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.compression.decompress import decompress
 from tfr_cli.storage.find.locate import read_small, siblings
-from tfr_cli.storage.remote import clients as remote
+from tfr_cli.storage.remote import retries
 from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly
 
 DATA = random.Random(0).randbytes(5_000_000)
@@ -64,7 +64,8 @@ class Handler(SimpleHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(remote, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(retries, "PATIENCE", 2)
     (tmp_path / "a.tfrecord").write_bytes(DATA)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         server.handle_error = lambda *_: None  # The client hangs up on what it does not need.

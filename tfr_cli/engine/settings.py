@@ -14,6 +14,7 @@ from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
+from tfr_cli.storage.base import RetryNotes
 from tfr_cli.storage.compression.kinds import canonical
 
 
@@ -109,6 +110,7 @@ class Settings(NamedTuple):
         )
 
     def job(self, notices: Notices, progress: Progress | None = None) -> Job:
+        RetryNotes.tell = notices.note
         job = Job(self.jobs or available_cores(), notices, progress or Progress())
         if self.runner:
             from tfr_cli.engine.beam.runner import BeamRunner

@@ -30,6 +30,12 @@ class Entry(NamedTuple):
     version: str = ""
 
 
+class RetryNotes:
+    """Where to say that a server is asked again. Jobs share clients, so the latest one hears."""
+
+    tell: Callable[[str], None] = lambda _: None
+
+
 class Stream(Protocol):
     def readinto(self, target: memoryview, /) -> int:
         """Fill some of `target`, waiting only for the first byte. 0 is the clean end.

@@ -51,8 +51,13 @@ def is_descriptor(path: str) -> bool:
 
 
 def split_query(path: str) -> tuple[str, str]:
-    """A web address apart from its `?query`. Anywhere else, `?` is part of the name."""
-    address, mark, query = path.partition("?") if is_web(path) else (path, "", "")
+    """A web address apart from its `?query`, or an S3 object apart from its `?versionId=`.
+
+    Anywhere else, `?` is part of the name.
+    """
+    if "?" not in path or not (is_web(path) or scheme_of(path) == "s3"):
+        return path, ""
+    address, mark, query = path.partition("?" if is_web(path) else "?versionId=")
     return address, mark + query
 
 

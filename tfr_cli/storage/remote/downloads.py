@@ -12,7 +12,10 @@ from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.decompress import decompress
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, split_suffix
 from tfr_cli.storage.peekable import Peekable
-from tfr_cli.storage.remote import clients, servers
+from tfr_cli.storage.remote import servers
+from tfr_cli.storage.remote.bodies import Body
+from tfr_cli.storage.remote.failures import Failure, Transient, explained
+from tfr_cli.storage.remote.retries import Tries
 
 _FIRST_RANGE = 1 << 18  # Small, so that a look at the first records fetches little.
 _LONGEST_RANGE = 1 << 30
@@ -75,8 +78,10 @@ class _Download:
         self.encoding = ""
         self._range = first_range
         self._position = start  # Of the next byte that is wanted from the server.
-        self._body: clients.Body | None = None
+        self._body: Body | None = None
         self._body_position = 0
+        self._tries = Tries(self._url)
+        self._failure: StorageError | None = None
         self._piece = memoryview(b"")
 
     def readinto(self, target: memoryview, /) -> int:
@@ -86,13 +91,9 @@ class _Download:
                 # The rest of a range is on its way, and small reads cost the reader more.
                 if filled and not (self._body and self._input.size):
                     break
-                try:
-                    with clients.explained("read", self._url):
-                        self._piece = self._next_piece()
-                except StorageError:
-                    if not filled:
-                        raise
-                    break  # What has come is handed over first, and the next read tries again.
+                self._fetch()
+                if self._failure and not filled:  # What has come is handed over first.
+                    raise self._failure
                 if not self._piece:
                     break
             count = min(len(target) - filled, len(self._piece))
@@ -103,7 +104,7 @@ class _Download:
     def rewind(self, count: int) -> bool:
         if count and self._input.size is not None:
             self._position -= count + len(self._piece)
-            self._piece = memoryview(b"")
+            self._piece, self._failure = memoryview(b""), None
             self.close()
         return self._input.size is not None
 
@@ -112,18 +113,28 @@ class _Download:
         if body:
             body.close()
 
+    def _fetch(self) -> None:
+        try:
+            if not self._failure:
+                with explained("read", self._url):
+                    self._piece = self._next_piece()
+        except StorageError as error:
+            self._failure = error
+
     def _next_piece(self) -> memoryview:
-        for pause in clients.PAUSES:
+        while self._size is None or self._position < self._size:
+            self._tries.begin()
             try:
-                return self._receive()
+                piece = self._receive()
             except Exception as error:
                 self.close()
-                if clients.is_final(error):
-                    raise
                 if self._position and self._size is None and not self._version:
                     raise  # Nothing would show that a second answer is the same as the first.
-            time.sleep(pause)
-        return self._receive()
+                time.sleep(self._tries.pause_after(error))
+            else:
+                self._tries.succeeded()
+                return piece
+        return memoryview(b"")
 
     def _receive(self) -> memoryview:
         while self._size is None or self._position < self._size:
@@ -131,25 +142,25 @@ class _Download:
             data = body.read()
             if not data and self._position != body.total:
                 if body.stop is not None or self._body_position < self._position:
-                    raise ConnectionError(f"the connection ended at byte {self._position:,}")
+                    raise Transient(f"the connection ended at byte {self._position:,}")
                 if self._size is not None:
-                    raise ConnectionError(f"only {self._position:,} of {self._size:,} bytes came")
+                    raise Transient(f"only {self._position:,} of {self._size:,} bytes came")
                 self._size = self._position
             piece = memoryview(data)[self._position - self._body_position :]
             self._body_position += len(data)
             if self._body_position == body.stop:
                 self.close()
                 if body.stop < self._position:
-                    raise ConnectionError("the server sent another range than was asked for")
+                    raise Transient("the server sent another range than was asked for")
             if piece:
                 self._position += len(piece)
                 return piece
         return memoryview(b"")
 
-    def _request(self) -> clients.Body:
+    def _request(self) -> Body:
         size = self._input.size
         stop = None if size is None else min(size, self._position + self._range)
-        self._body = body = servers.request(self._url, self._position, stop)
+        self._body = body = servers.client(self._url).request(self._url, self._position, stop)
         self._range = min(16 * self._range, _LONGEST_RANGE)
         self._body_position = body.start
         resized = None not in (self._size, body.total) and self._size != body.total
@@ -160,7 +171,7 @@ class _Download:
                 Place(self._input.path),
             )
         if body.start > self._position or (body.encoding and size is not None):
-            raise clients.Refusal("the server sent other bytes than were asked for")
+            raise Failure("the server sent other bytes than were asked for")
         if self._size is None:
             self._size = body.total
         self._version, self.encoding = self._version or body.version, body.encoding

@@ -1,31 +1,27 @@
-"""Buckets and other servers, through fsspec: finding, listing and asking for bytes."""
+"""From a URL to the client for its kind of server."""
 
-from datetime import datetime
+import os
+import threading
 from typing import Any
 
+from tfr_cli.errors import Place, StorageError, UsageError
 from tfr_cli.storage.base import Entry
-from tfr_cli.storage.paths import is_web, scheme_of
-from tfr_cli.storage.remote.clients import (
-    Body,
-    explained,
-    filesystem,
-    parse_range,
-    range_header,
-    retried,
-    streamed,
-)
+from tfr_cli.storage.paths import is_web, scheme_of, split_query, without_secrets
+from tfr_cli.storage.remote.clients import Client
+from tfr_cli.storage.remote.failures import explained
 
-_PIECE = 1 << 20
+_EXTRAS = {"s3": "s3", "gs": "gcs", "http": "http", "https": "http", "hdfs": "hdfs"}
+_SETTINGS = ("AWS_", "GOOGLE_", "STORAGE_EMULATOR_")
+_clients: dict[object, Client] = {}
+_connecting = threading.Lock()
 
 
 def describe(url: str, purpose: str) -> Entry | None:
+    if purpose == "write":
+        _refuse_version(url)
     with explained(purpose, url):
         try:
-            if is_web(url):
-                from tfr_cli.storage.remote import web
-
-                return retried(lambda: web.describe(url))
-            return _entry(filesystem(url).info(url))
+            return client(url).describe(url)
         except FileNotFoundError:
             return None
 
@@ -33,58 +29,71 @@ def describe(url: str, purpose: str) -> Entry | None:
 def list_folder(url: str) -> dict[str, Entry]:
     with explained("list", url):
         try:
-            if is_web(url):
-                from tfr_cli.storage.remote import web
-
-                return retried(lambda: web.list_folder(url))
-            store = filesystem(url)
-            listed = store.ls(url, detail=True)
+            return client(url).list_folder(url)
         except FileNotFoundError:
             return {}
-    # A listing may hold the folder's own marker, or the file that was mistaken for a folder.
-    own = store._strip_protocol(url).strip("/")
-    return {
-        name.rpartition("/")[2]: _entry(info)
-        for info in listed
-        if (name := info["name"].strip("/")) != own
-    }
 
 
-def request(url: str, start: int, stop: int | None) -> Body:
-    """Ask for the bytes from `start` up to `stop`. The answer may hold fewer, or all."""
-    if is_web(url):
-        from tfr_cli.storage.remote import web
-
-        return web.request(url, start, stop)
-    store = filesystem(url)
-    if scheme_of(url) == "s3":
-        return _request_s3(store, url, start, stop)
-    data = store.cat_file(url, start, min(stop or start + _PIECE, start + 16 * _PIECE))
-    entry, pieces = _entry(store.info(url)), iter([data])
-    return Body(
-        lambda: next(pieces, b""), lambda: None, start, start + len(data), entry.size, entry.version
-    )
+def filesystem(url: str) -> Any:
+    """The fsspec file system through which to write `url`."""
+    _refuse_version(url)
+    return client(url).store
 
 
-def _request_s3(store: Any, url: str, start: int, stop: int | None) -> Body:
-    """Unlike fsspec's own reads, this streams a long range and tells which version it is of."""
-    bucket, key, _ = store.split_path(url)
-    answer = store.call_s3(
-        "get_object", store.req_kw, Bucket=bucket, Key=key, Range=range_header(start, stop)
-    )
-    total = answer["ContentLength"]
-    start, stop, total = parse_range(answer.get("ContentRange", "")) or (0, total, total)
-    read, close = streamed(store.loop, answer["Body"].read, answer["Body"].close, is_range=True)
-    return Body(read, close, start, stop, total, _version(answer))
+def _refuse_version(url: str) -> None:
+    if not is_web(url) and split_query(url)[1]:
+        message = "a version of an object cannot be written"
+        raise UsageError(message, "Name an output without ?versionId.", Place(url))
 
 
-def _entry(info: dict[str, Any]) -> Entry:
-    if info["type"] == "directory":
-        return Entry("folder")
-    changed = info.get("LastModified") or info.get("mtime") or 0.0
-    seconds = changed.timestamp() if isinstance(changed, datetime) else float(changed)
-    return Entry("file", info["size"], seconds, version=_version(info))
+def has_shared_client(url: str) -> bool:
+    """Whether one client serves all threads. fsspec gives each thread its own for the rest."""
+    return is_web(url) or scheme_of(url) in ("s3", "gs")
 
 
-def _version(info: dict[str, Any]) -> str:
-    return str(info.get("ETag") or info.get("generation") or info.get("mtime") or "").strip('"')
+def client(url: str) -> Client:
+    scheme = scheme_of(url)
+    try:
+        import fsspec
+
+        if scheme not in _EXTRAS and scheme not in fsspec.available_protocols():
+            raise StorageError(
+                f"the scheme {scheme}:// is unknown",
+                f"Use a local path, or one of {', '.join(f'{known}://' for known in _EXTRAS)}.",
+                Place(without_secrets(url)),
+            )
+        if not has_shared_client(url):
+            from tfr_cli.storage.remote.other import Other
+
+            return Other(f"{scheme}://{url.split('/')[2]}")
+        # A program that calls tfr may fork, or change its credentials, between two calls.
+        variables = [(name, os.environ[name]) for name in os.environ if name.startswith(_SETTINGS)]
+        key = scheme, os.getpid(), repr(fsspec.config.conf), frozenset(variables)
+        if key not in _clients:
+            with _connecting:
+                _clients[key] = _clients.get(key) or _connect(scheme)
+        return _clients[key]
+    except ImportError as error:
+        extra = _EXTRAS.get(scheme)
+        raise StorageError(
+            f"support for {scheme}:// is not installed",
+            f"Install the '{extra}' extra: pip install '.[{extra}]' in tfr's source folder, or "
+            f"pip install 'tfr-cli[{extra}] @ git+URL' with the URL of its repository."
+            if extra
+            else f"Install fsspec and its package for this scheme ({str(error).rstrip('.')}).",
+            Place(without_secrets(url)),
+        ) from error
+
+
+def _connect(scheme: str) -> Client:
+    if scheme == "s3":
+        from tfr_cli.storage.remote.s3 import S3
+
+        return S3()
+    if scheme == "gs":
+        from tfr_cli.storage.remote.gcs import Gcs
+
+        return Gcs()
+    from tfr_cli.storage.remote.web import Web
+
+    return Web()

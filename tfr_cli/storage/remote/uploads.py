@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from tfr_cli.storage.base import Buffer
 from tfr_cli.storage.paths import folder_of, scheme_of
-from tfr_cli.storage.remote.clients import explained, filesystem
-from tfr_cli.storage.remote.servers import describe
+from tfr_cli.storage.remote.failures import explained
+from tfr_cli.storage.remote.servers import describe, filesystem
 
 _PART = 1 << 25  # S3 takes 10,000 parts, so an object may reach 335 GB.
 
