@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from tfr_cli.conversion.columns.plan import Columns
+from tfr_cli.conversion.columns.plan import ColumnChanges
 from tfr_cli.conversion.columns.steps import has_path, type_has_path
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.formats.batch import Item, RowBatch
-from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row
 from tfr_cli.model.values import Row, Schema
 
@@ -19,9 +18,9 @@ _NAMES_KEPT = 10_000  # For suggesting a near miss.
 _ROWS_LISTED = 100
 
 
-def check_against(schema: Schema, columns: Columns) -> None:
+def check_against(schema: Schema, columns: ColumnChanges) -> None:
     parts = list(columns_of(schema).values()) if is_sequence(schema) else [schema]
-    for name in columns.wanted():
+    for name in columns.input_names():
         if not any(type_has_path(part, name) for part in parts):
             raise columns.unknown(name, [path for part in parts for path in _type_paths(part)])
 
@@ -43,9 +42,9 @@ def _row_paths(row: Row) -> Iterator[str]:
 class NameWatch:
     """For records of no known type. The names that are missing only ever become fewer."""
 
-    def __init__(self, columns: Columns, present: list[str]) -> None:
+    def __init__(self, columns: ColumnChanges, present: list[str]) -> None:
         self._columns = columns
-        self.missing = {name: None for name in columns.wanted() if name not in present}
+        self.missing = {name: None for name in columns.input_names() if name not in present}
         self._known = set(present)
         self._looked = False
 
@@ -65,22 +64,23 @@ class NameWatch:
         """Read until every name has been seen, which is usually in the first batch."""
         damaged = False
         for item in dataset.items(options) if self.missing else ():
-            for found in self._decoded(item):
-                if isinstance(found, RowBatch):
+            for found in map_batches(self._decoded, [item]):
+                if isinstance(found, Problem):
+                    damaged |= found.severity == "error"
+                else:
                     self.look(found.rows)
-                damaged |= isinstance(found, Problem) and found.severity == "error"
             if not self.missing:
                 return
         if not damaged:  # Or else the damage is the thing to report.
             self.finish(Notices(), complete=True)
 
-    def _decoded(self, item: Item) -> Iterable[Item]:
+    def _decoded(self, batch: Batch) -> Iterable[RowBatch | Problem]:
         """An Example's names stand in its bytes, so most batches need not be decoded."""
-        if self._looked and isinstance(item, FrameBatch) and item.holds_examples:
-            data = bytes(item.data)
+        if self._looked and (examples := batch.as_example_frames()):
+            data = bytes(examples.data)
             if not any(name.encode(errors="replace") in data for name in self.missing):
                 return ()
-        return [item] if isinstance(item, Problem) else item.decode()
+        return batch.decode()
 
     def finish(self, notices: Notices, complete: bool) -> None:
         for name in self.missing if self._looked else ():

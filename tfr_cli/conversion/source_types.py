@@ -1,111 +1,198 @@
-"""Finding the type of a conversion's input: declared by its files, given, or inferred."""
+"""ColumnStep one of a plan: the type of the source, as it is declared, given, or inferred."""
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
-from tfr_cli.conversion.stages import PAYLOAD_FORMATS
+from tfr_cli.contracts.contract import AvroSchemaFile, Contract
+from tfr_cli.contracts.fitting import Conform, Decode, Fit, Wrap, extended
+from tfr_cli.conversion.csv_types import cell_schema, needs_inference
+from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
+from tfr_cli.conversion.partitions import Partitions
+from tfr_cli.conversion.request import Request
+from tfr_cli.conversion.stages import Staged
+from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.table_profile import TableProfile
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.errors import DataError, Place, UsageError
-from tfr_cli.formats.base import Span
-from tfr_cli.formats.csv.format import CsvReader
-from tfr_cli.formats.tfrecord.batch import FrameBatch
-from tfr_cli.model.avro_schema.documents import schema_difference
+from tfr_cli.errors import Notices, UsageError
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.model import types
+from tfr_cli.model.features import KIND_NAMES, Layout
 from tfr_cli.model.values import Schema
 
-DECLARING = frozenset({"avro", "parquet"})
+_TYPES_LISTED = 200
 
 
-class Header(NamedTuple):
-    """What an Avro or Parquet file says about itself."""
+class SourceType(NamedTuple):
+    records: Staged  # Their type, if it is known, and any stage that holds them to it.
+    read_options: ReadOptions
+    partitions: Partitions | None
+    opaque_decoder: str | None  # For payloads that travel whole: bytes or utf-8.
+    profile: TableProfile | None  # What the first pass found, if there was one.
 
-    path: str
-    schema: Schema
-    codec: str | None
-    metadata: dict[str, bytes] | None
+
+def source_type_of(dataset: Dataset, as_table: bool = False) -> SourceType:
+    """For a job that has no options. `as_table` insists on one type for all the records."""
+    survey, request = Survey(dataset), Request(to_table=as_table)
+    source = source_type(survey, request)
+    note_inferred_types(survey, request, source, source.records.schema)
+    return source
 
 
-class InputTypes:
-    """Each property looks at the input only when it is first asked for."""
+def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
+    """Of the records that declare none, with no partitions' columns."""
+    dataset.rewindable()
+    found = dataset.summarise(partial(TableProfile, dataset.options.limits))
+    for doubt in found.csv.doubts():
+        notices.warn(f"{doubt}. For numbers, save them plainly (1234.5), with missing ones empty.")
+    known = [found.schema(), found.csv.schema() if found.csv.rows else None]
+    return types.merged(filter(None, known)) if any(known) else None
 
-    def __init__(self, dataset: Dataset, live: bool, with_lengths: bool) -> None:
-        self._dataset, self._live, self._with_lengths = dataset, live, with_lengths
-        self.formats = frozenset(dataset.formats())
-        self.undeclared = self.formats - DECLARING - {"csv"}
-        self.profile: TableProfile | None = None
 
-    @cached_property
-    def headers(self) -> list[Header]:
-        """One for each file that differs from the one before it."""
-        if "parquet" in self.formats:
-            self._dataset.rewindable()  # Its header is at its end.
-        headers: list[Header] = []
-        for reader in self._dataset.readers() if self.formats & DECLARING else ():
-            if reader.schema is not None:
-                path = reader.source.input.path
-                header = Header(path, reader.schema, reader.codec, reader.metadata)
-                if not headers or header[1:] != headers[-1][1:]:
-                    headers.append(header)
-        return headers
+def source_type(survey: Survey, request: Request) -> SourceType:
+    profile = _first_pass(survey, request)
+    opaque = None
+    if _must_invent_table(request):
+        opaque = survey.opaque_decoder(profile.decoders if profile else None)
+    partitions = _partitions(survey.dataset, can_add=not (opaque or request.copies_records))
+    read_schema = None
+    if opaque:
+        schema = payload_type("string" if opaque == "utf-8" else "bytes")
+        records = Staged().then(Wrap(types.PAYLOAD_FIELD), schema)
+    elif isinstance(request.input_schema, AvroSchemaFile):
+        read_schema = request.input_schema.schema
+        schema = types.table_type(read_schema, survey.dataset.options.limits)
+        records = Staged(partitions.plan(schema, False) if partitions else schema)
+        if not survey.all_avro:  # An Avro reader resolves its rows itself.
+            records = records.then(Conform(records.schema, given=True), records.schema)
+    else:
+        known = _declared_types(survey, request)
+        if survey.any_cells:
+            read_schema = cell_schema(survey, request, profile)
+            known.append(read_schema)
+        records = _merged_type(survey, request, known, profile, partitions)
+    lengths = profile.list_lengths() if profile else {}
+    if partitions and survey.holds_examples:
+        lengths = dict.fromkeys(partitions.kinds, ListLengths(True, True)) | lengths
+    records = records._replace(lengths=lengths | contract_lengths(request.input_schema))
+    options = survey.dataset.options._replace(schema=read_schema)
+    return SourceType(records, options, partitions, opaque, profile)
 
-    def require_one_schema(self) -> None:
-        first, *others = self.headers
-        for other in others:
-            if other.schema != first.schema and (
-                how := schema_difference(first.schema, other.schema)
-            ):
-                raise DataError(
-                    f"its schema differs from that of {first.path}, the first: {how}",
-                    "Give --schema FILE.avsc, a schema that all the files resolve to.",
-                    Place(other.path),
-                    "schema",
-                )
 
-    @cached_property
-    def frames(self) -> FrameBatch | None:
-        """The first batch, if all the input is payloads."""
-        batch = self._dataset.first_batch() if self.formats <= PAYLOAD_FORMATS else None
-        return batch if isinstance(batch, FrameBatch) else None
+def payload_type(schema: Schema) -> Schema:
+    return types.record_of({types.PAYLOAD_FIELD: schema}) | {types.PAYLOAD: "tfrecord"}
 
-    @property
-    def holds_examples(self) -> bool:
-        return self.formats <= PAYLOAD_FORMATS and (not self.frames or self.frames.holds_examples)
 
-    def csv_names(self) -> list[str]:
-        """The first header's."""
-        for reader in self._dataset.readers():
-            if isinstance(reader, CsvReader):
-                next(reader.batches(Span()), None)
-                if reader.names:
-                    return reader.names
+def _must_invent_table(request: Request) -> bool:
+    return request.to_table and not request.input_schema and not request.output_schema
+
+
+def _first_pass(survey: Survey, request: Request) -> TableProfile | None:
+    if not (reason := _reason_for_first_pass(survey, request)):
+        return None
+    if request.live:
+        raise UsageError(
+            f"{reason} needs the types of all the records, and live input has no end",
+            "Describe the input with --schema, or the output with --output-schema. "
+            "`tfr schema --json` makes such a file from a sample.",
+        )
+    survey.dataset.rewindable()
+    needs_lengths = request.unwrap or request.columns.needs_types
+    limits = survey.dataset.options.limits
+    return survey.dataset.summarise(partial(TableProfile, limits, needs_lengths))
+
+
+def _reason_for_first_pass(survey: Survey, request: Request) -> str | None:
+    files = request.input_schema, request.output_schema
+    untyped = survey.any_untyped and not _is_complete(request.input_schema)
+    if untyped and _must_invent_table(request) and (frames := survey.frames):
+        opaque = survey.opaque_decoder()
+        # Payloads that only begin as text may go on as bytes.
+        untyped = not opaque or (frames.guessed and opaque == "utf-8")
+    if untyped and request.columns.needs_types:
+        return "--fill-null"
+    needs_type = request.to_table or (request.to_examples and not survey.holds_examples)
+    if untyped and needs_type and not _is_complete(request.output_schema):
+        return request.purpose
+    if request.unwrap and not any(isinstance(file, Contract) for file in files):
+        return "--unwrap"
+    return "reading CSV" if survey.any_cells and needs_inference(survey, request) else None
+
+
+def _is_complete(file: Contract | AvroSchemaFile | None) -> bool:
+    """Whether a schema names every field that a record may have."""
+    return file is not None and not (isinstance(file, Contract) and file.extra_features)
+
+
+def _partitions(dataset: Dataset, can_add: bool) -> Partitions | None:
+    partitions = Partitions(dataset.inputs)
+    if not dataset.partitions or not (partitions.kinds or dataset.arrivals):
+        return None
+    if partitions.kinds and not can_add:
+        dataset.job.notices.warn(
+            f"the partition folders ({', '.join(partitions.kinds)}) are not in the records, "
+            "which are copied as they are, so the output lacks their values. Write another "
+            "format to keep them, or give --no-partitions."
+        )
+    return partitions if can_add else None
+
+
+def _declared_types(survey: Survey, request: Request) -> list[Schema]:
+    if not (request.to_table or request.to_examples or request.columns):
         return []
+    if request.keeps_avro_schema:
+        survey.require_one_schema()
+    distinct: list[Schema] = []
+    for header in survey.headers:
+        if header.schema not in distinct:
+            distinct.append(header.schema)
+    return [types.table_type(schema, survey.dataset.options.limits) for schema in distinct]
 
-    def opaque(self) -> str | None:
-        """How payloads that have no columns travel into a table: as bytes or as utf-8."""
-        if not (frames := self.frames):
-            return None
-        decoders = self.profile.decoders if self.profile else {frames.decoder}
-        if len(decoders) > 1 or frames.decoder == "bytes":
-            return "bytes"
-        if frames.decoder == "utf-8":
-            return "utf-8"
-        if frames.decoder == "proto":
-            return None if frames.decoding.descriptor else "bytes"
-        is_table = frames.holds_examples or frames.decoder == "json"
-        return "bytes" if frames.guessed and not is_table else None
 
-    def first_pass(self, why: str) -> TableProfile:
-        if self._live:
-            raise UsageError(
-                f"{why} needs the types of all the records, and live input has no end",
-                "Describe the input with --schema, or the output with --output-schema. "
-                "`tfr schema --json` makes such a file from a sample.",
-            )
-        if self.profile is None:
-            self._dataset.rewindable()
-            limits = self._dataset.options.limits
-            make = partial(TableProfile, limits, self._with_lengths)
-            self.profile = self._dataset.summarise(make)
-        return self.profile
+def _merged_type(
+    survey: Survey,
+    request: Request,
+    known: list[Schema],
+    profile: TableProfile | None,
+    partitions: Partitions | None,
+) -> Staged:
+    """`known` has the types of the inputs that are not untyped."""
+    inferred = profile.schema() if profile else None
+    contract = request.input_schema
+    needs_fitting = not survey.holds_examples or request.to_table or request.columns.needs_types
+    if isinstance(contract, Contract) and survey.any_untyped and needs_fitting:
+        if inferred and contract.extra_features:
+            contract = extended(contract, inferred)
+        if partitions:
+            contract = extended(contract, partitions.plan(types.record_of({}), False))
+        fit = Fit(contract, checks=False)
+        return Staged().then(fit, fit.schema())
+    if survey.any_untyped and not profile:
+        return Staged()
+    known = [*known, inferred] if inferred else known
+    schema = types.merged(known) if known else types.record_of({})
+    records = Staged(partitions.plan(schema, survey.holds_examples) if partitions else schema)
+    if len(known) > 1 and request.to_examples:  # The files' types may give a feature two kinds.
+        return records.then(Decode(), records.schema)
+    return records
+
+
+def note_inferred_types(
+    survey: Survey, request: Request, source: SourceType, schema: Schema | None
+) -> None:
+    """Tell of the types that were guessed. `schema` is theirs after the column options."""
+    if not source.profile or not schema or source.opaque_decoder:
+        return
+    if survey.holds_examples or survey.all_declared:
+        return
+    if request.to_examples and not request.output_schema:
+        layout = Layout(schema)
+        leaves = (layout.features | layout.feature_lists).items()
+        listed = [f"{name}: {KIND_NAMES[leaf.kind]}" for name, leaf in leaves if name]
+    else:
+        listed = [f"{n}: {types.described(t)}" for n, t in types.columns_of(schema).items()]
+    if len(listed) > _TYPES_LISTED:
+        listed[_TYPES_LISTED:] = [f"and {len(listed) - _TYPES_LISTED:,} more"]
+    if listed:
+        survey.dataset.job.notices.note(f"inferred types: {', '.join(listed)}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from tfr_cli.contracts.profile import FeatureProfile, Profile
+from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.csv.inference import CsvColumns
@@ -106,16 +107,16 @@ class TableProfile:
         kinds = (shape.features for shape in self.rows.fields.values())
         return all(len(filled | empty) < 2 for filled, empty in kinds)
 
-    def list_lengths(self) -> dict[str, set[int]]:
-        """For each column that holds lists. 2 stands for any length above 1."""
+    def list_lengths(self) -> dict[str, ListLengths]:
+        """For each column that holds lists."""
         shapes = [*self.rows.fields.items(), *self.declared.fields.items()]
         shapes += [(name, column.lists) for name, column in self.csv.columns.items()]
-        lengths: dict[str, set[int]] = {}
+        lengths: dict[str, set[int]] = {}  # 2 stands for any length above 1.
         for name, shape in shapes:
             if shape.lengths:
                 nested = shape.items is not None and "array" in shape.items.kinds
                 lengths.setdefault(name, set()).update({2} if nested else shape.lengths)
-        return lengths
+        return {name: ListLengths(max(seen) <= 1, seen == {1}) for name, seen in lengths.items()}
 
 
 def _note_objects(shape: Shape, count: int) -> None:

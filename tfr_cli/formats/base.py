@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
@@ -69,6 +69,7 @@ class Reader(ABC):
     schema: Schema = None
     codec: str | None = None
     metadata: dict[str, bytes] | None = None
+    names: Sequence[str] = ()  # Of text cells, once the first batch has been asked for.
     checksummed = True  # False if its codec lets a changed value go unseen.
 
     def __init__(self, source: Source, options: ReadOptions) -> None:

@@ -9,6 +9,7 @@ from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
+from tfr_cli.formats import DEFAULT_FORMAT
 from tfr_cli.formats.base import FileWriter
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import Sink
@@ -21,7 +22,7 @@ class Written(NamedTuple):
 
 
 def input_format(dataset: Dataset) -> str:
-    return next(iter(dataset.formats()), "tfrecord")
+    return next(iter(dataset.formats()), DEFAULT_FORMAT)
 
 
 def file_opener(pipeline: Pipeline) -> Callable[[Sink], FileWriter]:

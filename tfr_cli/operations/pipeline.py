@@ -7,8 +7,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Self, TypeVar
 
-from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.stages import TypingOptions, plan_conversion
+from tfr_cli.conversion.plan import plan_conversion
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
@@ -23,7 +22,7 @@ from tfr_cli.storage.base import Input
 _Made = TypeVar("_Made", bound=Batch | bytes)
 _MOST_AHEAD = 8 * BATCH_BYTES
 # Gives each part's share of a batch, from the batch and its position in the stream.
-Dealer = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
+Partitioner = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
 
 
 class Pipeline:
@@ -36,19 +35,15 @@ class Pipeline:
         target: WriteOptions,
         live: bool = False,
         interleave: bool = False,
-        reads: tuple[str, ...] = (),
+        also_read: tuple[str, ...] = (),
     ) -> None:
-        """`reads` names the columns that a dealer looks at."""
+        """`also_read` names the columns that the job looks at before they are shaped."""
         self.dataset, self.settings, self._interleave = dataset, settings, interleave
         self.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
-        columns = ColumnOptions(*(tuple(getattr(settings, n)) for n in ColumnOptions._fields))
-        typing = TypingOptions(
-            settings.schema, settings.output_schema, settings.unwrap, live, reads
-        )
-        self.conversion = plan_conversion(dataset, columns, target, typing, dataset.job)
+        self.conversion = plan_conversion(dataset, settings, target, live, also_read)
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +58,7 @@ class Pipeline:
         self.policy.settle()
 
     def run(
-        self, make: Callable[[Batch], Iterable[_Made | Problem]], deal: Dealer | None = None
+        self, make: Callable[[Batch], Iterable[_Made | Problem]], deal: Partitioner | None = None
     ) -> Iterator[tuple[int, _Made]]:
         """What `make` makes of each shaped batch, in order, with the number of its part."""
 
@@ -92,7 +87,7 @@ class Pipeline:
         item: Sourced,
         position: int,
         make: Callable[[Batch], Iterable[_Made | Problem]],
-        deal: Dealer | None,
+        deal: Partitioner | None,
     ) -> Iterator[tuple[int, _Made] | Problem]:
         for share, input in self.dealt(item, position, deal):
             if isinstance(share, Problem):
@@ -103,7 +98,7 @@ class Pipeline:
                     yield made if isinstance(made, Problem) else (share[0], made)
 
     def dealt(
-        self, item: Sourced, position: int, deal: Dealer | None
+        self, item: Sourced, position: int, deal: Partitioner | None
     ) -> Iterator[tuple[tuple[int, Batch] | Problem, Input | None]]:
         if deal is None:
             yield (0, item.batch), item.input
@@ -170,7 +165,7 @@ def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:
 
 
 def _size(made: Batch | bytes) -> int:
-    return made.size if isinstance(made, Batch) else len(made)
+    return len(made) if isinstance(made, bytes) else made.size
 
 
 def _weigh(task: tuple[int, Sourced | Problem]) -> int:

@@ -11,7 +11,7 @@ from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import DataError, Notices, Problem, ProblemLog, error_for
-from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats import FORMATS
 from tfr_cli.model.values import Schema, jsonable
 
 
@@ -65,9 +65,9 @@ class Description(NamedTuple):
 def describe(dataset: Dataset) -> Description:
     """Damage raises, since a part of the records would pass for all."""
     formats, limits = list(dict.fromkeys(dataset.formats())), dataset.options.limits
-    avro = _avro_headers(dataset) if "avro" in formats else []
+    avro = _avro_headers(dataset)
     profile, make = Profile(limits), None
-    if formats != ["avro"] or any(_has_fields(header.schema) for header in avro):
+    if not _all_avro(dataset) or any(_has_fields(header.schema) for header in avro):
         make = partial(Profile, limits, _type_for_profile(dataset))
     records, remarks = 0, ProblemLog()
     for file in dataset.scan(Scan(dataset.options, make), profile if make else None):
@@ -93,7 +93,7 @@ def _is_remark(problem: Problem, format: str | None) -> bool:
         return problem.severity == "warning"
     from tfr_cli.contracts.as_examples import NO_FEATURES
 
-    return problem.topic != NO_FEATURES or format == "avro"
+    return problem.topic != NO_FEATURES or bool(format and FORMATS[format].uses_avro_schema)
 
 
 def _has_fields(schema: Schema) -> bool:
@@ -105,36 +105,30 @@ def _has_fields(schema: Schema) -> bool:
 
 
 def _type_for_profile(dataset: Dataset) -> Schema:
-    formats = set(dataset.formats()) - {"avro", "parquet"}
-    if formats.isdisjoint({"csv", "jsonl"}):
-        first = dataset.first_batch() if formats else None
-        if not isinstance(first, FrameBatch) or first.holds_examples:
+    undeclared = [form for form in dataset.distinct_formats() if not form.declares_schema]
+    if all(form.holds_payloads for form in undeclared):
+        first = dataset.first_batch() if undeclared else None
+        frames = first.as_frames() if first else None
+        if not frames or frames.holds_examples:
             return None
         from tfr_cli.contracts.as_examples import require_features
 
-        require_features(first)
+        require_features(frames)
+    from tfr_cli.conversion.source_types import inferred_type
+
     return inferred_type(dataset, dataset.job.notices)
 
 
-def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
-    """Of the rows that declare none, as a conversion would find it in its first pass."""
-    from tfr_cli.conversion.table_profile import TableProfile
-    from tfr_cli.model.types import merged
-
-    dataset.rewindable()
-    found = dataset.summarise(partial(TableProfile, dataset.options.limits))
-    for doubt in found.csv.doubts():
-        notices.warn(f"{doubt}. For numbers, save them plainly (1234.5), with missing ones empty.")
-    types = [found.schema(), found.csv.schema() if found.csv.rows else None]
-    return merged(filter(None, types)) if any(types) else None
+def _all_avro(dataset: Dataset) -> bool:
+    return {form.uses_avro_schema for form in dataset.distinct_formats()} == {True}
 
 
 def _avro_headers(dataset: Dataset) -> list[AvroHeader]:
-    from tfr_cli.formats.avro.reader import AvroReader
-
+    if not any(form.uses_avro_schema for form in dataset.distinct_formats()):
+        return []
     headers: dict[str, AvroHeader] = {}
     for reader in dataset.readers():
-        if isinstance(reader, AvroReader):
+        if FORMATS[reader.source.format].uses_avro_schema:
             header = AvroHeader(reader.schema, reader.codec or "null", reader.metadata or {}, [])
             key = repr((header.schema, header.codec, sorted(header.metadata.items())))
             headers.setdefault(key, header).paths.append(reader.source.input.path)
@@ -170,7 +164,7 @@ def avro_schema(dataset: Dataset) -> Schema:
     """Avro files' own; or else the one that `convert` would write. Its names are legal."""
     from tfr_cli.formats.avro.names import legalised
 
-    if set(dataset.formats()) != {"avro"}:
+    if not _all_avro(dataset):
         return legalised(_converted_type(dataset))
     headers = describe(dataset).avro
     if not headers:
@@ -185,17 +179,13 @@ def avro_schema(dataset: Dataset) -> Schema:
 
 
 def _converted_type(dataset: Dataset) -> Schema:
-    from tfr_cli.conversion.columns.options import ColumnOptions
-    from tfr_cli.conversion.stages import TypingOptions, plan_conversion
-    from tfr_cli.formats.base import WriteOptions
+    from tfr_cli.conversion.source_types import source_type_of
     from tfr_cli.operations.count import count
 
     dataset.rewindable()
     first = dataset.first_batch()
-    if isinstance(first, FrameBatch) and first.holds_examples:
+    if first and first.as_example_frames():
         describe(dataset)  # For its errors and warnings.
     else:
         count(dataset)
-    target = WriteOptions("avro", decoding=dataset.options.decoding)
-    plan = plan_conversion(dataset, ColumnOptions(), target, TypingOptions(), dataset.job)
-    return plan.target.schema
+    return source_type_of(dataset, as_table=True).records.schema

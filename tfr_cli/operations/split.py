@@ -74,8 +74,8 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
         outputs.claim(path for part in names for path in part.existing())
         if (layout.shards or 0) > 1:
             dataset.rewindable()
-        reads = (layout.by,) if layout.by else ()
-        with Pipeline(dataset, settings, target, reads=reads) as pipeline:
+        keys = (layout.by,) if layout.by else ()
+        with Pipeline(dataset, settings, target, also_read=keys) as pipeline:
             totals = _totals(pipeline, parts) if (layout.shards or 0) > 1 else [0] * len(names)
             writers = [
                 _writer(outputs, pipeline, part, layout, total)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import Place, Problem, ProblemLog, error_for
-from tfr_cli.formats.base import ReadOptions, Span, WriteOptions
+from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.values import Row
 from tfr_cli.stats.features import FeatureStats, feature_stats
@@ -84,12 +84,9 @@ def _typed_options(dataset: Dataset) -> ReadOptions:
     if not any(form.holds_text_cells for form in dataset.distinct_formats()):
         return dataset.options
 
-    from tfr_cli.conversion.columns.options import ColumnOptions
-    from tfr_cli.conversion.stages import TypingOptions, plan_conversion
+    from tfr_cli.conversion.source_types import source_type_of
 
-    target = WriteOptions("jsonl", decoding=dataset.options.decoding)
-    plan = plan_conversion(dataset, ColumnOptions(), target, TypingOptions(), dataset.job)
-    return plan.read_options
+    return source_type_of(dataset).read_options
 
 
 def _samples(dataset: Dataset, options: ReadOptions) -> list[Sample]:

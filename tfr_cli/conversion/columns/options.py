@@ -1,10 +1,14 @@
-"""The column options. `columns_plan` parses them, and is loaded only when there are any."""
+"""The column options as they were typed. The code that parses them is loaded only if needed."""
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
+from tfr_cli.engine.settings import Settings
+
 
 class ColumnOptions(NamedTuple):
-    """The options as they were typed, in their order of effect."""
+    """In their order of effect."""
 
     fill_null: tuple[str, ...] = ()
     pack: tuple[str, ...] = ()
@@ -12,3 +16,7 @@ class ColumnOptions(NamedTuple):
     fields: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     rename: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Settings) -> ColumnOptions:
+        return cls(*(tuple(getattr(settings, name)) for name in cls._fields))

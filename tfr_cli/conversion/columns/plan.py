@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfr_cli.conversion.columns.cast import Cast
 from tfr_cli.conversion.columns.fill import Fill
 from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.columns.steps import Drop, Keep, Lift, Pack, Rename, Step, Types
+from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Lift, Pack, Rename, Types
+from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import UsageError, near_miss
 from tfr_cli.model.features import KINDS
 from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
@@ -48,8 +49,8 @@ def _pairs(option: str, texts: Iterable[str], form: str, lists: bool = False) ->
     return pairs
 
 
-class Columns:
-    """The parsed options."""
+class ColumnChanges:
+    """The column options, parsed and checked."""
 
     def __init__(self, options: ColumnOptions) -> None:
         self.any_fill = [text for text in options.fill_null if "=" not in text]
@@ -77,23 +78,23 @@ class Columns:
                 raise UsageError(message, "--rename comes last: use the old name in the others.")
 
     def __bool__(self) -> bool:
-        return bool(self.wanted() or self.any_fill)
+        return bool(self.input_names() or self.any_fill)
 
     @property
     def needs_types(self) -> bool:
         return bool(self.fills or self.any_fill)
 
-    def wanted(self) -> dict[str, str]:
+    def input_names(self) -> dict[str, str]:
         """The names that the input must have, each with an option that names it."""
-        wanted = dict.fromkeys(self.fills, "--fill-null")
+        options = dict.fromkeys(self.fills, "--fill-null")
         made: set[str] = set()
         for pack, names in self.packs.items():
-            wanted |= {name: "--pack" for name in names if name not in made}
+            options |= {name: "--pack" for name in names if name not in made}
             made.add(pack)
         later = {"--cast": self.casts, "--fields": self.fields, "--drop": self.drops}
         for option, named in {**later, "--rename": self.renames}.items():
-            wanted |= {name: option for name in named if name not in made}
-        return wanted
+            options |= {name: option for name in named if name not in made}
+        return options
 
     def unknown(self, name: str, known: Iterable[str]) -> UsageError:
         known = sorted({*known, *self.packs})
@@ -102,43 +103,50 @@ class Columns:
         elif meant := near_miss(name, known):
             hint = f"Did you mean '{meant}'?"
         else:
-            listed = ", ".join(known[:20]) + ", …" * (len(known) > 20)
+            listed = ", ".join(known if len(known) <= 20 else [*known[:20], "…"])
             hint = f"The names are {listed}." if known else "These records have no named fields."
-        return UsageError(f"{self.wanted()[name]} names '{name}', which no record has", hint)
+        return UsageError(f"{self.input_names()[name]} names '{name}', which no record has", hint)
 
     def uses(self, name: str) -> bool:
         """Whether an input column can reach the output."""
         packed = any(name in names for names in self.packs.values())
         return packed or (name not in self.drops and (not self.fields or name in self.fields))
 
-    def lengths_after(self, lengths: dict[str, set[int]]) -> dict[str, set[int]]:
+    def lengths_after(self, lengths: Mapping[str, ListLengths]) -> dict[str, ListLengths]:
         """Given the lengths of the input's lists, the output's."""
         kept = (name for name in lengths if self.uses(name) and name not in self.packs)
         return {self.renames.get(name, name): lengths[name] for name in kept}
 
-    def steps(self, single: frozenset[str], narrows: bool) -> Steps:
+    def stage(self, single: frozenset[str], narrows: bool) -> ColumnStage:
         """Without `narrows`, floats are left wide for a writer that narrows them itself."""
-        return Steps(self._steps(single, narrows, True), self._steps(frozenset(), narrows, False))
+        return ColumnStage(
+            self._steps(single, narrows, True), self._steps(frozenset(), narrows, False)
+        )
 
-    def _steps(self, single: frozenset[str], narrows: bool, plain: bool) -> list[Step]:
-        paths = [name for name in self.wanted() if "/" in name]
-        steps: list[Step] = [Lift(paths)] if paths else []
+    def _steps(self, single: frozenset[str], narrows: bool, plain: bool) -> list[ColumnStep]:
+        paths = [name for name in self.input_names() if "/" in name]
+        steps: list[ColumnStep] = [Lift(paths)] if paths else []
         if self.needs_types:
             numeric = {name for name, kind in self.casts.items() if kind != "bytes"}
             numeric.update(*self.packs.values())
             steps.append(Fill(self.any_fill, self.fills, single, numeric, self.uses))
         if plain and self.packs:
             steps.append(Pack(self.packs, narrows))
-        steps += [Cast(self.casts, narrows)] if self.casts else []
-        steps += [Keep(self.fields)] if self.fields else []
-        steps += [Drop(self.drops)] if self.drops else []
-        return [*steps, Rename(self.renames)] if self.renames else steps
+        if self.casts:
+            steps.append(Cast(self.casts, narrows))
+        if self.fields:
+            steps.append(Keep(self.fields))
+        if self.drops:
+            steps.append(Drop(self.drops))
+        if self.renames:
+            steps.append(Rename(self.renames))
+        return steps
 
 
-class Steps:
+class ColumnStage:
     """Steps for plain columns, and others for the feature lists of a SequenceExample."""
 
-    def __init__(self, plain: list[Step], lists: list[Step]) -> None:
+    def __init__(self, plain: list[ColumnStep], lists: list[ColumnStep]) -> None:
         self._parts = dict(zip(SEQUENCE_PARTS, (plain, lists), strict=True))
 
     def plan(self, schema: Schema) -> Schema:
@@ -162,7 +170,7 @@ class Steps:
         return change
 
 
-def _chained(steps: list[Step], changes: Changes) -> Convert:
+def _chained(steps: list[ColumnStep], changes: Changes) -> Convert:
     converts = [step.changer(changes) for step in steps]
 
     def change(row: dict[str, Any]) -> Any:
@@ -174,7 +182,7 @@ def _chained(steps: list[Step], changes: Changes) -> Convert:
     return change
 
 
-def _planned(schema: Schema, steps: list[Step], name: str) -> Schema:
+def _planned(schema: Schema, steps: list[ColumnStep], name: str) -> Schema:
     record = next((branch for branch in branches(schema) if kind_of(branch) == "record"), None)
     columns: Types = columns_of(schema)
     for step in steps:

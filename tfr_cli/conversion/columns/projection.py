@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfr_cli.conversion.columns.plan import Columns
+from tfr_cli.conversion.columns.plan import ColumnChanges
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.native.example.projection import project_examples
 from tfr_cli.storage.base import Buffer
 
 
 class Projection:
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: ColumnChanges) -> None:
         self._others = not columns.fields
         self._names: dict[str, str | None] = {name: name for name in columns.fields}
         self._names |= columns.renames | dict.fromkeys(columns.drops)
 
     @staticmethod
-    def can_do(columns: Columns) -> bool:
+    def can_do(columns: ColumnChanges) -> bool:
         """An argument that is not UTF-8 is left for the rows to refuse."""
-        names = "".join([*columns.wanted(), *columns.renames.values()])
+        names = "".join([*columns.input_names(), *columns.renames.values()])
         is_text = names.encode(errors="ignore").decode() == names
         return is_text and not (columns.needs_types or columns.packs or columns.casts)
 

@@ -27,7 +27,7 @@ Types = dict[str, Schema]
 _PLAIN_NUMBERS = {int, float}
 
 
-class Step(Protocol):
+class ColumnStep(Protocol):
     def plan(self, columns: Types) -> Types:
         """The columns' types after this step. It is not called where they are unknown."""
 

@@ -54,6 +54,10 @@ class FrameBatch(PackedBatch):
     def holds_examples(self) -> bool:
         return self.decoder in EXAMPLE_DECODERS
 
+    def read_as(self, decoder: str) -> Self:
+        """The same payloads under a decoder that is not a guess."""
+        return self.framed(self.data, self.count, self.places, decoder, self.decoding)
+
     def as_frames(self) -> Self:
         return self
 
@@ -110,7 +114,7 @@ class FrameBatch(PackedBatch):
     def check(self) -> Iterator[Problem]:
         """Unlike decoding, this never falls back on another type."""
         if not self.holds_examples:
-            strict = self.framed(self.data, self.count, self.places, self.decoder, self.decoding)
+            strict = self.read_as(self.decoder)
             yield from (item for item in strict._decode_each() if isinstance(item, Problem))
             return
         for result, run in self.runs(scan_only, TRAP_FLAGS):
@@ -214,7 +218,7 @@ class FrameBatch(PackedBatch):
             "Name a --decoder to read all records as one type, or to make this an error.",
             self.places[0],
         )
-        yield from self.framed(self.data, 1, self.places, decoder, self.decoding).decode()
+        yield from self.read_as(decoder).decode()
 
 
 class _Odd:

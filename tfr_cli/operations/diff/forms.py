@@ -155,8 +155,8 @@ def _has_cells(dataset: Dataset) -> bool:
 
 
 def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema:
+    from tfr_cli.conversion.source_types import inferred_type
     from tfr_cli.model.types import table_type
-    from tfr_cli.operations.schema import inferred_type
 
     if others_start and others_start.schema is not None:
         return table_type(others_start.schema, side.options.limits)
