@@ -55,6 +55,7 @@ def choose_target(
         delimiter="\t" if tabs else settings.delimiter,
         encoding=settings.encoding,
         jobs=settings.jobs or available_cores(),
+        on_terminal=output == STDIO and os.isatty(1),
     )
 
 
