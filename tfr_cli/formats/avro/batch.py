@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import LimitError, Place, Problem
 from tfr_cli.formats.avro.program import compile_examples, compile_rows
 from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
 from tfr_cli.limits import Limits
-from tfr_cli.model.avro_schema.graph import ParsedSchema
+from tfr_cli.model.avro_schema.graph import ORIGINAL_NAME, ParsedSchema
 from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.native.avro.program import Feature, Program
 from tfr_cli.native.avro.rows import avro_examples, avro_json, avro_offsets, avro_rows
@@ -21,6 +21,7 @@ from tfr_cli.native.floats import shortest
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
+    from tfr_cli.formats.column_batch import ColumnBatch
     from tfr_cli.model.scalars import Changes, Convert
 
 
@@ -35,6 +36,31 @@ class CompiledSchema:
         self.schema, self.limits = schema, limits
         self.parsed = ParsedSchema(schema)
         self.program = compile_rows(self.parsed, limits)
+        self._narrowed: dict[tuple[str, ...], Schema] = {}
+
+    @cached_property
+    def table_type(self) -> Schema:
+        """The rows' type as other formats know it. None if it is too large or its names clash."""
+        from tfr_cli.model.types import table_type
+
+        fields = (field for record in self.parsed.types for field in record.fields)
+        if any(field.label != field.json.get(ORIGINAL_NAME, field.name) for field in fields):
+            return None
+        try:
+            return table_type(self.schema, self.limits)
+        except (LimitError, RecursionError):
+            return None
+
+    def table_type_with(self, names: tuple[str, ...]) -> Schema:
+        """`table_type` with no other fields than these. Equal names give the same object."""
+        whole = self.table_type
+        if not isinstance(whole, dict) or "fields" not in whole:
+            return None
+        if names not in self._narrowed:
+            wanted = set(names)
+            fields = [field for field in whole["fields"] if field["name"] in wanted]
+            self._narrowed[names] = whole | {"fields": fields}
+        return self._narrowed[names]
 
     @cached_property
     def for_examples(self) -> tuple[Program, tuple[Feature, ...]] | None:
@@ -78,6 +104,27 @@ class AvroBatch(PackedBatch):
 
     def check(self) -> Iterator[Problem]:
         return iter(())
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        from tfr_cli.formats.column_batch import ColumnBatch
+        from tfr_cli.model.column_types import column_type
+        from tfr_cli.native.avro.columns import avro_to_columns
+
+        if not (wanted := column_type(schema)):
+            return None
+        compiled = self.compiled
+        own = compiled.table_type_with(wanted.names) if ignore_others else compiled.table_type
+        type_ = column_type(own)
+        if not (table := type_ and avro_to_columns(compiled.program, self.data, self.count, type_)):
+            return None
+        return ColumnBatch(table, self.places, self.size, own).columns(schema, ignore_others)
+
+    def as_columns(self) -> ColumnBatch | None:
+        from tfr_cli.model.types import WIDE_INTEGER
+
+        if any(WIDE_INTEGER in type_.json for type_ in self.compiled.parsed.types):
+            return None  # Its rows hold decimals, where columns would hold integers.
+        return self.columns(self.compiled.table_type)
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         program = self.compiled.program

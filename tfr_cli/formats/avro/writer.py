@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from array import array
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -49,9 +50,20 @@ class AvroWriter(Writer):
 
         if isinstance(batch, AvroBatch) and same_schema(batch.schema, self.options.schema):
             yield batch
+        elif encoded := self._encode_columns(batch):
+            yield encoded
         else:
             for item in batch.decode():
                 yield from [item] if isinstance(item, Problem) else self._encode_rows(item)
+
+    def _encode_columns(self, batch: Batch) -> AvroBatch | None:
+        from tfr_cli.native.avro.columns import avro_from_columns
+
+        compiled = self._compiled
+        columns = batch.columns(compiled.table_type)
+        if not (encoded := columns and avro_from_columns(compiled.program, columns.table)):
+            return None
+        return AvroBatch(compiled, encoded[0], batch.count, batch.places, array("Q", encoded[1]))
 
     def _encode_rows(self, batch: RowBatch) -> Iterator[Item]:
         from tfr_cli.formats.avro.encode import RowEncoder

@@ -80,10 +80,7 @@ class Printer : public Visitor {
   }
 
   void close_keys() {
-    const auto first = keys_.begin() + first_keys_.back();
-    std::sort(first, keys_.end());
-    repeated_key |= std::adjacent_find(first, keys_.end()) != keys_.end();
-    keys_.erase(first, keys_.end());
+    repeated_key |= repeats_a_key(keys_, first_keys_.back());
     first_keys_.pop_back();
   }
 

@@ -1,6 +1,8 @@
 // Walks Avro's binary rows under a compiled schema. `program.py` explains the program.
 #pragma once
 
+#include <algorithm>
+
 #include "support/binding.h"
 
 namespace tfr::avro {
@@ -85,36 +87,63 @@ class Program {
   }
 };
 
-inline int64_t take_long(Bytes& in) {
+[[noreturn]] TFR_NEVER_INLINE inline void fail(FaultCode code) { throw Fault(code); }
+
+inline int64_t from_zigzag(uint64_t value) { return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1))); }
+
+// For lengths, counts and indexes, which usually take one byte.
+TFR_ALWAYS_INLINE inline int64_t take_long(Bytes& in) {
   uint64_t value = 0;
   for (size_t i = 0; i < in.size(); ++i) {
     const uint8_t byte = in[i];
-    if (i == 9 && byte > 1) throw Fault(kBadNumber);
+    if (i == 9 && byte > 1) fail(kBadNumber);
     value |= static_cast<uint64_t>(byte & 0x7f) << (7 * i);
     if (byte < 0x80) {
       in.remove_prefix(i + 1);
-      return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
+      return from_zigzag(value);
     }
   }
-  throw Fault(kCut);
+  fail(kCut);
 }
 
-inline Bytes take_fixed(Bytes& in, uint64_t size) {
+// As `take_long`, for values, whose length is anyone's guess.
+TFR_ALWAYS_INLINE inline int64_t take_number(Bytes& in) {
+  if (in.size() < 8 || !(~load<uint64_t>(in.data()) & 0x8080808080808080)) return take_long(in);
+  uint64_t value;
+  take_listed_varint(in, value);
+  return from_zigzag(value);
+}
+
+TFR_ALWAYS_INLINE inline Bytes take_fixed(Bytes& in, uint64_t size) {
   Bytes value;
-  if (!take_bytes(in, size, value)) throw Fault(kCut);
+  if (!take_bytes(in, size, value)) fail(kCut);
   return value;
 }
 
-inline Bytes take_sized(Bytes& in) {
+TFR_ALWAYS_INLINE inline Bytes take_sized(Bytes& in) {
   const int64_t size = take_long(in);
-  if (size < 0) throw Fault(kBadLength);
+  if (size < 0) fail(kBadLength);
   return take_fixed(in, size);
 }
 
-inline Bytes take_text(Bytes& in) {
+TFR_ALWAYS_INLINE inline Bytes take_text(Bytes& in) {
   const Bytes text = take_sized(in);
-  if (!is_utf8(text)) throw Fault(kBadText);
+  // Short ASCII is proved by two words, of which the bytes past its end are shifted out.
+  if (text.size() - 1 < 16 && in.size() >= 16) {
+    const uint64_t last = load<uint64_t>(text.data() + (text.size() > 8 ? 8 : 0)) << (8 * (0 - text.size()) & 63);
+    const uint64_t first = text.size() > 8 ? load<uint64_t>(text.data()) : 0;
+    if (!((first | last) & 0x8080808080808080)) return text;
+  }
+  if (!is_utf8(text)) fail(kBadText);
   return text;
+}
+
+// Removes the keys of a map that has ended, from `first` on, and says whether one came twice.
+inline bool repeats_a_key(std::vector<Bytes>& keys, size_t first) {
+  std::sort(keys.begin() + first, keys.end());
+  const bool repeats = std::adjacent_find(keys.begin() + first, keys.end()) != keys.end();
+  keys.resize(first);
+  return repeats;
 }
 
 // What a walk reports. A visitor hides the methods that it cares about.
@@ -129,7 +158,6 @@ struct Visitor {
   void symbol(const Node&, size_t) {}
   void open(const Node&) {}
   void field(const Node&, size_t) {}
-  void item() {}
   void key(Bytes) {}
   void close(const Node&) {}
 };
@@ -142,106 +170,116 @@ class Walker {
       : program_(program), size_(data.size()), in_(data), visitor_(visitor) {}
 
   void row() { value(program_.root()); }
-  void value(const Node& node) {
-    zero_width_left_ = program_.expansion;
-    enter(&node);
-    while (!stack_.empty()) {
-      if (const Node* next = advance(stack_.back())) {
-        enter(next);
-      } else {
-        visitor_.close(*stack_.back().node);
-        stack_.pop_back();
-      }
-    }
-  }
+  void value(const Node& node) { in_ = after(node, in_); }
   size_t position() const { return size_ - in_.size(); }
+
+  // Walks one value at the start of `in`, and returns the rest.
+  Bytes after(const Node& node, Bytes in) {
+    zero_width_left_ = program_.expansion;
+    if (!enter(&node, in)) return in;
+    while (!stack_.empty()) {
+      Frame& frame = stack_.back();
+      if (frame.node->op == kRecord ? enter_fields(frame, in) : enter_items(frame, in)) continue;
+      visitor_.close(*frame.node);
+      stack_.pop_back();
+    }
+    return in;
+  }
 
   uint64_t values = 0;  // How many have been passed, in all rows.
 
  private:
-  static constexpr size_t kUnsized = SIZE_MAX;
   struct Frame {
     const Node* node;
-    uint64_t counter;  // A record's next field, or the items left in a run.
-    size_t run_end;
+    uint64_t counter;     // A record's next field, or the items left in a run.
+    const char* run_end;  // Where the run says that it ends, if it does.
   };
 
-  void enter(const Node* node) {
+  // Each `enter` passes scalars, and returns true as soon as it has opened a container.
+  TFR_ALWAYS_INLINE bool enter(const Node* node, Bytes& in) {
     while (node->op == kUnion) {
-      const uint64_t branch = take_long(in_);
-      if (branch >= node->children.size()) throw Fault(kBadBranch);
+      const uint64_t branch = take_long(in);
+      if (branch >= node->children.size()) fail(kBadBranch);
       node = node->children[branch];
       if (node->zero_width_values) ++zero_width_left_;  // The index stored this one.
     }
     if (node->zero_width_values) {
-      if (node->zero_width_values > zero_width_left_) throw Fault(kTooMany);
+      if (node->zero_width_values > zero_width_left_) fail(kTooMany);
       --zero_width_left_;
     }
     ++values;
-    if (node->op < kUnion) return scalar(*node);
-    if (stack_.size() >= static_cast<size_t>(program_.depth)) throw Fault(kTooDeep);
-    stack_.push_back({node, 0, kUnsized});
+    if (node->op < kUnion) {
+      scalar(*node, in);
+      return false;
+    }
+    if (stack_.size() >= static_cast<size_t>(program_.depth)) fail(kTooDeep);
+    stack_.push_back({node, 0, nullptr});
     visitor_.open(*node);
+    return true;
   }
 
-  void scalar(const Node& node) {
+  TFR_ALWAYS_INLINE bool enter_fields(Frame& frame, Bytes& in) {
+    const Node& record = *frame.node;
+    const Node* const* fields = record.children.data();
+    for (size_t i = frame.counter, count = record.children.size(); i < count; ++i) {
+      visitor_.field(record, i);
+      frame.counter = i + 1;
+      if (enter(fields[i], in)) return true;
+    }
+    return false;
+  }
+
+  TFR_ALWAYS_INLINE bool enter_items(Frame& frame, Bytes& in) {
+    const Node* item = frame.node->children[0];
+    const bool is_map = frame.node->op == kMap;
+    while (frame.counter || begin_run(frame, in)) {
+      --frame.counter;
+      if (is_map) visitor_.key(take_text(in));
+      if (enter(item, in)) return true;
+    }
+    return false;
+  }
+
+  TFR_ALWAYS_INLINE void scalar(const Node& node, Bytes& in) {
     switch (node.op) {
       case kBoolean: {
-        const uint8_t byte = take_fixed(in_, 1)[0];
-        if (byte > 1) throw Fault(kBadBoolean);
+        const uint8_t byte = take_fixed(in, 1)[0];
+        if (byte > 1) fail(kBadBoolean);
         return visitor_.boolean(node, byte);
       }
-      case kInt:
-      case kLong: {
-        const int64_t value = take_long(in_);
-        if (node.op == kInt && value != static_cast<int32_t>(value)) throw Fault(kBadNumber);
+      case kInt: {
+        const int64_t value = take_number(in);
+        if (value != static_cast<int32_t>(value)) fail(kBadNumber);
         return visitor_.integer(node, value);
       }
-      case kFloat: return visitor_.real(node, load<float>(take_fixed(in_, 4).data()));
-      case kDouble: return visitor_.real(node, load<double>(take_fixed(in_, 8).data()));
-      case kBytes: return visitor_.bytes(node, take_sized(in_));
-      case kString: return visitor_.bytes(node, take_text(in_));
-      case kFixed: return visitor_.bytes(node, take_fixed(in_, node.size));
+      case kLong: return visitor_.integer(node, take_number(in));
+      case kFloat: return visitor_.real(node, load<float>(take_fixed(in, 4).data()));
+      case kDouble: return visitor_.real(node, load<double>(take_fixed(in, 8).data()));
+      case kBytes: return visitor_.bytes(node, take_sized(in));
+      case kString: return visitor_.bytes(node, take_text(in));
+      case kFixed: return visitor_.bytes(node, take_fixed(in, node.size));
       case kEnum: {
-        const uint64_t symbol = take_long(in_);
-        if (symbol >= node.size) throw Fault(kBadSymbol);
+        const uint64_t symbol = take_long(in);
+        if (symbol >= node.size) fail(kBadSymbol);
         return visitor_.symbol(node, symbol);
       }
       default: return visitor_.null(node);
     }
   }
 
-  // The type of the container's next value, or null at its end.
-  const Node* advance(Frame& frame) {
-    const Node& node = *frame.node;
-    if (node.op == kRecord) {
-      if (frame.counter == node.children.size()) return nullptr;
-      visitor_.field(node, frame.counter);
-      return node.children[frame.counter++];
-    }
-    if (!frame.counter && !begin_run(frame)) return nullptr;
-    --frame.counter;
-    if (node.op == kMap) {
-      visitor_.key(take_text(in_));
-    } else {
-      visitor_.item();
-    }
-    return node.children[0];
-  }
-
-  bool begin_run(Frame& frame) {
-    if (frame.run_end != kUnsized && frame.run_end != position()) throw Fault(kBadRun);
-    frame.run_end = kUnsized;
-    const int64_t count = take_long(in_);
+  TFR_ALWAYS_INLINE bool begin_run(Frame& frame, Bytes& in) {
+    if (frame.run_end && frame.run_end != in.data()) fail(kBadRun);
+    frame.run_end = nullptr;
+    const int64_t count = take_long(in);
     frame.counter = count < 0 ? 0 - static_cast<uint64_t>(count) : count;
     if (count < 0) {
-      const uint64_t size = take_long(in_);
-      if (size > in_.size()) throw Fault(kBadRun);
-      frame.run_end = position() + size;
+      const uint64_t size = take_long(in);
+      if (size > in.size()) fail(kBadRun);
+      frame.run_end = in.data() + size;
     }
     const uint64_t zero_width = frame.node->op == kArray ? frame.node->children[0]->zero_width_values : 0;
     if (zero_width && count) {
-      if (frame.counter > zero_width_left_ / zero_width) throw Fault(kTooMany);
+      if (frame.counter > zero_width_left_ / zero_width) fail(kTooMany);
       if constexpr (!V::kNeedsEveryItem) {
         zero_width_left_ -= (frame.counter - 1) * zero_width;
         values += (frame.counter - 1) * zero_width;
