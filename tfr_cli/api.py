@@ -14,7 +14,8 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.presence import require_inputs
 from tfr_cli.engine.problem_policy import check_strict
 from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import Notices, UsageError, near_miss
+from tfr_cli.errors import Notices, Problem, UsageError, near_miss
+from tfr_cli.formats import DEFAULT_FORMAT
 from tfr_cli.model import values
 
 Path = str | os.PathLike[str]
@@ -92,7 +93,7 @@ def write(records: Iterable[Any], output: Path, **options: Any) -> dict[str, int
     layout = Layout(**{n: _value(n, options.pop(n)) for n in _LAYOUT if n in options})
     path, settings = os.fspath(output), _settings(options)
     if not (settings.to or claimed_format(path + (layout.suffix or ""))):
-        settings = settings._replace(to="tfrecord")
+        settings = settings._replace(to=DEFAULT_FORMAT)
     # One thread reads, so that `records` is drawn on the caller's own.
     job = settings.job(Notices(_warn))._replace(jobs=1)
     with GivenRows(records, settings.read_options(), job) as dataset:
@@ -129,18 +130,17 @@ def validate(
 
 
 def _records(dataset: Dataset, settings: Settings) -> Iterator[Any]:
-    from tfr_cli.formats.batch import Batch, Item, RowBatch
+    from tfr_cli.formats.batch import Batch, RowBatch
     from tfr_cli.operations.cat import viewing
 
-    def make(batch: Batch) -> Iterator[Item]:
-        if isinstance(batch, RowBatch):  # Decoded before, into the types that keep their kinds.
-            return iter([RowBatch(list(map(_plain, batch.rows)), batch.places, batch.size)])
+    def make(batch: Batch) -> Iterator[RowBatch | Problem]:
+        if decoded := batch.as_rows():  # Into the types that keep their kinds.
+            return iter([RowBatch(list(map(_plain, decoded.rows)), batch.places, batch.size)])
         return batch.decode(exact=True)
 
     with dataset, viewing(dataset, settings) as pipeline:
         unwrap = pipeline.conversion.target.style.unwrap
         for _, batch in pipeline.run(make):
-            assert isinstance(batch, RowBatch)
             yield from (
                 (values.unwrapped(row, unwrap) for row in batch.rows) if unwrap else batch.rows
             )

@@ -1,6 +1,6 @@
 import os
 import stat
-from collections.abc import Iterable
+from functools import partial
 
 import click
 
@@ -8,18 +8,13 @@ from tfr_cli.cli import options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
-from tfr_cli.conversion.target import choose_target
-from tfr_cli.engine.dataset import Dataset
-from tfr_cli.errors import UsageError
+from tfr_cli.errors import Place
+from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.detect import claimed_format
-from tfr_cli.operations import cat
-from tfr_cli.operations.convert import Written, convert
-from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.render.style import encoded
+from tfr_cli.model.values import Row
+from tfr_cli.operations.cat import PRETTY, RAW, VIEW_NAMES, cat, check_view
+from tfr_cli.render.style import Style, encoded
 from tfr_cli.storage.base import STDIO
-from tfr_cli.storage.output.transaction import Transaction
-
-_VIEWS = ("pretty", "raw")
 
 
 @declare(
@@ -28,7 +23,7 @@ _VIEWS = ("pretty", "raw")
     shared=[
         options.inputs,
         options.watching,
-        lambda: options.writing(_VIEWS),
+        lambda: options.writing(VIEW_NAMES),
         options.transforms,
         options.decoding,
     ],
@@ -39,68 +34,32 @@ _VIEWS = ("pretty", "raw")
 def command(run: Invocation, output: str | None, with_source: bool, raw: str | None) -> int:
     """Print records: as JSON lines when piped, and for reading on a terminal."""
     output = output or STDIO
-    on_screen = output == STDIO and os.isatty(1)
-    form = run.settings.to or (None if with_source else claimed_format(output))
-    form = form or ("raw" if raw else "pretty" if on_screen and not with_source else "jsonl")
-    if with_source and (raw or form not in ("jsonl", "proto-json", "pretty")):
-        raise UsageError("--with-source is for JSON lines", "Leave out --to and --raw.")
-    if raw and run.settings.to not in (None, "raw"):
-        raise UsageError("--raw writes bytes as they are", "Leave out --to.")
+    form = run.settings.to or _usual_form(output, with_source, raw)
+    check_view(form, with_source, raw)
     # A bar would be mixed with what the next program in a pipe prints.
     to_file = output != STDIO or stat.S_ISREG(os.fstat(1).st_mode)
     with run.dataset("Reading" if to_file else None) as dataset:
-        if form in ("jsonl", "pretty"):
-            cat.suggest_pickle(dataset, run.settings)
         if raw:
-            written = _extract(run, dataset, raw, output)
-        elif form in _VIEWS or with_source:
-            written = _view(run, dataset, form, output)
+            from tfr_cli.operations.extract import extract
+
+            written = extract(dataset, run.settings, raw, output)
         else:
-            written = convert(dataset, run.settings._replace(to=form), output)
+            show = partial(_pretty, run.style if output == STDIO else None)
+            written = cat(dataset, run.settings._replace(to=form), output, with_source, show)
     return conclude(run, written, "value" if raw else "record")
 
 
-def _extract(run: Invocation, dataset: Dataset, feature: str, output: str) -> Written:
-    from tfr_cli.model.blobs import is_text
-    from tfr_cli.operations.extract import only_value, save_values
-
-    with cat.viewing(dataset, run.settings) as pipeline:
-        if output != STDIO:
-            return save_values(pipeline, feature, output)
-        value = only_value(pipeline, feature)
-    if os.isatty(1) and value and not is_text(value):
-        raise UsageError("the value is binary, and stdout is a terminal", "Redirect it to a file.")
-    return _write(run, pipeline, [value], output)
+def _usual_form(output: str, with_source: bool, raw: str | None) -> str:
+    if raw:
+        return RAW
+    if with_source:
+        return PRINTED_FORMAT
+    on_screen = output == STDIO and os.isatty(1)
+    return claimed_format(output) or (PRETTY if on_screen else PRINTED_FORMAT)
 
 
-def _view(run: Invocation, dataset: Dataset, form: str, output: str) -> Written:
-    settings = run.settings._replace(to={"raw": "tfrecord", "pretty": "jsonl"}.get(form, form))
-    target = choose_target(output, settings, dataset.job, lambda: form)
-    with Pipeline(dataset, settings, target) as pipeline:
-        if form == "pretty":
-            return _write(run, pipeline, _pretty(run, pipeline, output == STDIO), output)
-        pieces = cat.raw_payloads(pipeline) if form == "raw" else cat.lines_with_source(pipeline)
-        return _write(run, pipeline, pieces, output)
-
-
-def _pretty(run: Invocation, pipeline: Pipeline, to_stdout: bool) -> Iterable[bytes]:
+def _pretty(style: Style | None, row: Row, place: Place) -> bytes:
     from tfr_cli.render.pretty import pretty
 
-    style = run.style
-    width, color = (style.width or 100, style.color) if to_stdout else (100, False)
-    for place, row in cat.rows(pipeline):
-        yield encoded(pretty(row, str(place), width, color))
-
-
-def _write(run: Invocation, pipeline: Pipeline, pieces: Iterable[bytes], output: str) -> Written:
-    from tfr_cli.conversion.shard_writer import compressing
-
-    with Transaction(pipeline.dataset.inputs, run.settings.force) as outputs:
-        outputs.claim([output])
-        draft = outputs.create(output)
-        sink = compressing(draft, pipeline.conversion.target)
-        for piece in pieces:
-            sink.write(piece)
-        sink.close()
-        outputs.commit([(draft, output)])
-    return Written({STDIO: 0}, pipeline.policy.dropped)
+    width, color = (style.width or 100, style.color) if style else (100, False)
+    return encoded(pretty(row, str(place), width, color))

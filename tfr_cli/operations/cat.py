@@ -1,81 +1,107 @@
-"""The views of records that are not file formats: rows, JSON with sources, and raw bytes."""
+"""Prints records: in a format, or through a view such as JSON with sources, or raw bytes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import Place, Problem
-from tfr_cli.formats.batch import Batch, PackedBatch, RowBatch
-from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.errors import Place, UsageError
+from tfr_cli.formats import DEFAULT_FORMAT, FORMATS, PRINTED_FORMAT
+from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, RowBatch, map_batches
 from tfr_cli.model.values import JsonStyle, Row, json_line
+from tfr_cli.operations.convert import Encode, View, Written, convert
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import STDIO, Buffer
 
+PRETTY, RAW = VIEW_NAMES = ("pretty", "raw")
+Show = Callable[[Row, Place], bytes]
+
+
+def cat(
+    dataset: Dataset, settings: Settings, output: str, with_source: bool, show: Show
+) -> Written:
+    """`settings.to` is a format or a view. `show` makes a record pretty."""
+    view: View | None = _with_source if with_source else None
+    if settings.to == PRETTY:
+        settings, view = settings._replace(to=PRINTED_FORMAT), partial(_pretty, show)
+    elif settings.to == RAW:
+        settings, view = settings._replace(to=DEFAULT_FORMAT), _raw_payloads
+    if settings.to == PRINTED_FORMAT:
+        _suggest_pickle(dataset, settings)
+    return convert(dataset, settings, output, view=view)
+
+
+def check_view(form: str, with_source: bool, feature: str | None) -> None:
+    has_lines = form == PRETTY or (form in FORMATS and FORMATS[form].is_json_lines)
+    if with_source and (feature or not has_lines):
+        raise UsageError("--with-source is for JSON lines", "Leave out --to and --raw.")
+    if feature and form != RAW:
+        raise UsageError("--raw writes bytes as they are", "Leave out --to.")
+
 
 def viewing(dataset: Dataset, settings: Settings) -> Pipeline:
-    target = choose_target(STDIO, settings._replace(to="jsonl"), dataset.job, lambda: "jsonl")
+    """For a job that takes the records as values, and writes none."""
+    settings = settings._replace(to=PRINTED_FORMAT)
+    target = choose_target(STDIO, settings, dataset.job, lambda: PRINTED_FORMAT)
     return Pipeline(dataset, settings, target)
 
 
-def suggest_pickle(dataset: Dataset, settings: Settings) -> None:
+def _suggest_pickle(dataset: Dataset, settings: Settings) -> None:
     batch = dataset.first_batch() if settings.decoder in (None, "auto") else None
-    if isinstance(batch, FrameBatch) and batch.decoder == "bytes":
+    if batch and (frames := batch.as_frames()) and frames.decoder == "bytes":
         from tfr_cli.decoders.auto import looks_pickled
 
-        if looks_pickled(batch.take(range(1)).payloads()[0]):
+        if looks_pickled(frames.take(range(1)).payloads()[0]):
             dataset.job.notices.note("the payloads look like pickles: read them with -d pickle")
 
 
-def row_batches(pipeline: Pipeline, exact: bool = False) -> Iterator[RowBatch]:
-    for _, batch in pipeline.run(lambda batch: batch.decode(exact)):
-        yield batch
-    pipeline.finish()
+def _pretty(show: Show, encode: Encode, batch: Batch) -> Iterator[Item]:
+    return map_batches(lambda rows: [_PrettyText(rows, show)], batch.decode())
 
 
-def rows(pipeline: Pipeline) -> Iterator[tuple[Place, Row]]:
-    for batch in row_batches(pipeline):
-        yield from ((batch.places[at], row) for at, row in enumerate(batch.rows))
+class _PrettyText(LineBatch):
+    """Made only as it is written, so that the first record appears at once."""
+
+    def __init__(self, rows: RowBatch, show: Show) -> None:
+        super().__init__(b"", rows.count, rows.places)
+        self.size, self._rows, self._show = rows.size, rows.rows, show
+
+    def write_to(self, write: Callable[[Buffer], object]) -> None:
+        for at, row in enumerate(self._rows):
+            write(self._show(row, self.places[at]))
 
 
-def lines_with_source(pipeline: Pipeline) -> Iterator[bytes]:
-    def make(batch: Batch) -> Iterator[bytes | Problem]:
-        for item in pipeline.conversion.encode(batch):
-            yield item if isinstance(item, Problem) else _with_source(item)
+def _with_source(encode: Encode, batch: Batch) -> Iterator[Item]:
+    def sourced(encoded: Batch) -> Iterator[Batch]:
+        packed = encoded.as_packed()
+        assert packed
+        pieces: list[Buffer] = []
+        packed.write_to(pieces.append)
+        records = b"".join(pieces).split(b"\n")[:-1]
+        yield LineBatch.of(list(_sourced_lines(records, packed.places)), packed.places)
 
-    yield from (text for _, text in pipeline.run(make))
-    pipeline.finish()
+    return map_batches(sourced, encode(batch))
 
 
-def _with_source(batch: Batch) -> bytes:
-    assert isinstance(batch, PackedBatch)
-    pieces: list[Buffer] = []
-    batch.write_to(pieces.append)
+def _sourced_lines(records: list[bytes], places: Places) -> Iterator[bytes]:
     files: dict[str, bytes] = {}
-    lines = []
-    for at, record in enumerate(b"".join(pieces).split(b"\n")[:-1]):
-        path, index, offset = batch.places[at]
+    for at, record in enumerate(records):
+        path, index, offset = places[at]
         if path not in files:
             files[path] = json_line(path, JsonStyle()).strip()
         numbers = (b"null" if number is None else b"%d" % number for number in (index, offset))
-        lines.append(
-            b'{"file":%s,"index":%s,"offset":%s,"record":%s}\n' % (files[path], *numbers, record)
-        )
-    return b"".join(lines)
+        yield b'{"file":%s,"index":%s,"offset":%s,"record":%s}\n' % (files[path], *numbers, record)
 
 
-def raw_payloads(pipeline: Pipeline) -> Iterator[bytes]:
+def _raw_payloads(encode: Encode, batch: Batch) -> Iterator[Item]:
     """The payloads as they are, with nothing between them."""
 
-    def make(batch: Batch) -> Iterator[bytes | Problem]:
-        for item in pipeline.conversion.encode(batch):
-            if isinstance(item, Problem):
-                yield item
-            else:
-                assert isinstance(item, FrameBatch)
-                yield b"".join(item.payloads())
+    def bare(encoded: Batch) -> Iterator[Batch]:
+        frames = encoded.as_frames()
+        assert frames
+        yield LineBatch.of(frames.payloads(), frames.places)
 
-    yield from (data for _, data in pipeline.run(make))
-    pipeline.finish()
+    return map_batches(bare, encode(batch))

@@ -1,8 +1,9 @@
-"""Writes a dataset to one file: `convert`, `merge`, and `cat` in any format that has a writer."""
+"""Writes a dataset to one file: `convert`, `merge`, and `cat`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
@@ -11,9 +12,14 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.formats import DEFAULT_FORMAT
 from tfr_cli.formats.base import FileWriter
+from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import Sink
 from tfr_cli.storage.output.transaction import Transaction
+
+Encode = Callable[[Batch], Iterator[Item]]
+# Writes a batch in a form that cannot be read back. It is given the format's own way to encode.
+View = Callable[[Encode, Batch], Iterator[Item]]
 
 
 class Written(NamedTuple):
@@ -30,13 +36,20 @@ def file_opener(pipeline: Pipeline) -> Callable[[Sink], FileWriter]:
     return lambda sink: conversion.open(compressing(sink, conversion.target))
 
 
-def convert(dataset: Dataset, settings: Settings, output: str, interleave: bool = False) -> Written:
+def convert(
+    dataset: Dataset,
+    settings: Settings,
+    output: str,
+    interleave: bool = False,
+    view: View | None = None,
+) -> Written:
     target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
     with Transaction(dataset.inputs, settings.force) as outputs:
         outputs.claim([output])
         with Pipeline(dataset, settings, target, interleave=interleave) as pipeline:
             writer = ShardWriter(outputs, lambda _: output, file_opener(pipeline), Quota())
-            for _, batch in pipeline.run(pipeline.conversion.encode):
+            encode = pipeline.conversion.encode
+            for _, batch in pipeline.run(partial(view, encode) if view else encode):
                 writer.write(batch)
             pipeline.finish()
         writer.close()

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from tfr_cli.conversion.shard_writer import compressing
+from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection.parts import look_up
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import DataError, Place, UsageError, near_miss
-from tfr_cli.model.blobs import blob_kind
+from tfr_cli.model.blobs import blob_kind, is_text
 from tfr_cli.model.values import Row
-from tfr_cli.operations.cat import rows
+from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.convert import Written
 from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.paths import join
 
@@ -23,17 +28,29 @@ class Value(NamedTuple):
     data: bytes
 
 
-def only_value(pipeline: Pipeline, feature: str) -> bytes:
-    first, *others = islice(_values(pipeline, feature), 2)
+def extract(dataset: Dataset, settings: Settings, feature: str, output: str) -> Written:
+    """To stdout, the one value. To a folder, a file for each."""
+    with viewing(dataset, settings) as pipeline:
+        if output != STDIO:
+            return _save_values(pipeline, feature, output)
+        first, *others = islice(_values(pipeline, feature), 2)
     if others:
         raise UsageError(
             f"'{feature}' has more than one value, and stdout takes only one",
             "Write a file for each with -o DIR, or choose a record with --skip N -n 1.",
         )
-    return first.data
+    if os.isatty(1) and first.data and not is_text(first.data):
+        raise UsageError("the value is binary, and stdout is a terminal", "Redirect it to a file.")
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        draft = outputs.create(STDIO)
+        sink = compressing(draft, pipeline.conversion.target)
+        sink.write(first.data)
+        sink.close()
+        outputs.commit([(draft, STDIO)])
+    return Written({STDIO: 1}, pipeline.policy.dropped)
 
 
-def save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
+def _save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
     with Transaction(pipeline.dataset.inputs, pipeline.settings.force) as outputs:
         named = []
         for record, number, data in _values(pipeline, feature):
@@ -48,10 +65,16 @@ def save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
     return Written({path: 1 for _, path in named}, pipeline.policy.dropped)
 
 
+def _rows(pipeline: Pipeline) -> Iterator[tuple[Place, Row]]:
+    for _, batch in pipeline.run(lambda batch: batch.decode()):
+        yield from ((batch.places[at], row) for at, row in enumerate(batch.rows))
+    pipeline.finish()
+
+
 def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
     names: set[str] = set()
     found = False
-    for record, (place, row) in enumerate(rows(pipeline), pipeline.settings.skip):
+    for record, (place, row) in enumerate(_rows(pipeline), pipeline.settings.skip):
         holders = [row]
         if isinstance(row, dict) and row.keys() == {"context", "feature_lists"}:
             holders = list(row.values())

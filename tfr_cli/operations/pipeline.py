@@ -19,7 +19,7 @@ from tfr_cli.formats.base import Span, WriteOptions
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
 from tfr_cli.storage.base import Input
 
-_Made = TypeVar("_Made", bound=Batch | bytes)
+_Made = TypeVar("_Made", bound=Batch)
 _MOST_AHEAD = 8 * BATCH_BYTES
 # Gives each part's share of a batch, from the batch and its position in the stream.
 Partitioner = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
@@ -69,7 +69,7 @@ class Pipeline:
             results, done, size = self._process(item, position, make, deal), [], 0
             for result in results:
                 done.append(result)
-                size += 0 if isinstance(result, Problem) else _size(result[1])
+                size += 0 if isinstance(result, Problem) else result[1].size
                 if size > _MOST_AHEAD:
                     break  # The rest is made as it is taken, so that it need not all be held.
             return chain(done, results)
@@ -162,10 +162,6 @@ def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:
     for item in flow:
         yield position, item
         position += item.batch.count if isinstance(item, Sourced) else 0
-
-
-def _size(made: Batch | bytes) -> int:
-    return len(made) if isinstance(made, bytes) else made.size
 
 
 def _weigh(task: tuple[int, Sourced | Problem]) -> int:

@@ -9,6 +9,7 @@ from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Place, Problem, UsageError, error_for
+from tfr_cli.formats import FORMATS, titles_of
 from tfr_cli.formats.base import Span
 from tfr_cli.operations.convert import file_opener, input_format
 from tfr_cli.operations.pipeline import Pipeline
@@ -67,11 +68,10 @@ class Rescue(NamedTuple):
 def repair(dataset: Dataset, settings: Settings, output: str) -> list[Rescue]:
     target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
     for input, form in zip(dataset.inputs, dataset.formats(), strict=True):
-        if form not in ("tfrecord", "avro"):
+        if not FORMATS[form].repairable:
             hint = "Read past damage in other formats with `tfr convert --skip-corrupt`."
-            raise UsageError(
-                f"repair is for TFRecord and Avro, not {form}", hint, Place(input.path)
-            )
+            message = f"repair is for {titles_of(lambda other: other.repairable)}, not {form}"
+            raise UsageError(message, hint, Place(input.path))
     dataset.partitions = False
     with Transaction(dataset.inputs, settings.force) as outputs:
         outputs.claim([output])
