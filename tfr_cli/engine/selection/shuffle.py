@@ -8,21 +8,24 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
+from itertools import cycle
 
 from tfr_cli.engine.selection.entries import Entries, packed
 from tfr_cli.engine.selection.positions import SHUFFLING, Flow, Sourced
 from tfr_cli.errors import Problem
-from tfr_cli.native.frames.records import ENTRY, deal_entries, draw_keys
+from tfr_cli.native.frames.records import deal_entries, draw_keys
 from tfr_cli.storage.spill import Spill
 
-_COPIES = 4  # Sorting holds its input, its output twice, and an index.
 _LEAST_ROOM = 1 << 16
+# The most that is dealt or sorted at once. The allocator reuses buffers of this size. Larger ones
+# come fresh from the system each time, and faulting them in costs far more than the sorting.
+_LOT = 2 << 20
 
 
 def shuffle(flow: Flow, seed: int, memory: int) -> Flow:
     entries, position = Entries(), 0
     with Spill() as spill:
-        pile = _Pile(spill, max(memory // _COPIES, _LEAST_ROOM), shift=56)
+        pile = _Pile(spill, max(memory // 2, _LEAST_ROOM), shift=56)
         for item in flow:
             for batch in [item] if isinstance(item, Problem) else packed(item.batch):
                 if isinstance(batch, Problem):
@@ -35,40 +38,81 @@ def shuffle(flow: Flow, seed: int, memory: int) -> Flow:
             yield from (Sourced(batch, None) for batch in ordered)
 
 
+class _Bucket:
+    """Runs of entries, in memory or on disk."""
+
+    def __init__(self, spill: Spill) -> None:
+        self._spill = spill
+        self._held: list[bytes] = []
+        self._tickets: list[tuple[int, int]] = []
+        self.size = 0
+
+    def add(self, entries: bytes) -> None:
+        self._held.append(entries)
+        self.size += len(entries)
+
+    def move_to_disk(self) -> int:
+        """The number of bytes that this frees."""
+        entries, self._held = b"".join(self._held), []
+        if entries:
+            self._tickets.append(self._spill.put(entries))
+        return len(entries)
+
+    def drain(self) -> Iterator[bytes]:
+        while self._held:
+            yield self._held.pop()
+        yield from map(self._spill.get, self._tickets)
+
+
 class _Pile:
-    """Entries, dealt by one byte of their keys into buckets on disk once there are too many."""
+    """Entries, dealt into buckets by one byte of their keys. What exceeds `room` goes to disk."""
 
     def __init__(self, spill: Spill, room: int, shift: int) -> None:
         self._spill, self._room, self._shift = spill, room, shift
-        self._held = bytearray()
-        self._buckets: dict[int, list[tuple[int, int]]] = {}
+        self._lot_size = min(_LOT, room)
+        self._lot = bytearray()
+        self._buckets: list[_Bucket] = []
+        self._turns = cycle(range(256))  # The bucket that has waited longest holds the most.
+        self._held, self._spilled = 0, False
 
     def add(self, entries: bytes) -> None:
-        if len(self._held) + len(entries) > self._room and self._held:
+        if self._lot and len(self._lot) + len(entries) > self._lot_size:
             self._deal()
-        self._held += entries
+        self._lot += entries
 
     def _deal(self) -> None:
-        for number, bucket in enumerate(deal_entries(self._take_held(), self._shift)):
-            if bucket:
-                self._buckets.setdefault(number, []).append(self._spill.put(bucket))
+        self._buckets = self._buckets or [_Bucket(self._spill) for _ in range(256)]
+        self._held += len(self._lot)
+        shares = deal_entries(self._take_lot(), self._shift)
+        for bucket, share in zip(self._buckets, shares, strict=True):
+            if share:
+                bucket.add(share)
+        self._hold_at_most(self._room)
 
-    def _take_held(self) -> bytearray:
-        held, self._held = self._held, bytearray()
-        return held
+    def _hold_at_most(self, size: int) -> None:
+        while self._held > size:
+            self._held -= self._buckets[next(self._turns)].move_to_disk()
+            self._spilled = True
+
+    def _take_lot(self) -> bytearray:
+        lot, self._lot = self._lot, bytearray()
+        return lot
 
     def drain(self) -> Iterator[bytearray]:
-        """Lots that fit in memory, each with lower keys than the next."""
-        if not self._buckets and self._fits():
-            yield self._take_held()
-            return
-        self._deal()
-        for _, tickets in sorted(self._buckets.items()):
-            smaller = _Pile(self._spill, self._room, self._shift - 8)
-            for ticket in tickets:
-                smaller.add(self._spill.get(ticket))
-            yield from smaller.drain()
-
-    def _fits(self) -> bool:
-        held = self._held
-        return len(held) <= 2 * self._room or ENTRY.size + ENTRY.unpack_from(held)[-1] == len(held)
+        """Lots to sort, each with lower keys than the next."""
+        if self._buckets:
+            self._deal()
+        if self._spilled:
+            self._hold_at_most(0)  # A smaller pile may need all the room.
+        for bucket in self._buckets:
+            if self._lot and len(self._lot) + bucket.size > self._lot_size:
+                yield self._take_lot()
+            if bucket.size <= self._lot_size:
+                self._lot += b"".join(bucket.drain())
+            else:
+                smaller = _Pile(self._spill, self._room, self._shift - 8)
+                for entries in bucket.drain():
+                    smaller.add(entries)
+                yield from smaller.drain()
+        if self._lot:
+            yield self._take_lot()
