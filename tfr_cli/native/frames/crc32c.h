@@ -6,7 +6,7 @@
 #include "support/wire.h"
 
 #if defined(__x86_64__) && defined(__GNUC__)
-#include <nmmintrin.h>
+#include <cpuid.h>
 #define TFR_CRC_TARGET __attribute__((target("sse4.2")))
 #elif defined(__aarch64__) && defined(__GNUC__) && (defined(__linux__) || defined(__APPLE__))
 #ifdef __linux__
@@ -57,9 +57,14 @@ struct Tables {
 
 #if defined(TFR_CRC_TARGET) && defined(__x86_64__)
 struct Instruction {
-  static bool available() { return __builtin_cpu_supports("sse4.2"); }
+  static bool available() {
+    unsigned a, b, features, d;
+    return __get_cpuid(1, &a, &b, &features, &d) && (features & bit_SSE4_2);
+  }
   TFR_CRC_TARGET static uint32_t word(uint32_t state, uint64_t value) {
-    return static_cast<uint32_t>(_mm_crc32_u64(state, value));
+    uint64_t wide = state;  // Compilers disagree on the target that the intrinsic needs.
+    asm("crc32q %1, %0" : "+r"(wide) : "r"(value));
+    return static_cast<uint32_t>(wide);
   }
 };
 #elif defined(TFR_CRC_TARGET)
