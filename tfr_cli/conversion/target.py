@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
+from tfr_cli.engine.cores import available_cores
 from tfr_cli.engine.dataset import Job
 from tfr_cli.engine.settings import Settings, check_choice
-from tfr_cli.engine.threads import available_cores
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.formats import FORMATS, titles_of
 from tfr_cli.formats.base import WriteOptions

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.engine.cores import available_cores
 from tfr_cli.engine.dataset import Dataset, Job, Progress
-from tfr_cli.engine.threads import available_cores
 from tfr_cli.errors import Notices, UsageError, near_miss
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
+from tfr_cli.native import CORE, CORE_FAULTS
 from tfr_cli.storage.base import RetryNotes
 from tfr_cli.storage.compression.kinds import canonical
 
@@ -109,9 +110,9 @@ class Settings(NamedTuple):
             recover=self.skip_corrupt,
         )
 
-    def job(self, notices: Notices, progress: Progress | None = None) -> Job:
+    def job(self, notices: Notices) -> Job:
         RetryNotes.tell = notices.note
-        job = Job(self.jobs or available_cores(), notices, progress or Progress())
+        job = Job(self.jobs or available_cores(), notices, self._progress(notices))
         if self.runner:
             from tfr_cli.engine.beam.runner import BeamRunner
 
@@ -119,6 +120,13 @@ class Settings(NamedTuple):
         if self.beam_option:
             raise UsageError("--beam-option needs a runner", "Add --runner NAME.")
         return job
+
+    def _progress(self, notices: Notices) -> Progress:
+        if CORE or CORE_FAULTS:  # A broken core has had its own warning.
+            return Progress()
+        from tfr_cli.engine.pure_note import ProgressWithoutCore
+
+        return ProgressWithoutCore(notices, reads_all=self.limit is None)
 
     def dataset(self, inputs: Sequence[str], job: Job) -> Dataset:
         options, partitions = self.read_options(), not self.no_partitions

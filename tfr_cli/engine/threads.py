@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -12,12 +11,6 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 _MOST_WEIGHT = 24 << 20
 _PATIENCE = 0.05
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def ordered_map(

@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 Buffer = bytes | bytearray | memoryview
 _Twin = TypeVar("_Twin", bound=Callable[..., Any])
+TURNED_OFF = os.environ.get("TFR_PURE", "0") not in ("", "0")
 
 
 def _load_core() -> ModuleType | None:
-    if os.environ.get("TFR_PURE", "0") not in ("", "0"):
+    if TURNED_OFF:
         return None
     try:
         return import_module("tfr_cli.native._core")

@@ -41,8 +41,14 @@ def scheme_of(url: str) -> str:
 
 
 def plain(path: str) -> str:
-    """A file:// URL as the path that it is, so that one file does not pass for two."""
-    return path.removeprefix("file://")
+    """One spelling of a local path: without file://, and on Windows with forward slashes.
+
+    Everything else here splits paths at "/" alone, which Windows takes as well as its own sign.
+    """
+    local = path.removeprefix("file://")
+    if os.sep == "/" or is_url(local):
+        return local
+    return re.sub(r"^/(?=[A-Za-z]:)", "", local).replace(os.sep, "/")  # As in file:///C:/data.
 
 
 def is_descriptor(path: str) -> bool:
