@@ -113,7 +113,7 @@ def test_new_shards_replace_old_ones(folder):
         Transaction(find(folder.url)[0], force=True).claim(names.existing())
     for data in b"first", b"second":
         with Transaction([], force=True) as tx:
-            tx.claim(names.existing())
+            tx.claim_shards([names])
             drafts = [tx.create(folder.url + "t") for _ in range(2)]
             drafts[0].write(memoryview(data))
             tx.commit([(draft, names.name(n, 2, (0, 1))) for n, draft in enumerate(drafts)])

@@ -40,7 +40,8 @@ def paths(*specs, **options):
 def test_inputs_keep_their_order_and_matches_are_sorted():
     touch("z", "d/b.avro", "d/a/c.avro", "d/a.avro", "d/.hidden.avro", "d/.git/e.avro")
     assert paths("z", "-", "d", "z") == ["z", "-", "d/a.avro", "d/a/c.avro", "d/b.avro", "z"]
-    assert find("z", "d/b*", f"file://{Path.cwd()}/z")[0] == [
+    found = find("z", "d/b*", f"file://{Path.cwd()}/z")[0]
+    assert [input._replace(version="") for input in found] == [
         Input("z", 3),
         Input("d/b.avro", 3, named=False),
         Input(f"{Path.cwd()}/z", 3),

@@ -81,13 +81,13 @@ def test_an_interrupt_leaves_everything_as_it_was():
 
 
 @pytest.mark.parametrize("has_links", [True, False])
-@pytest.mark.parametrize("victim", ["a", "c", "b", "stale", "stale.idx"])
+@pytest.mark.parametrize("victim", ["a", "c", "b", "stale", ".a.crc"])
 def test_a_failed_step_is_rolled_back(monkeypatch, victim, has_links):
-    failures = [OSError(errno.EIO, "")]
+    failures = [OSError(errno.EIO, "")] * (2 if has_links and victim == "c" else 1)
 
     def failing(real):
         def call(*paths):
-            if paths[-1] == victim and failures:
+            if victim in paths and failures:
                 raise failures.pop()
             return real(*paths)
 
@@ -99,8 +99,7 @@ def test_a_failed_step_is_rolled_back(monkeypatch, victim, has_links):
     put(OLD)
     monkeypatch.setattr(os, "replace", failing(os.replace))
     monkeypatch.setattr(os, "unlink", failing(os.unlink))
-    if not has_links:
-        monkeypatch.setattr(os, "link", no_link)
+    monkeypatch.setattr(os, "link", failing(os.link) if has_links else no_link)
     with pytest.raises(StorageError, match=f"^{victim}: "):
         write("a", "c", "b", stale=["stale"], force=True)
     assert tree() == OLD

@@ -93,8 +93,10 @@ def run(arguments: Sequence[str]) -> int:
         return done.exit_code
     except BrokenPipeError:
         return exits.CLEAN
-    except KeyboardInterrupt:
-        invocation.tell("error", "interrupted")
+    except KeyboardInterrupt as interrupt:  # A Transaction adds what has become of the output.
+        invocation.tell("error", ": ".join(["interrupted", *interrupt.args[:1]]))
+        for hint in interrupt.args[1:]:
+            invocation.tell("hint", hint)
         return exits.INTERRUPTED
     except Exception as error:
         if invocation.debug:

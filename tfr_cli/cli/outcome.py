@@ -2,6 +2,7 @@
 
 from tfr_cli.cli import exits
 from tfr_cli.cli.invocation import Invocation
+from tfr_cli.formats import FORMATS
 from tfr_cli.operations.convert import Written
 from tfr_cli.render.text import plural
 from tfr_cli.storage.base import STDIO
@@ -13,5 +14,10 @@ def conclude(run: Invocation, written: Written, noun: str = "record") -> int:
         where = paths[0] if len(paths) == 1 else plural(len(paths), "file")
         if len(paths) > 1:
             where += f": {paths[0]} {'and' if len(paths) == 2 else '…'} {paths[-1]}"
-        run.tell("", f"Wrote {plural(sum(written.files.values()), noun)} to {where}")
+        line = f"Wrote {plural(sum(written.files.values()), noun)} to {where}"
+        if written.format:
+            line += f" as {FORMATS[written.format].title}"
+        if written.parts:
+            line += f" ({', '.join(f'{name} {count:,}' for name, count in written.parts.items())})"
+        run.tell("", line)
     return exits.DROPPED if written.dropped else exits.CLEAN

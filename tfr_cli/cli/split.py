@@ -33,8 +33,8 @@ def command(run: Invocation, output: str, **how: Any) -> int:
     layout = Layout(**how)
     layout.check()
 
-    def on_shard(path: str, records: int) -> None:
-        conclude(run, Written({path: records}))
+    def on_shard(shard: Written) -> None:
+        conclude(run, shard)
 
     with run.dataset(None if layout.window else "Splitting") as dataset:
         if layout.window:

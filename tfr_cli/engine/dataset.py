@@ -58,7 +58,7 @@ class Dataset:
     ) -> None:
         self.inputs, self.options, self.job, self.partitions = inputs, options, job, partitions
         self.specs: Sequence[str] = ()  # What was asked for.
-        self.missing: list[Problem] = []  # What was asked for and not found.
+        self.problems: list[Problem] = []  # Of finding the inputs, such as one that is missing.
         self.arrivals: Iterable[Input] = ()  # Inputs that come later, under --watch.
         self._pipes: dict[str, Pipe] = {}
         self._formats: list[str] | None = None
@@ -78,7 +78,7 @@ class Dataset:
         if len(set(pipes)) < len(pipes):
             raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
         dataset = cls(found.inputs, options, job, partitions)
-        dataset.specs, dataset.missing = specs, found.missing
+        dataset.specs, dataset.problems = specs, found.problems
         return dataset
 
     def __enter__(self) -> Self:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.errors import Place, Problem, StorageError, error_for
+from tfr_cli.errors import Place, Problem, ProblemLog, StorageError, TfrError, error_for
+from tfr_cli.formats.detect import claimed_format
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.compression.kinds import split_suffix
 
@@ -15,8 +17,10 @@ _LATER_RUN = 60  # Seconds by which a run must be newer to count as the later on
 
 def require_inputs(dataset: Dataset, allow_missing: bool) -> None:
     """For commands that only read: stop if something is missing, and warn of gaps in shards."""
-    if dataset.missing:
-        raise error_for(dataset.missing[0])
+    if error := ProblemLog(dataset.problems).first_error():
+        raise error_for(error)
+    for problem in [*dataset.problems, *mixed_formats(dataset)]:
+        dataset.job.notices.warn(f"{problem}. {problem.hint}")
     if not dataset.inputs and not allow_missing:
         raise StorageError(
             "there is no data file to read",
@@ -26,6 +30,24 @@ def require_inputs(dataset: Dataset, allow_missing: bool) -> None:
     if not is_one_named_file(dataset.inputs):
         for problem in shard_problems(dataset.inputs):
             dataset.job.notices.warn(str(problem))
+
+
+def mixed_formats(dataset: Dataset) -> list[Problem]:
+    """Only files whose names differ in kind are opened for this, so most datasets pay nothing."""
+    samples = {claimed_format(input.path): input for input in dataset.inputs[::-1] if input.size}
+    if len(samples) < 2:
+        return []
+    found: dict[str, str] = {}
+    for input in samples.values():
+        with suppress(TfrError):  # Reading it will tell.
+            source = dataset.open(input, dataset.options, last=False)
+            source.stream.close()
+            found[source.format] = input.path
+    if len(found) < 2:
+        return []
+    mix = ", ".join(f"{path} is {name}" for name, path in sorted(found.items()))
+    hint = "If some of them are not meant as records, narrow the inputs."
+    return [Problem("mixed-formats", f"the inputs' formats differ: {mix}", hint)]
 
 
 def is_one_named_file(inputs: Sequence[Input]) -> bool:

@@ -31,7 +31,10 @@ def watched(
 
     active = time.monotonic()
     while True:
-        found = locate(specs, holds_data, Notices(tell_once), allow_missing=True).inputs
+        found, problems = locate(specs, holds_data, Notices(tell_once), allow_missing=True)
+        for problem in problems:
+            if problem.severity == "warning":
+                tell_once("warning", f"{problem}. {problem.hint}")
         before, growing, ready = growing, {}, []
         for input in found:
             if input.path not in done and (state := stat_input(input.url or input.path)):

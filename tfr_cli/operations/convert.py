@@ -25,6 +25,8 @@ View = Callable[[Encode, Batch], Iterator[Item]]
 class Written(NamedTuple):
     files: dict[str, int]  # Each path, with its count of records.
     dropped: int = 0  # Stretches of damage that were left out.
+    format: str = ""
+    parts: dict[str, int] | None = None  # Of a split by ratio, with their counts of records.
 
 
 def input_format(dataset: Dataset) -> str:
@@ -54,4 +56,4 @@ def convert(
             pipeline.finish()
         writer.close()
         outputs.commit([(writer.drafts[0], output)])
-    return Written({output: writer.counts[0]}, pipeline.policy.dropped)
+    return Written({output: writer.counts[0]}, pipeline.policy.dropped, target.format)

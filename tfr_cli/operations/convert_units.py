@@ -85,7 +85,7 @@ def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
     names = ShardNames.for_output(output, None, None)
     target = shard_target(dataset, settings, names)
     with Transaction(dataset.inputs, settings.force) as outputs:
-        outputs.claim(names.existing())
+        outputs.claim_shards([names])
         with Pipeline(dataset, settings, target) as pipeline:
             pieces, error = _plan(dataset, settings, pipeline.conversion)
             paths = [names.name(number, len(pieces) or 1) for number in range(len(pieces) or 1)]
@@ -99,7 +99,7 @@ def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
                 raise error
             pipeline.finish()
         outputs.commit(list(zip(drafts, paths, strict=True)))
-    return Written(dict(zip(paths, counts, strict=True)), pipeline.policy.dropped)
+    return Written(dict(zip(paths, counts, strict=True)), pipeline.policy.dropped, target.format)
 
 
 def _plan(

@@ -13,7 +13,7 @@ from tfr_cli.formats.base import WriteOptions
 from tfr_cli.operations.convert import Written, file_opener, input_format
 from tfr_cli.operations.count import count_files
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.storage.find.shards import MOST_SHARDS, ShardNames
+from tfr_cli.storage.find.shards import ANY_PART, MOST_SHARDS, ShardNames
 from tfr_cli.storage.output.transaction import Draft, Transaction
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
         layout = layout._replace(shards=None, records=None, size=None)
     target = shard_target(dataset, settings, names[0])
     with Transaction(dataset.inputs, settings.force) as outputs:
-        outputs.claim(path for part in names for path in part.existing())
+        outputs.claim_shards(names)
+        if parts:
+            _warn_of_old_parts(dataset, outputs, names, layout.names(output, ANY_PART))
         if (layout.shards or 0) > 1:
             dataset.rewindable()
         keys = (layout.by,) if layout.by else ()
@@ -81,10 +83,14 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
                 _writer(outputs, pipeline, part, layout, total)
                 for part, total in zip(names, totals, strict=True)
             ]
+            dealt = [0] * len(names)
             for number, batch in pipeline.run(
                 pipeline.conversion.encode, parts.deal if parts else None
             ):
                 writers[number].write(batch)
+                dealt[number] += batch.count
+            shares = dict(zip(parts.names, dealt, strict=True)) if parts else {}
+            _warn_of_empty_parts(dataset, shares, layout.by)
             pipeline.finish()
         named: list[tuple[Draft, str]] = []
         counts: dict[str, int] = {}
@@ -94,7 +100,29 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
             named += zip(writer.drafts, paths, strict=True)
             counts.update(zip(paths, writer.counts, strict=True))
         outputs.commit(named)
-    return Written(counts, pipeline.policy.dropped)
+    return Written(counts, pipeline.policy.dropped, target.format, shares)
+
+
+def _warn_of_old_parts(
+    dataset: Dataset, outputs: Transaction, names: list[ShardNames], any_part: ShardNames
+) -> None:
+    """A part that an earlier split had and this one lacks would share records with the new."""
+    replaced = {path for part in names for path in outputs.found(part)}
+    known = replaced.union(input.path for input in dataset.inputs)
+    if replaced and (old := [path for path in outputs.found(any_part) if path not in known]):
+        more = f" (and {len(old) - 1:,} more)" if len(old) > 1 else ""
+        dataset.job.notices.warn(
+            f"{old[0]}{more} looks like a part of the earlier split, and stays as it is. "
+            "Remove it if so: the new parts may hold the same records."
+        )
+
+
+def _warn_of_empty_parts(dataset: Dataset, shares: dict[str, int], by: str | None) -> None:
+    if empty := [f"'{name}'" for name, records in shares.items() if not records]:
+        cause = f"distinct values of '{by}'" if by else "records"
+        dataset.job.notices.warn(
+            f"no record went to {' or '.join(empty)}. There may be too few {cause} for this ratio."
+        )
 
 
 def _writer(

@@ -16,7 +16,7 @@ from tfr_cli.operations.convert import Written, file_opener
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.operations.split import Layout, shard_target
 from tfr_cli.storage.find.shards import ShardNames
-from tfr_cli.storage.output.renames import signals_deferred
+from tfr_cli.storage.output.signals import signals_deferred
 from tfr_cli.storage.output.transaction import Transaction
 
 
@@ -25,7 +25,7 @@ def split_windows(
     settings: Settings,
     output: str,
     layout: Layout,
-    on_shard: Callable[[str, int], None],
+    on_shard: Callable[[Written], None],
 ) -> Written:
     """Windows lie on multiples of their length since 1970, and an empty one has no shard."""
     layout.check()
@@ -34,8 +34,8 @@ def split_windows(
     assert layout.window
     names = layout.names(output)
     with Transaction(dataset.inputs, settings.force) as outputs:
-        old = names.existing()
-        outputs.claim(old)
+        outputs.claim_shards([names])
+        old = outputs.found(names)
     target = shard_target(dataset, settings, names)
     with Pipeline(dataset, settings, target, live=True) as pipeline:
         shards = _Windows(pipeline, names, layout.window, old, on_shard)
@@ -59,7 +59,7 @@ class _Windows:
         names: ShardNames,
         length: float,
         old: list[str],
-        on_shard: Callable[[str, int], None],
+        on_shard: Callable[[Written], None],
     ) -> None:
         self._pipeline, self._names, self._length = pipeline, names, length
         self._old, self._on_shard = old, on_shard
@@ -101,4 +101,5 @@ class _Windows:
             outputs.commit([(writer.drafts[0], path)])
             self.cleanup.close()
         self.counts[path] = writer.counts[0]
-        self._on_shard(path, writer.counts[0])
+        form = self._pipeline.conversion.target.format
+        self._on_shard(Written({path: writer.counts[0]}, format=form))

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from tfr_cli.errors import Place, StorageError
 from tfr_cli.storage.base import STDIO, Input, Stream, rewind
+from tfr_cli.storage.changes import check_unchanged
 from tfr_cli.storage.paths import failure, is_url
 
 _STEP = 1 << 16
@@ -60,6 +61,7 @@ class _FileStream:
                 "Wait until nothing is writing to it, then try again.",
                 Place(self._input.path),
             )
+        check_unchanged(self._input, self._file.fileno())
         self._position += count
         return count
 
@@ -129,6 +131,12 @@ def open_seekable(input: Input) -> BinaryIO:
 
         return io.BufferedReader(SeekableDownload(input), _STEP)
     try:
-        return open(input.copy or input.path, "rb")
+        file = open(input.copy or input.path, "rb")  # noqa: SIM115
     except OSError as error:
         raise failure(error, "read", input.path) from error
+    try:
+        check_unchanged(input, file.fileno(), may_grow=False)
+    except StorageError:
+        file.close()
+        raise
+    return file

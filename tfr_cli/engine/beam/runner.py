@@ -22,7 +22,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import StorageError, TfrError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.output.renames import signals_deferred
+from tfr_cli.storage.output.signals import signals_deferred
 from tfr_cli.storage.paths import is_descriptor, is_url
 
 _Task = TypeVar("_Task")

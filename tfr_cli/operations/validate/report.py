@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.presence import is_one_named_file, shard_problems
+from tfr_cli.engine.presence import is_one_named_file, mixed_formats, shard_problems
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import FoldedProblem, Place, Problem, ProblemLog
@@ -177,15 +177,17 @@ def _dataset_problems(
 ) -> Iterator[Problem]:
     inputs = [file.input for file in files]
     subset = expected.partial or is_one_named_file(inputs)
-    missing = [p for p in dataset.missing if not (expected.partial and p.code == "missing-shard")]
+    missing = [p for p in dataset.problems if not (expected.partial and p.code == "missing-shard")]
     yield from missing
     gap_is_told = subset or any(problem.code == "missing-shard" for problem in missing)
     yield from (p for p in shard_problems(inputs) if p.code != "missing-shard" or not gap_is_told)
     yield from metadata_problems(files, dataset.specs, subset)
     yield from mixed_compression(files)
+    yield from mixed_formats(dataset)
 
-    errors = [*missing, *filter(None, (file.problems.first_error() for file in files))]
-    if any(error.code == "unreadable" for error in errors):
+    logs = [ProblemLog(missing), *(file.problems for file in files)]
+    errors = [problem for log in logs for problem, _ in log if problem.severity == "error"]
+    if any(error.code in ("unreadable", "incomplete-write") for error in errors):
         return  # The total is not known.
     records = sum(file.records for file in files)
     if expected.expect_count not in (None, records):

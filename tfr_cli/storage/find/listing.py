@@ -4,6 +4,7 @@ import os
 import stat
 
 from tfr_cli.storage.base import Entry
+from tfr_cli.storage.changes import version_of
 from tfr_cli.storage.paths import failure, is_descriptor, is_url
 
 
@@ -50,6 +51,6 @@ def _listed(child: os.DirEntry[str]) -> Entry | None:
 
 def _entry(status: os.stat_result, link: bool = False) -> Entry:
     if stat.S_ISREG(status.st_mode):
-        return Entry("file", status.st_size, status.st_mtime, link=link)
+        return Entry("file", status.st_size, status.st_mtime, link=link, version=version_of(status))
     is_folder, identity = stat.S_ISDIR(status.st_mode), (status.st_dev, status.st_ino)
     return Entry("folder" if is_folder else "pipe", None, status.st_mtime, identity, link)

@@ -1,25 +1,23 @@
 """From what the user typed to the list of inputs."""
 
-import os
-import re
-from bisect import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tfr_cli.errors import Notices, Place, Problem, StorageError, near_miss
+from tfr_cli.errors import Notices, Place, Problem, StorageError
 from tfr_cli.storage.base import STDIO, Entry, Input
 from tfr_cli.storage.find import names
-from tfr_cli.storage.find.listing import describe, list_folder
+from tfr_cli.storage.find.absent import missing_shards, probably_meant, siblings
+from tfr_cli.storage.find.listing import describe
 from tfr_cli.storage.find.names import named_as_data
-from tfr_cli.storage.find.non_data import note_skipped, without_bystanders
-from tfr_cli.storage.find.shards import describe_numbers, expand_shard_spec
+from tfr_cli.storage.find.non_data import note_skipped, without_bystanders, without_sidecars
+from tfr_cli.storage.find.shards import expand_shard_spec
+from tfr_cli.storage.find.tables import without_table_logs
 from tfr_cli.storage.find.walking import Walker, glob_base
 from tfr_cli.storage.paths import (
     base_name,
     folder_of,
     is_url,
     is_web,
-    join,
     plain,
     split_query,
     without_secrets,
@@ -34,7 +32,7 @@ _MOST_SUGGESTIONS = 100  # Comparing names is slow, and a list of inputs may be 
 
 class Located(NamedTuple):
     inputs: list[Input]
-    missing: list[Problem]
+    problems: list[Problem]  # What is missing or incomplete, and warnings about the rest.
 
 
 def locate(
@@ -52,19 +50,15 @@ def locate(
             finder.missing.append(error.problem)
     found = {input.path for input in finder.inputs}
     skipped = [path for path in finder.skipped if path not in found]
+    inputs, skipped, warnings = without_table_logs(finder.inputs, skipped, finder.walker)
+    inputs = without_sidecars(inputs, notices)
     note_skipped(
         notices, skipped, "it is not TFRecord, Avro or Parquet (--from reads JSONL and CSV)"
     )
     note_skipped(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
-    return Located(finder.inputs, finder.missing + finder.walker.problems)
-
-
-def siblings(path: str) -> list[str]:
-    """The names in the folder of `path`, its own too. Empty if it cannot be listed."""
-    try:
-        return sorted(list_folder(folder_of(path)))
-    except StorageError:
-        return []
+    return Located(
+        inputs, [*finder.commits.values(), *finder.missing, *finder.walker.problems, *warnings]
+    )
 
 
 def read_small(path: str) -> bytes | None:
@@ -97,11 +91,14 @@ class _Finder:
         self.inputs: list[Input] = []
         self.missing: list[Problem] = []
         self.skipped: list[str] = []
+        self.commits: dict[str, Problem] = {}  # The unfinished ones that concern the inputs.
 
     def add(self, spec: str) -> None:
         if spec == STDIO:
             self.inputs.append(Input(STDIO))
-        elif spec and (entry := describe(spec)):
+        elif (self._several or not is_url(spec)) and self._is_unsettled(spec):
+            return  # One object alone is whole or absent, which is not worth a request.
+        elif spec and (entry := _describe_unless_pattern(spec)):
             self._add_existing(spec, entry)
         elif (base := glob_base(spec)) is not None:
             self._add_glob(spec, base)
@@ -123,7 +120,7 @@ class _Finder:
     def _in_folder(self, folder: str, outer: list[str]) -> list[Input]:
         found = []
         for path, entry in sorted(self.walker.files(folder)):
-            if self._passed_over(path):
+            if self._passed_over(path) or self._is_unsettled(path):
                 continue
             below = path[len(folder) :].split("/")[:-1]
             input = _input(path, entry, names.parse_partitions(outer + below))
@@ -141,6 +138,12 @@ class _Finder:
             return names.TFDS_INFO in self.walker.children(folder_of(path))
         return names.is_leftover(name) or names.is_companion(name)
 
+    def _is_unsettled(self, path: str) -> bool:
+        journal = self.walker.unsettled(folder_of(path)).get(base_name(path))
+        if journal:
+            self.commits[journal.run] = journal.problem()
+        return journal is not None
+
     def _holds_data(self, input: Input) -> bool:
         try:
             return self._is_data(input)
@@ -155,7 +158,7 @@ class _Finder:
         found = []
         outer = names.innermost_partitions(base)
         for path, entry in sorted(matches.items()):
-            if self._passed_over(path):
+            if self._passed_over(path) or self._is_unsettled(path):
                 continue
             folders = outer + path[len(base) :].split("/")
             if entry.kind == "folder":
@@ -168,7 +171,9 @@ class _Finder:
 
     def _add_shards(self, spec: str, members: list[str]) -> None:
         # One listing is far cheaper than a question for each shard, but not every server lists.
-        listed = Walker().children(folder_of(spec))
+        listed = self.walker.children_if_listable(folder_of(spec))
+        if any(map(self._is_unsettled, members)):
+            return
         partitions = _partitions_above(spec)
         absent = []
         for number, path in enumerate(members):
@@ -180,7 +185,7 @@ class _Finder:
         if len(absent) == len(members):
             self._absent(spec, f"none of its shards exists, such as {base_name(members[0])}")
         elif absent:
-            self.missing.append(_missing_shards(spec, members, absent))
+            self.missing.append(missing_shards(spec, members, absent))
 
     def _extend(self, found: list[Input]) -> None:
         by_path = {input.path: input for input in found}
@@ -194,10 +199,19 @@ class _Finder:
     def _absent(self, spec: str, message: str) -> None:
         if self._allow_missing:
             return
-        meant = _probably_meant(spec) if len(self.missing) < _MOST_SUGGESTIONS else None
+        meant = probably_meant(spec) if len(self.missing) < _MOST_SUGGESTIONS else None
         hint = f"Did you mean {meant}?" if meant else "Check the path, or pass --allow-missing."
         shown = without_secrets(spec) or "''"
         self.missing.append(Problem("unreadable", message, hint, Place(shown), topic=shown))
+
+
+def _describe_unless_pattern(spec: str) -> Entry | None:
+    try:
+        return describe(spec)
+    except StorageError:  # Many servers answer 403 for what they do not have.
+        if is_url(spec) and (glob_base(spec) is not None or expand_shard_spec(spec)):
+            return None
+        raise
 
 
 def _input(
@@ -212,34 +226,3 @@ def _input(
 
 def _partitions_above(path: str) -> names.Partitions:
     return names.parse_partitions(names.innermost_partitions(folder_of(path)))
-
-
-def _missing_shards(spec: str, members: list[str], absent: list[int]) -> Problem:
-    verb = "is" if len(absent) == 1 else "are"
-    return Problem(
-        "missing-shard",
-        f"{len(absent):,} of {len(members):,} shards {verb} missing: {describe_numbers(absent)} "
-        f"(the first is {base_name(members[absent[0]])})",
-        "Copy the missing shards here, or run the job that writes them again.",
-        Place(without_secrets(spec)),
-        topic=without_secrets(spec),
-        repeats=len(absent),
-    )
-
-
-def _probably_meant(spec: str) -> str | None:
-    """An existing path that differs from `spec` by a slip in one of its names."""
-    if is_url(spec):
-        return None
-    path, rest = spec.rstrip("/"), ""
-    while (folder := folder_of(path)) and not os.path.isdir(folder):
-        path, rest = folder.rstrip("/"), f"/{base_name(path)}{rest}"
-    name = base_name(path)
-    known = siblings(path)
-    if glob_base(name) is not None or name in known:
-        return None
-    if shards := [m for m in map(re.compile(r"(.*)-\d+-of-(\d+)(.*)").match, known) if m]:
-        known += {f"{match[1]}@{int(match[2])}{match[3]}" for match in shards}
-    at = bisect(known := sorted(known), name)
-    close = near_miss(name, known[max(0, at - 100) : at + 100])
-    return close and join(folder, close) + rest

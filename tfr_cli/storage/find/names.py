@@ -1,7 +1,7 @@
 """What a name says: data, a job's leftover, a companion of the data, or a Spark partition."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from tfr_cli.storage.compression.kinds import split_suffix
 from tfr_cli.storage.paths import base_name
@@ -11,8 +11,9 @@ Partitions = tuple[tuple[str, str | None], ...]
 TFDS_INFO = "dataset_info.json"
 _DATA = r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet)($|[.-])|^part-|-\d{5,}-of-\d{5,}"
 # Spark names its CSV and JSON output part-*, and a schema or a log may be named after its data.
-_TEXT = r"(?i)\.(jsonl?|ndjson|[ct]sv|txt|md|log|avsc|py|sh|ya?ml|pbtxt|html|md5|sha\d+)$"
-_INDEXES = (".idx", ".index", ".tfindex")
+_NEVER_RECORDS = "md|avsc|py|sh|ya?ml|pbtxt|html|xml|md5|sha[0-9]+(sum)?|crc|crc32c"
+_TEXT = rf"(?i)\.(jsonl?|ndjson|[ct]sv|txt|log|{_NEVER_RECORDS})$"
+_INDEXES = (".idx", ".index", ".tfindex", ".spec")  # TF-Agents' spec is a TFRecord itself.
 _READMES = ("readme", "readme.md", "readme.txt", "readme.rst")
 _SUMMARIES = (TFDS_INFO, "_metadata", "_common_metadata")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -44,6 +45,16 @@ def is_leftover(name: str) -> bool:
 def is_companion(name: str) -> bool:
     """Whether this is an index, a README or metadata, which describes data and is none."""
     return name.endswith(_INDEXES) or name in _SUMMARIES or name.lower() in _READMES
+
+
+def is_sidecar(path: str, inputs: Container[str]) -> bool:
+    """Whether this is a script, a schema or the like, or a note named after one of the inputs."""
+    if re.search(rf"(?i)\.({_NEVER_RECORDS})$", path):
+        return True
+    if not path.lower().endswith((".json", ".txt", ".log")):
+        return False
+    stems = (path[: dot.start()] for dot in re.finditer(r"\.", path))
+    return any(stem in inputs and named_as_data(stem) for stem in stems)
 
 
 def is_tfds_companion(name: str) -> bool:

@@ -1,9 +1,10 @@
-"""Named inputs that are no data. The shell hides whether a `*` or the user chose them."""
+"""Inputs that are no data. The shell hides whether a `*` or the user chose them."""
 
 import os
 from collections.abc import Sequence
 
 from tfr_cli.errors import PLACES_KEPT, Notices
+from tfr_cli.storage.base import Input
 from tfr_cli.storage.find import names
 from tfr_cli.storage.find.walking import glob_base
 from tfr_cli.storage.paths import base_name, folder_of, is_url, join, without_secrets
@@ -23,6 +24,16 @@ def without_bystanders(specs: Sequence[str], notices: Notices) -> list[str]:
         notices, sorted(staged), "it is in a job's staging folder (name it alone to read it)"
     )
     return [spec for spec in kept if spec not in staged]
+
+
+def without_sidecars(inputs: list[Input], notices: Notices) -> list[Input]:
+    """Drop what only describes the other inputs, however they were all found."""
+    paths = {input.path for input in inputs}
+    sidecars = {path for path in paths if names.is_sidecar(path, paths)}
+    if sidecars == paths:
+        return inputs
+    note_skipped(notices, sorted(sidecars), "it is no data (name it alone to read it)")
+    return [input for input in inputs if input.path not in sidecars]
 
 
 def _is_named_leftover(spec: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tfr_cli.errors import Place, UsageError
@@ -17,6 +17,7 @@ Window = tuple[float, float]
 
 MOST_SHARDS = 1_000_000
 DEFAULT_TEMPLATE = "-SSSSS-of-NNNNN"
+ANY_PART = "\0"  # In place of the name of a part, to find the files of all parts.
 _RANGES_SHOWN = 20
 _FORMAT_SUFFIX = r"(?i)\.(tfrecords?|tfrec|tfr|records?|avro|parquet|jsonl?|ndjson|[ct]sv)$"
 _SECONDS = r"-?\d+\.\d+"
@@ -113,7 +114,7 @@ class ShardNames(NamedTuple):
         pieces[1::2] = map(fill, pieces[1::2])
         return self.prefix + "".join(pieces) + self.suffix
 
-    def existing(self) -> list[str]:
+    def existing(self, names_in: Callable[[str], Iterable[str]] = list_folder) -> list[str]:
         """Every file that fits, whatever its total or its window."""
         folder = folder_of(self.prefix)
         pieces = [self.prefix[len(folder) :], *self._pieces(), self.suffix]
@@ -122,9 +123,9 @@ class ShardNames(NamedTuple):
             for at, piece in enumerate(pieces)
         )
         paths = [folder]
-        for step in pattern.split("/"):
+        for step in pattern.replace(ANY_PART, "[^.]+").split("/"):
             fits = re.compile(step).fullmatch
-            paths = [join(path, name) for path in paths for name in list_folder(path) if fits(name)]
+            paths = [join(path, name) for path in paths for name in names_in(path) if fits(name)]
         return sorted(paths)
 
     def _pieces(self) -> list[str]:

@@ -3,10 +3,12 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from tfr_cli.errors import Problem, StorageError
 from tfr_cli.storage.base import Entry
+from tfr_cli.storage.find.journals import JOURNALS, Journal, journals_in
 from tfr_cli.storage.find.listing import describe, list_folder
 from tfr_cli.storage.find.names import is_staging
 from tfr_cli.storage.paths import folder_of, join, split_query
@@ -29,15 +31,42 @@ class Walker:
         self.problems: list[Problem] = []
         self.repeated: list[str] = []  # Links to folders that were reached by another way.
         self._listings: dict[str, dict[str, Entry]] = {}
+        self._unsettled: dict[str, dict[str, Journal]] = {}
 
     def children(self, folder: str) -> dict[str, Entry]:
+        try:
+            return self._listing(folder)
+        except StorageError as error:
+            self.problems.append(error.problem)
+            return self._listings.setdefault(join(folder, ""), {})
+
+    def children_if_listable(self, folder: str) -> dict[str, Entry]:
+        try:
+            return self._listing(folder)
+        except StorageError:
+            return {}
+
+    def has_listed(self, folder: str) -> bool:
+        return join(folder, "") in self._listings
+
+    def unsettled(self, folder: str) -> dict[str, Journal]:
+        """By name, the files of `folder` that an unfinished commit takes away or brings."""
+        key = join(folder, "")
+        if key not in self._unsettled:
+            has_none = key in self._listings and JOURNALS not in self._listings[key]
+            self._unsettled[key] = {}
+            with suppress(StorageError):  # The right to read need not include that to list.
+                journals = [] if has_none else journals_in(key)
+                self._unsettled[key] = {name: j for j in journals for name in j.old + j.new}
+        return self._unsettled[key]
+
+    def _listing(self, folder: str) -> dict[str, Entry]:
         key = join(folder, "")
         if key not in self._listings:
-            try:
-                self._listings[key] = dict(sorted(list_folder(folder).items()))
-            except StorageError as error:
-                self.problems.append(error.problem)
-                self._listings[key] = {}
+            self._listings[key] = listed = list_folder(folder)
+            # A file that is between its places must still be matched, to be reported.
+            away = dict.fromkeys(self.unsettled(folder), Entry("broken"))
+            self._listings[key] = dict(sorted((away | listed).items()))
         return self._listings[key]
 
     def folders(self, top: str) -> Iterator[str]:

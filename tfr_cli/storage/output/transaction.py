@@ -3,53 +3,26 @@
 from __future__ import annotations
 
 import os
-import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 
-from tfr_cli.errors import Place, StorageError, UsageError
-from tfr_cli.storage.base import STDIO, Buffer, Input
-from tfr_cli.storage.find.listing import describe, list_folder
+from tfr_cli.errors import Place, UsageError
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.find.shards import ShardNames
 from tfr_cli.storage.output import renames
-from tfr_cli.storage.output.renames import Change, resolved, signals_deferred, temporary_name
-from tfr_cli.storage.output.sinks import (
-    Abortable,
-    descriptor_of,
-    open_direct,
-    open_sink,
-    stdout_sink,
-)
-from tfr_cli.storage.paths import (
-    base_name,
-    failure,
-    folder_of,
-    is_descriptor,
-    is_url,
-    is_web,
-    plain,
-    scheme_of,
-    without_secrets,
-)
+from tfr_cli.storage.output.claims import Claims, is_direct, spelling
+from tfr_cli.storage.output.commit import Commit, drafts_of
+from tfr_cli.storage.output.drafts import Draft, inherit_access
+from tfr_cli.storage.output.renames import Move, resolved, temporary_name
+from tfr_cli.storage.output.signals import signals_deferred
+from tfr_cli.storage.output.sinks import open_direct, open_sink, stdout_sink
+from tfr_cli.storage.overlap import Overlap, succeeds_within
+from tfr_cli.storage.paths import failure, folder_of, is_url, plain
 
 __all__ = ["Draft", "Transaction", "open_sink", "stdout_sink", "temporary_name"]
 
-
-class Draft:
-    """A sink on an output that does not have its name yet."""
-
-    def __init__(self, sink: Abortable | None, temporary: str | None) -> None:
-        self.sink = sink  # None once it is closed.
-        self.temporary = temporary  # None for stdout, a pipe or a device: those are written as is.
-
-    def write(self, data: Buffer, /) -> None:
-        assert self.sink, "the draft is closed"
-        self.sink.write(data)
-
-    def close(self) -> None:
-        if self.sink:
-            self.sink.close()
-            self.sink = None
+PATIENCE = 5.0  # Seconds for which a server may keep a signal, or a failed run's end, waiting.
+_IN_PLACE = "the output is whole and in place"
 
 
 class Transaction:
@@ -57,49 +30,57 @@ class Transaction:
 
     def __init__(self, inputs: Sequence[Input], force: bool) -> None:
         self._force = force
-        self._inputs = {key: input.path for input in inputs if (key := _identity(input.path, 0))}
-        self._replaced: dict[str, None] = {}  # The claimed files that exist, in order.
+        self._run = os.urandom(4).hex()
+        self._claims = Claims(inputs, force, self._run)
         self._drafts: list[Draft] = []
         self._temporaries: set[str] = set()
         self._new_folders: list[str] = []
         self._shared_folders: set[str] = set()
-        self._run = os.urandom(4).hex()
+        self._uploads = Overlap()
+        self._commit: Commit | None = None
+        self._outcome = ""  # What an interruption at this moment means for the output.
 
     def __enter__(self) -> Transaction:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        with signals_deferred():
-            for draft in self._drafts:
-                if draft.sink:
-                    draft.sink.abort()
-            for path in [*self._temporaries, *self._strays()]:
-                renames.discard(path)
-            for folder in reversed(self._new_folders):
-                with suppress(OSError):  # It holds the output, or someone else's.
-                    os.rmdir(folder)
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            with signals_deferred():
+                if any(map(is_url, self._temporaries | self._shared_folders)):
+                    succeeds_within(PATIENCE, self._clean_up)
+                else:
+                    self._clean_up()
+        except KeyboardInterrupt as late:
+            self._explain(late)
+            raise
+        if isinstance(error, KeyboardInterrupt):
+            self._explain(error)
 
     def claim(self, paths: Iterable[str]) -> None:
         """Declare outputs, present or future, that this run replaces or else removes."""
-        paths = [plain(path) for path in paths]
-        for path in paths:  # First, because --force is no answer to this.
-            self._check_not_input(path)
-        for path in paths:
-            if _holds_file(path):
-                if not self._force:
-                    raise renames.already_exists(path)
-                self._replaced[path] = None
+        self._claims.add([plain(path) for path in paths])
+
+    def claim_shards(self, patterns: Sequence[ShardNames]) -> None:
+        """Claim every file that fits, whatever its total."""
+        self._claims.add_patterns(patterns)
+
+    def found(self, pattern: ShardNames) -> list[str]:
+        """The files that fitted `pattern` before this run. It claims none of them."""
+        return self._claims.fitting([pattern])
 
     def create(self, near: str) -> Draft:
         """A new draft in the folder of `near`, which is also the name that errors give."""
         near = plain(near)
-        if _is_direct(near):
+        if is_direct(near):
             draft = Draft(open_direct(near), None)
         else:
-            temporary = temporary_name(near)
+            self._outcome = "nothing was written or replaced"
+            temporary = temporary_name(near, self._run)
             self._make_folder(folder_of(temporary), near)
             self._temporaries.add(temporary)
-            draft = Draft(open_sink(temporary, near), temporary)
+            uploads = self._uploads if is_url(near) else None
+            draft = Draft(open_sink(temporary, near), temporary, uploads)
+            self._inherit(temporary, near)  # At once, or private data would lie open until the end.
         self._drafts.append(draft)
         return draft
 
@@ -119,57 +100,74 @@ class Transaction:
         return Draft(None, temporary_path)
 
     def commit(self, named: Sequence[tuple[Draft, str]]) -> None:
-        """Name the drafts, then remove the other claimed files and all that described either."""
-        changes = []
-        for draft, path in named:
+        """Name the drafts, and remove the other claimed files and all that described either."""
+        for draft, _ in named:
             draft.close()
-            if draft.temporary:
-                path = plain(path)
-                self._check_not_input(path)
-                self._check_replaceable(path)
-                self._make_folder(folder_of(path), path)
-                changes.append(Change(resolved(path), draft.temporary, path))
-        _check_distinct(changes)
-        changes += self._removals(changes)
-        with signals_deferred():
-            renames.apply(changes, self._force)
-            self._temporaries -= {change.source for change in changes}
-            self._replaced.clear()
+        self._uploads.finish()
+        arrivals = [self._arrival(draft, plain(path)) for draft, path in named if draft.temporary]
+        _check_distinct(arrivals)
+        claims, written = self._claims, [move.shown for move in arrivals]
+        # A link is written through, so it is the file behind it that leaves.
+        targets = {spelling(move.shown): move.target for move in arrivals}
+        old = {targets.get(spelling(path), path): entry for path, entry in claims.old.items()}
+        if not (arrivals or old):
+            return
+        alone = len(arrivals) == 1 and set(old) <= {arrivals[0].target}
+        is_set = claims.has_dead_commit or any(not names.single for names in claims.patterns)
+        with signals_deferred(PATIENCE if any(map(is_url, [*written, *old])) else None):
+            if alone and not is_set:
+                self._replace_one(arrivals[0])
+            else:
+                self._commit = Commit(self._run, old, arrivals)
+                self._commit.run(lambda: claims.confirm(written))
+            self._outcome = _IN_PLACE
+            self._temporaries -= {move.source for move in arrivals}
 
-    def _removals(self, written: list[Change]) -> list[Change]:
-        kept = {_spelling(name) for change in written for name in (change.path, change.shown)}
-        stale = [path for path in self._replaced if _spelling(path) not in kept]
-        sidecars = [
-            sidecar
-            for path in [*stale, *(name for c in written for name in (c.path, c.shown))]
-            for sidecar in (f"{folder_of(path)}.{base_name(path)}.crc", f"{path}.idx")
-        ]
-        for sidecar in _files_among(sidecars):
-            if _spelling(sidecar) not in kept and _identity(sidecar, 1) not in self._inputs:
-                stale.append(sidecar)
-        return [Change(path, None, path) for path in dict.fromkeys(stale)]
+    def _replace_one(self, move: Move) -> None:
+        renames.remove_all(self._claims.confirm_one(move.shown))
+        self._outcome = f"{move.shown} is either as it was, or new and whole"
+        renames.move_all([move], replace=self._force)
 
-    def _check_not_input(self, path: str) -> None:
-        if (input := self._inputs.get(_identity(path, 1))) is not None:
-            which = "an input" if input == path != STDIO else f"the input {input}"
-            raise UsageError(
-                f"the output is also {'stdin' if input == STDIO else which}",
-                "Write under another name or to another folder: inputs are never changed.",
-                Place("stdout" if path == STDIO else path),
-            )
-
-    def _check_replaceable(self, path: str) -> None:
-        if _holds_file(path) and not self._force:
-            raise renames.already_exists(path)
-        if _is_direct(path):
+    def _arrival(self, draft: Draft, path: str) -> Move:
+        assert draft.temporary
+        self._claims.check_not_input(path)
+        if is_direct(path):
             hint = "Remove it, or choose another output."
             raise UsageError("a shard cannot replace a pipe or a device", hint, Place(path))
+        self._make_folder(folder_of(path), path)
+        self._inherit(draft.temporary, path)
+        return Move(draft.temporary, resolved(path), draft.size, path)
+
+    def _inherit(self, temporary: str, path: str) -> None:
+        """A shard under a new name takes after the first of the old ones."""
+        old = self._claims.old
+        if not is_url(path) and (path in old or (old and self._claims.patterns)):
+            inherit_access(temporary, path if path in old else next(iter(old)))
+
+    def _explain(self, interrupt: KeyboardInterrupt) -> None:
+        outcome = self._outcome
+        if self._commit and self._commit.state == "done":
+            outcome = _IN_PLACE
+        if self._commit and self._commit.state == "incomplete":
+            interrupt.args = ("the server did not finish in time", self._commit.advice())
+        elif outcome:
+            interrupt.args = (outcome,)
+
+    def _clean_up(self) -> None:
+        for draft in self._drafts:
+            if draft.sink:
+                draft.sink.abort()
+        self._uploads.ends_within(PATIENCE / 2)
+        strays = [path for folder in self._shared_folders for path in drafts_of(self._run, folder)]
+        renames.discard_all([*self._temporaries, *strays])
+        for folder in reversed(self._new_folders):
+            renames.discard_folder(folder)  # Unless it holds the output, or someone else's.
 
     def _make_folder(self, folder: str, output: str) -> None:
-        folder = folder.rstrip("/")
         if not folder or is_url(output) or os.path.isdir(folder):
             return
-        self._make_folder(folder_of(folder), output)
+        if (parent := folder_of(folder[:-1])) != folder:
+            self._make_folder(parent, output)
         try:
             with suppress(FileExistsError):  # Made meanwhile; or a file, which opening will tell.
                 os.mkdir(folder)
@@ -177,71 +175,11 @@ class Transaction:
         except OSError as error:
             raise failure(error, "make a folder for", output) from error
 
-    def _strays(self) -> list[str]:
-        ending = self._run + renames.TEMPORARY_SUFFIX
-        found = []
-        for folder in self._shared_folders:
-            with suppress(StorageError):
-                found += [folder + name for name in list_folder(folder) if name.endswith(ending)]
-        return found
 
-
-def _identity(path: str, standard: int) -> object:
-    """What all names of one file share; None if it is no file. "-" is descriptor `standard`."""
-    if is_url(path):
-        return _spelling(path)
-    try:
-        if is_descriptor(path):
-            status = os.fstat(standard if path == STDIO else descriptor_of(path))
-        else:
-            status = os.stat(path)
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-def _spelling(path: str) -> str:
-    """One way to write a path, whether or not it exists."""
-    if not is_url(path):
-        return os.path.abspath(path)
-    return f"{scheme_of(path)}://{os.path.normpath(path.partition('://')[2])}"
-
-
-def _is_direct(path: str) -> bool:
-    if is_descriptor(path):
-        return True
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-
-
-def _files_among(paths: list[str]) -> list[str]:
-    listing = cache(list_folder)  # On a server, one listing is cheaper than many questions.
-    return [
-        path
-        for path in paths
-        if (base_name(path) in listing(folder_of(path)) if is_url(path) else os.path.isfile(path))
-    ]
-
-
-def _holds_file(path: str) -> bool:
-    """Whether writing to `path` would replace a file. Refuses what can never be an output."""
-    if is_web(path):
-        hint = "Write to a local file or to a bucket, such as s3://bucket/name."
-        raise UsageError("a web address cannot be written", hint, Place(without_secrets(path)))
-    if not path:
-        raise UsageError("the output's name is empty", "Name a file, or give - for stdout.")
-    if _is_direct(path):
-        return False
-    entry = describe(path, "write")
-    if path.endswith("/") or (entry and entry.kind == "folder"):
-        hint = f"Name a file in it, such as {path.rstrip('/')}/data.tfrecord."
-        raise UsageError("the output is a folder", hint, Place(path))
-    return entry is not None and entry.kind == "file"
-
-
-def _check_distinct(changes: list[Change]) -> None:
+def _check_distinct(moves: list[Move]) -> None:
     seen = set()
-    for change in changes:
-        if (name := _spelling(change.path)) in seen:
+    for move in moves:
+        if (name := spelling(move.target)) in seen:
             hint = "Give each output a name of its own."
-            raise UsageError("two outputs would be the same file", hint, Place(change.shown))
+            raise UsageError("two outputs would be the same file", hint, Place(move.shown))
         seen.add(name)

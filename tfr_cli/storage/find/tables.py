@@ -1,0 +1,104 @@
+"""Table folders, whose log says which of their files are current. tfr reads no such log."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.find.names import is_partition
+from tfr_cli.storage.find.walking import Walker
+from tfr_cli.storage.paths import base_name, folder_of, is_url, join, without_secrets
+
+
+class _Kind(NamedTuple):
+    title: str
+    log: str  # The folder that marks it.
+    proof: str = ""  # The pattern of a file in there, if other tools use that folder's name too.
+    more_bookkeeping: tuple[str, ...] = ()
+
+
+_KINDS = (
+    _Kind("a Delta Lake table", "_delta_log", "", ("_change_data", "metadata")),
+    _Kind("an Iceberg table", "metadata", r".*\.metadata\.json(\.gz)?"),
+    _Kind("a Hudi table", ".hoodie"),
+    _Kind("a Paimon table", "snapshot", r"snapshot-\d+", ("manifest", "schema", "index")),
+    _Kind("the output of a Spark streaming query", "_spark_metadata"),
+)
+_INNER = {"data"}.union(*((kind.log, *kind.more_bookkeeping) for kind in _KINDS))
+
+
+class _Table(NamedTuple):
+    root: str
+    kind: _Kind
+    in_log: bool = False  # Whether the folder that led here holds bookkeeping, not rows.
+
+    def warning(self) -> Problem:
+        shown = without_secrets(self.root) or "./"
+        return Problem(
+            "table-log",
+            f"this is {self.kind.title}, and its log is not read, so rows that were deleted, "
+            "replaced or never committed may be among the records",
+            "Export the table with an engine that reads its log, and read that export.",
+            Place(shown),
+            topic=shown,
+        )
+
+
+def without_table_logs(
+    inputs: list[Input], skipped: list[str], walker: Walker
+) -> tuple[list[Input], list[str], list[Problem]]:
+    """The inputs and skipped files that are not bookkeeping, and a warning for each table."""
+    if len(inputs) == 1 and inputs[0].named:
+        return inputs, skipped, []
+    paths = [*(input.path for input in inputs), *skipped]
+    tables = _tables_around(dict.fromkeys(map(folder_of, paths)), walker)
+    logs = {folder for folder, table in tables.items() if table.in_log}
+    rows = [input for input in inputs if folder_of(input.path) not in logs]
+    if not tables or not (rows or any(walker.has_listed(t.root) for t in tables.values())):
+        return inputs, skipped, []  # Nothing but a log was asked for.
+    read = (tables.get(folder_of(input.path)) for input in rows)
+    warnings = [table.warning() for table in dict.fromkeys(read) if table]
+    return rows, [path for path in skipped if folder_of(path) not in logs], warnings
+
+
+def _tables_around(folders: Iterable[str], walker: Walker) -> dict[str, _Table]:
+    """The table that each of the folders is part of, for those that are part of one."""
+    known: dict[str, _Table | None] = {}
+
+    def around(folder: str) -> _Table | None:
+        if folder not in known:
+            kind = next((kind for kind in _KINDS if _is_root(folder, kind, walker)), None)
+            known[folder] = _Table(folder, kind) if kind else above(folder)
+        return known[folder]
+
+    def above(folder: str) -> _Table | None:
+        name, parent = base_name(folder), folder_of(folder[:-1])
+        if len(parent) >= len(folder) or parent.endswith("://"):
+            return None
+        if is_partition(name) or name in _INNER or re.fullmatch(r"(bucket-)?\d+", name):
+            if is_url(parent) and walker.has_listed(folder):
+                walker.children_if_listable(parent)
+        elif not walker.has_listed(parent):
+            return None
+        table = around(parent)
+        if table and table.root == parent:
+            return table._replace(in_log=name in (table.kind.log, *table.kind.more_bookkeeping))
+        return table
+
+    tables = {folder: around(folder) for folder in folders}
+    # Hudi keeps a table of its own inside its log.
+    return {f: t._replace(in_log=True) if ".hoodie/" in f else t for f, t in tables.items() if t}
+
+
+def _is_root(folder: str, kind: _Kind, walker: Walker) -> bool:
+    log = join(folder, kind.log)
+    if walker.has_listed(folder):
+        if kind.log not in walker.children(folder):
+            return False
+    elif is_url(folder) or not os.path.isdir(log):
+        return False
+    return not kind.proof or any(
+        map(re.compile(kind.proof).fullmatch, walker.children_if_listable(log))
+    )
