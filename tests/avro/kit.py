@@ -22,7 +22,11 @@ from tfr_cli.errors import Problem
 from tfr_cli.formats.avro.format import READER, WRITER
 from tfr_cli.formats.base import ReadOptions, Source, Span, WriteOptions
 from tfr_cli.formats.batch import Places, RowBatch
+from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.limits import Limits
+from tfr_cli.model.conform import conformer
+from tfr_cli.model.scalars import Changes
+from tfr_cli.model.types import table_type
 from tfr_cli.model.values import JsonStyle
 from tfr_cli.native import CORE
 from tfr_cli.storage.base import Input
@@ -152,7 +156,13 @@ def write_batches(schema, batches, **options):
 
 
 def write(schema, rows, **options):
-    return write_batches(schema, [RowBatch(rows, Places("in", 0), len(rows))], **options)
+    """As `--output-schema` does: the rows are fitted to the schema, and then written."""
+    changes = Changes()
+    fit = conformer(table_type(schema, Limits()), changes, lenient=True)
+    items = list(map_rows(RowBatch(rows, Places("in", 0), len(rows)), fit, changes))
+    batches = [item for item in items if isinstance(item, RowBatch)]
+    data, problems = write_batches(schema, batches, **options)
+    return data, [item for item in items if isinstance(item, Problem)] + problems
 
 
 class Generator:

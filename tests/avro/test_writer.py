@@ -27,10 +27,11 @@ from tests.avro.kit import (
 )
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.avro.batch import CompiledSchema
-from tfr_cli.formats.avro.encode import RowEncoder
+from tfr_cli.formats.avro.encode import row_encoder
 from tfr_cli.formats.avro.format import CODECS
 from tfr_cli.limits import Limits
 from tfr_cli.model.avro_schema.defaults import when_absent
+from tfr_cli.model.conform import conformer
 from tfr_cli.model.scalars import Changes
 from tfr_cli.model.values import BytesList, Int64List
 from tfr_cli.native.avro.rows import avro_encode
@@ -122,6 +123,8 @@ def test_illegal_names_come_back():
     [
         ("long", "9007199254740993", long(2**53 + 1)),
         ("long", 2.0, long(2)),
+        ("long", True, long(1)),
+        ("boolean", 1, b"\1"),
         ("long", Int64List([7]), long(7)),
         ("boolean", Int64List([1]), b"\1"),
         (array("boolean"), Int64List([1, 0]), b"\4\1\0\0"),
@@ -184,7 +187,6 @@ def test_the_branch_that_loses_nothing(union, value, branch):
     ("schema", "value"),
     [
         ("long", 1.5),
-        ("long", True),
         ("long", 2**63),
         ("long", 2.0**60),
         ("long", [1, 2]),
@@ -192,7 +194,7 @@ def test_the_branch_that_loses_nothing(union, value, branch):
         ("int", 2**40),
         ("boolean", "false"),
         ("boolean", None),
-        ("boolean", 1),
+        ("boolean", 2),
         ("float", 1e300),
         ("double", "1.5x"),
         ("double", 10**400),
@@ -233,8 +235,8 @@ def test_a_misfit_leaves_nothing_behind():
     data, problems = write(schema, rows)
     assert fastavro_rows(data) == [{"a": 1.0, "inner": {"name": "x", "note": None}, "n": 7}] * 2
     assert [str(problem) for problem in problems] == [
-        "in: record 1: 'inner/name' is missing, and has no default",
-        "in: record 2: 'inner/nme' is not a field of the schema",
+        "in: record 1: 'inner/name' is null or missing",
+        "in: record 2: 'inner/nme' is not in the schema",
     ]
     assert "'name'" in problems[1].hint
 
@@ -260,9 +262,10 @@ def test_plain_rows_encode_alike_in_the_core_and_the_general_encoder():
             defaults = tuple(tuple(map(when_absent, t.fields)) for t in compiled.parsed.types)
             plain = avro_encode(compiled.program, defaults, rows)
             assert any(plain) or type_ not in Generator.PLAIN[1:]
-            general = RowEncoder(compiled.parsed.root, changes)
+            fit = conformer(compiled.table_type, changes, lenient=True)
+            general = row_encoder(compiled, changes)
             for row, encoded in zip(rows, plain, strict=True):
-                assert encoded is None or encoded == general.encode(row)
+                assert encoded is None or encoded == general(fit(row))
             assert not list(changes.problems(str))
 
 

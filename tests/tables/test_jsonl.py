@@ -138,7 +138,7 @@ def test_live_input_needs_a_schema(here):
         ({"a": 1.5}, ["integer"]),
         ({"a": 1e18}, ["--int64-as-string"]),
         ({"a": [1, 2]}, ["2 values"]),
-        ({"a": 10}, ["9 or less"]),
+        ({"a": 10}, ["above the maximum of 9"]),
         ({}, ["requires"]),
         ({"a": 1, "b": 1}, ["'b'"]),
     ],

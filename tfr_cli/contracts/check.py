@@ -77,12 +77,17 @@ class ContractCheck:
 
 
 def _checker(contract: Contract) -> Any:
-    features, lists = (
-        [_compiled(name, rule) for name, rule in section.items()]
-        for section in (contract.features, contract.feature_lists)
-    )
+    features, lists = (list(rules.values()) for rules in compiled_rules(contract))
     allowed = contract.extra_features
     return core.new_checker(features, lists, allowed, TRAP_FLAGS, PLACES_KEPT, EXTRAS_NAMED)
+
+
+def compiled_rules(contract: Contract) -> list[dict[str, core.Rule]]:
+    """The rules of the features, and those of the feature lists."""
+    return [
+        {name: _compiled(name, rule) for name, rule in section.items()}
+        for section in (contract.features, contract.feature_lists)
+    ]
 
 
 def _compiled(name: str, rule: FeatureRule) -> core.Rule:

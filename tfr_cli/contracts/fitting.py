@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import math
+from array import array
 from typing import Any, NamedTuple
 
-from tfr_cli.contracts.contract import Contract, FeatureRule
+from tfr_cli.contracts.check import compiled_rules
+from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule
+from tfr_cli.contracts.wording import account_of
 from tfr_cli.errors import near_miss
 from tfr_cli.model.conform import conformer
 from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
-from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
+from tfr_cli.model.scalars import Changes, Convert, Misfit
 from tfr_cli.model.types import array_of, optional, record_of
 from tfr_cli.model.values import Example, FloatList, Row, Schema, SequenceExample
-from tfr_cli.native.floats import shortest
+from tfr_cli.native.example.contract import FEATURE_LISTS, FEATURES, TYPE, all_breaches
+from tfr_cli.native.example.wire import Feature
 
 _TYPES = {"int64": "long", "float": "float", "bytes": "bytes", None: "null"}
 _HINT = "Correct the record, or the contract."
@@ -20,10 +23,10 @@ _HINT = "Correct the record, or the contract."
 
 class Conform(NamedTuple):
     schema: Schema
-    given: bool
+    lenient: bool
 
     def changer(self, changes: Changes) -> Convert:
-        return conformer(self.schema, changes, self.given)
+        return conformer(self.schema, changes, self.lenient)
 
 
 class Decode:
@@ -78,6 +81,7 @@ class Fit:
 
     def __init__(self, contract: Contract, checks: bool) -> None:
         self._contract, self._checks = contract, checks
+        self._rules = compiled_rules(contract)
         self._sequence = contract.decoder == "sequence-example"
         self._layout = Layout.declared(
             *(
@@ -124,31 +128,32 @@ class Fit:
                 continue
             if not rule and not self._contract.extra_features:
                 raise _extra(name, rules, steps)
-            for feature in value if steps else [value]:
+            features = value if steps else [value]
+            for feature in features:
                 if type(feature) is FloatList:
                     feature[:] = [changes.narrow(name, number) for number in feature]
-                if rule and feature is not None and (cause := self._broken(feature, rule)):
-                    raise Misfit(cause, _HINT, name)
+            if rule and (self._checks or not rule.type):
+                self._refuse_breach(name, rule, features, steps)
         for name, rule in rules.items() if self._checks else ():
-            if (value := values.get(name)) is None:
-                if rule.required:
-                    hint = "Give it a value with --fill-null, or correct the contract."
-                    raise Misfit("is missing, but the contract requires it", hint, name)
-            elif steps and (cause := _miscount(len(value), rule.min_steps, rule.max_steps, "step")):
-                raise Misfit(cause, _HINT, name)
+            if rule.required and values.get(name) is None:
+                hint = "Give it a value with --fill-null, or correct the contract."
+                raise Misfit("is missing, but the contract requires it", hint, name)
 
-    def _broken(self, feature: list[Any], rule: FeatureRule) -> str | None:
-        if not rule.type:
-            return "has a kind, but the contract gives it none"
-        if not self._checks:
-            return None
-        if cause := _miscount(len(feature), rule.min_length, rule.max_length, "value"):
-            return cause
-        if rule.finite or (rule.min, rule.max, rule.values) != (None, None, None):
-            for value in feature:
-                if wanted := _unmet(value, rule):
-                    return f"has {shown(value)}, but the contract allows only {wanted}"
-        return None
+    def _refuse_breach(
+        self, name: str, rule: FeatureRule, features: list[Any], steps: bool
+    ) -> None:
+        section = FEATURE_LISTS if steps else FEATURES
+        stored = list(map(_as_stored, features))
+        for breach, actual, _ in all_breaches(self._rules[section][name], section, stored):
+            if self._checks or breach == TYPE:
+                raise Misfit(account_of(rule, breach, actual, None)[0], _HINT, name)
+
+
+def _as_stored(values: list[Any] | None) -> Feature:
+    if values is None:
+        return Feature()
+    kind = KINDS.index(KIND_NAMES[type(values)])
+    return Feature(kind, array("f", values).tolist() if type(values) is FloatList else values)
 
 
 def _extra(name: str, rules: dict[str, FeatureRule], steps: bool) -> Misfit:
@@ -157,27 +162,3 @@ def _extra(name: str, rules: dict[str, FeatureRule], steps: bool) -> Misfit:
     return Misfit(
         f"is not among the contract's {'feature lists' if steps else 'features'}", hint, name
     )
-
-
-def _miscount(count: int, least: int, most: int | None, noun: str) -> str | None:
-    if least <= count and (most is None or count <= most):
-        return None
-    wanted = least if least == most else f"at least {least}" if count < least else f"at most {most}"
-    return f"has {count:,} {noun}{'s' * (count != 1)}, but the contract expects {wanted}"
-
-
-def _unmet(value: Any, rule: FeatureRule) -> str | None:
-    def own(bound: Any) -> Any:
-        return shortest(float(bound)) if rule.type == "float" else bound
-
-    if rule.finite and isinstance(value, float) and not math.isfinite(value):
-        return "finite numbers"
-    if rule.finite is None and value != value and (rule.min, rule.max) != (None, None):
-        return "numbers in its range"
-    if rule.min is not None and value < own(rule.min):
-        return f"{rule.min} or more"
-    if rule.max is not None and value > own(rule.max):
-        return f"{rule.max} or less"
-    if rule.values is None or value in rule.values or value in map(own, rule.values):
-        return None
-    return None if value != value and any(v != v for v in rule.values) else "the values it lists"

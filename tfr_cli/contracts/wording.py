@@ -55,7 +55,7 @@ class Wording:
         elif breach == core.MISSING:
             account = self._missing(section, name, run, row)
         else:
-            account = _account(self._sections[section][name], breach, actual, unfit)
+            account = account_of(self._sections[section][name], breach, actual, unfit)
         cause, expected, found = account
         details = {"feature": name, "rule": _RULES[breach], "expected": expected, "actual": found}
         subject = f"{'feature list' if section else 'feature'} '{name}'"
@@ -117,7 +117,7 @@ def _hint(section: int, name: str, breach: int) -> str:
     return f"Correct the data, or change {_key(section, name, breach)[1]} in the contract."
 
 
-def _account(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None) -> _Account:
+def account_of(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None) -> _Account:
     if breach == core.TYPE:
         wanted = f"the contract expects {rule.type or 'no kind'}"
         if unfit:

@@ -24,7 +24,7 @@ def writer_needs(
     if isinstance(file, AvroSchemaFile):
         schema = types.table_type(file.schema, survey.dataset.options.limits)
         kept = file.schema if form.uses_avro_schema else schema
-        records = records.then(Conform(schema, given=True), kept)
+        records = records.then(Conform(schema, lenient=True), kept)
     else:
         if file:
             contract = extended(file, records.schema) if file.extra_features else file
@@ -66,7 +66,7 @@ def _for_avro(survey: Survey, source: SourceType, records: Staged) -> Staged:
     examples = source.profile if survey.holds_examples and not records.stages else None
     if examples and examples.has_one_kind_each() and not types.is_sequence(records.schema):
         return records  # They are already of the type that was found in them.
-    return records.then(Conform(records.schema, given=False), records.schema)
+    return records.then(Conform(records.schema, lenient=False), records.schema)
 
 
 def _as_columns(records: Staged) -> Staged:
@@ -78,7 +78,7 @@ def _as_columns(records: Staged) -> Staged:
         return records.then(Wrap(types.PAYLOAD_FIELD), payload_type(schema))
     if types.columns_of(schema):  # Objects among other things, which are the misfits.
         schema = next(b for b in types.branches(schema) if types.kind_of(b) == "record")
-        return records.then(Conform(schema, given=False), schema)
+        return records.then(Conform(schema, lenient=False), schema)
     return records.then(Wrap("value"), types.record_of({"value": schema}))
 
 

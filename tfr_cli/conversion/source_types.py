@@ -65,7 +65,7 @@ def source_type(survey: Survey, request: Request) -> SourceType:
         schema = types.table_type(read_schema, survey.dataset.options.limits)
         records = Staged(partitions.plan(schema, False) if partitions else schema)
         if not survey.all_avro:  # An Avro reader resolves its rows itself.
-            records = records.then(Conform(records.schema, given=True), records.schema)
+            records = records.then(Conform(records.schema, lenient=True), records.schema)
     else:
         known = _declared_types(survey, request)
         if survey.any_cells:

@@ -1,55 +1,97 @@
-"""Making rows exactly of a type, or saying which field does not fit."""
+"""Deciding whether a row fits a type, and what is lost. Writers only serialise the result.
+
+A value fits in its own form or its JSON one. One that a float or a double changes is noted in
+`Changes`. Anything else raises Misfit, and then the row leaves no note behind.
+"""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
-from uuid import UUID
+from functools import partial
+from typing import Any, NamedTuple
 
 from tfr_cli.errors import near_miss
 from tfr_cli.model import scalars
 from tfr_cli.model.features import check_kind
-from tfr_cli.model.moments import stored
-from tfr_cli.model.scalars import Changes, Convert, Misfit, not_a, shown
+from tfr_cli.model.leaves import is_own_form, leaf_fitter
+from tfr_cli.model.scalars import Changes, Convert, Misfit, changes_in_double, not_a
 from tfr_cli.model.types import (
+    NUMBERS,
     branches,
     described,
-    is_moment,
     is_nullable,
     is_sequence,
     is_sequence_row,
     kind_of,
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.native.example.writer import changes_in_float32
+from tfr_cli.native.floats import shortest
+
+# Given a type, and the union that it is a branch of: what turns a fitted value into the form that
+# a writer stores. None if it is stored as it is.
+Storage = Callable[[Any, list[Any] | None], Convert | None]
 
 _FEATURE_KINDS = {"long": Int64List, "float": FloatList, "string": BytesList, "bytes": BytesList}
-_OWN_KINDS = {bool: "boolean", int: "long", float: "double", str: "string", list: "array"}
-_DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_PLAIN_CLASSES = {"boolean": bool, "double": float, "string": str, "bytes": bytes}
+# Among the branches that hold a value equally well: a double before a float, and `{"base64": …}`
+# as bytes before a map.
+_TRIED_LAST = ("float", "map")
 
 
-def conformer(schema: Schema, changes: Changes, given: bool = False) -> Convert:
-    """The function that types a row. A schema that a user has `given` also takes quoted
-    integers, a list of one for a bare value, and features of another kind that fit."""
-    convert = _Compiler(changes, given).compile(schema, "")
-    if not is_sequence(schema):
-        return convert
-    return lambda row: convert(row if is_sequence_row(row) else {"context": row})
+def conformer(
+    schema: Schema, changes: Changes, lenient: bool = False, storage: Storage | None = None
+) -> Convert:
+    """The function that types a row. It keeps state, so each thread needs its own.
+
+    `lenient` is for a schema that a user gave. It also takes quoted integers, 0 and 1 for a
+    boolean, a list of one for a bare value, and features of another kind that fit.
+    """
+    compiler = _Compiler(changes, lenient, storage or (lambda schema, union: None))
+    convert, sequence = compiler.compile(schema, ""), is_sequence(schema)
+
+    def conform(row: Row) -> Any:
+        compiler.losses.clear()
+        compiler.chosen.clear()
+        try:
+            result = convert({"context": row} if sequence and not is_sequence_row(row) else row)
+        except RecursionError:
+            raise Misfit("is nested too deeply", "Flatten the record.") from None
+        for report in compiler.losses:
+            report()
+        return result
+
+    return conform
+
+
+class _Attempt(NamedTuple):
+    """A value as one branch of a union."""
+
+    result: Any
+    losses: list[Callable[[], object]]
+    coercion_cost: int
 
 
 class _Compiler:
-    def __init__(self, changes: Changes, given: bool) -> None:
-        self._changes, self._given = changes, given
+    def __init__(self, changes: Changes, lenient: bool, storage: Storage) -> None:
+        self._changes, self._lenient, self._storage = changes, lenient, storage
         self._records: dict[str, Convert] = {}
+        self._unions_open = 0
+        self._coercion_cost = 0  # How far values were from their types' own forms.
+        self.losses: list[Callable[[], object]] = []  # To report, if the row is kept.
+        self.chosen: dict[tuple[int, int], tuple[Row, _Attempt | Misfit]] = {}
 
     def compile(self, schema: Schema, path: str) -> Convert:
-        choices = branches(schema)
-        nullable, given = is_nullable(schema), self._given
-        takes_list = any(kind_of(choice) == "array" for choice in choices)
-        convert = self._branch(choices[0], path) if len(choices) == 1 else self._any(choices, path)
+        choices, nullable = branches(schema), is_nullable(schema)
+        union = schema if isinstance(schema, list) else None
+        converts = [self._stored(choice, union, path) for choice in choices]
+        convert = converts[0] if len(choices) == 1 else self._union(choices, converts)
+        unwraps = self._lenient and not any(kind_of(choice) == "array" for choice in choices)
 
-        def conform(value: Row) -> Row:
-            if given and not takes_list and isinstance(value, list) and len(value) < 2:
+        def conform(value: Row) -> Any:
+            if unwraps and isinstance(value, list) and len(value) < 2:
+                self._coercion_cost += 2
                 value = value[0] if value else None
             if value is not None:
                 return convert(value)
@@ -59,55 +101,99 @@ class _Compiler:
 
         return conform
 
-    def _any(self, choices: list[Schema], path: str) -> Convert:
-        converts = [(kind_of(choice), self._branch(choice, path)) for choice in choices]
+    def _stored(self, schema: Any, union: list[Any] | None, path: str) -> Convert:
+        convert, store = self._branch(schema, path), self._storage(schema, union)
+        return (lambda value: store(convert(value))) if store else convert
 
-        def conform(value: Row) -> Row:
-            own = _OWN_KINDS.get(type(value))
-            for _, convert in sorted(converts, key=lambda pair: pair[0] != own):
-                try:
-                    return convert(value)
-                except Misfit:
-                    pass
-            raise not_a(described(choices), value)
+    def _union(self, choices: list[Any], converts: list[Convert]) -> Convert:
+        pairs = zip(choices, converts, strict=True)
+        ordered = sorted(pairs, key=lambda pair: kind_of(pair[0]) in _TRIED_LAST)
+
+        def conform(value: Row) -> Any:
+            # Remembered, or unions within unions would be tried in every combination.
+            if (key := (id(ordered), id(value))) not in self.chosen:
+                self.chosen[key] = value, self._best_branch(ordered, value)
+            best = self.chosen[key][1]
+            if isinstance(best, Misfit):
+                raise Misfit(best.cause, best.hint, best.name)
+            self.losses += best.losses
+            self._coercion_cost += best.coercion_cost
+            return best.result
 
         return conform
 
-    def _branch(self, schema: Any, path: str) -> Convert:
-        kind = kind_of(schema)
-        if kind == "record":
-            self._records[schema["name"]] = self._record(schema, path)
-            return self._records[schema["name"]]
-        if kind == "recursive":
-            return lambda value: self._records[schema](value)
-        if kind == "array":
-            return self._array(schema["items"], path)
-        if kind == "map":
-            return self._map(self.compile(schema["values"], path))
-        if kind == "float":
-            narrow = self._changes.narrow
-            return self._unquoting(lambda value: narrow(path, scalars.to_float32_range(value)))
-        if kind in ("int", "long", "integer", "double"):
-            return self._unquoting(_SCALARS[kind])
-        if kind == "boolean" and self._given:
-            return lambda value: _boolean(bool(value) if value in (0, 1) else value)
-        if kind in _SCALARS:
-            return _SCALARS[kind]
-        return lambda value: _detailed(value, kind, schema)
+    def _best_branch(self, choices: list[tuple[Any, Convert]], value: Row) -> _Attempt | Misfit:
+        """The branch that loses least, and then the one closest to the value's own type."""
+        attempts, in_a_field = [], None
+        for _, convert in choices:
+            attempt = self._attempt(convert, value)
+            if isinstance(attempt, Misfit):
+                in_a_field = in_a_field or (attempt if attempt.name else None)
+            elif attempt.losses or attempt.coercion_cost:
+                attempts.append(attempt)
+            else:
+                return attempt
+        if attempts:
+            return min(attempts, key=lambda attempt: (len(attempt.losses), attempt.coercion_cost))
+        return in_a_field or not_a(described([choice for choice, _ in choices]), value)
 
-    def _unquoting(self, convert: Convert) -> Convert:
-        return (lambda value: convert(scalars.unquoted(value))) if self._given else convert
+    def _attempt(self, convert: Convert, value: Row) -> _Attempt | Misfit:
+        before = self.losses, self._coercion_cost
+        self.losses, self._coercion_cost = [], 0
+        self._unions_open += 1
+        try:
+            return _Attempt(convert(value), self.losses, self._coercion_cost)
+        except Misfit as misfit:
+            return misfit
+        finally:
+            self.losses, self._coercion_cost = before
+            self._unions_open -= 1
+
+    def _branch(self, schema: Any, path: str) -> Convert:
+        match kind_of(schema):
+            case "record":
+                self._records[schema["name"]] = self._record(schema, path)
+                return self._records[schema["name"]]
+            case "recursive":
+                return lambda value: self._records[schema](value)
+            case "array":
+                return self._array(schema["items"], path)
+            case "map":
+                return _map(self.compile(schema["values"], path))
+        return self._leaf(schema, path)
+
+    def _leaf(self, schema: Any, path: str) -> Convert:
+        kind = kind_of(schema)
+        fit = leaf_fitter(schema, self._lenient)
+        unquotes = self._lenient and kind in NUMBERS and "decimal" not in kind
+
+        def conform(value: Row) -> Row:
+            if self._unions_open and not is_own_form(value, kind):
+                self._coercion_cost += 1
+            if unquotes:
+                value = scalars.unquoted(value)
+            result: Any = fit(value)
+            if kind == "float":
+                narrowed = shortest(float(result))
+                if narrowed != result and changes_in_float32(result):
+                    self.losses.append(partial(self._changes.narrow, path, result))
+                return narrowed
+            if kind == "double" and isinstance(value, int | Decimal) and changes_in_double(value):
+                self.losses.append(partial(self._changes.widen, path, value))
+            return result
+
+        return conform
 
     def _record(self, schema: dict[str, Any], path: str) -> Convert:
         names = dict.fromkeys(field["name"] for field in schema["fields"]).keys()
         fields = [
             (
                 name,
-                self._ready_class(f["type"]),
-                self.compile(f["type"], _below(path, name)),
-                _default(f),
+                self._ready_class(field["type"]),
+                self.compile(field["type"], f"{path}/{name}" if path else name),
+                _default(field),
             )
-            for name, f in zip(names, schema["fields"], strict=True)
+            for name, field in zip(names, schema["fields"], strict=True)
         ]
 
         def conform(value: Row) -> Row:
@@ -115,6 +201,8 @@ class _Compiler:
                 raise not_a("an object", value)
             if not value.keys() <= names:
                 _refuse_extra(value, list(names))
+            if self._unions_open:
+                self._coercion_cost += len(names ^ value.keys())
             result = {}
             try:
                 for name, ready, convert, default in fields:
@@ -128,46 +216,51 @@ class _Compiler:
 
     def _ready_class(self, schema: Schema) -> type | None:
         """The class whose values need no work. Writers check and take UTF-8 bytes as strings."""
+        union = schema if isinstance(schema, list) else None
         match branches(schema):
-            case [{"type": "array", "items": str() as items}] if not self._given:
-                return _FEATURE_KINDS.get(items)
+            case [only] if self._storage(only, union):
+                return None
+            case [{"type": "array", "items": str() as items}] if not self._lenient:
+                return None if self._storage(items, None) else _FEATURE_KINDS.get(items)
             case [str() as kind]:
-                return {"boolean": bool, "double": float, "string": str, "bytes": bytes}.get(kind)
+                return _PLAIN_CLASSES.get(kind)
         return None
 
     def _array(self, items: Schema, path: str) -> Convert:
         convert = self.compile(items, path)
-        kind = None if self._given else _FEATURE_KINDS.get(kind_of(items))
+        kind = None if self._lenient else _FEATURE_KINDS.get(kind_of(items))
 
         def conform(value: Row) -> Row:
             if not isinstance(value, list):
+                self._coercion_cost += 2
                 return [convert(value)]
-            if kind and type(value) is not kind and type(value) is not list:
+            if kind and type(value) in _FEATURE_KINDS.values():
                 check_kind(path, value, kind, self._changes)
             return list(map(convert, value))
 
         return conform
 
-    def _map(self, convert: Convert) -> Convert:
-        def conform(value: Row) -> Row:
-            if not isinstance(value, dict):
-                raise not_a("an object", value)
-            return {key: convert(item) for key, item in value.items()}
 
-        return conform
+def _map(convert: Convert) -> Convert:
+    def conform(value: Row) -> Row:
+        if not isinstance(value, dict):
+            raise not_a("an object", value)
+        for key in value:
+            if not isinstance(key, str):
+                raise not_a("text, as a map's key must be", key)
+            scalars.to_bytes(key)
+        return {key: convert(item) for key, item in value.items()}
 
-
-def _below(path: str, name: str) -> str:
-    return f"{path}/{name}" if path else name
+    return conform
 
 
 def _default(field: dict[str, Any]) -> Row:
-    default = field.get("default")
+    default: Row = field.get("default")
     first: Any = next(iter(branches(field["type"])), "null")
     storage = first["type"] if isinstance(first, dict) else first
     if not isinstance(default, str) or storage not in ("bytes", "fixed"):
         return default
-    data = default.encode("latin-1")
+    data = default.encode("latin-1", "replace")
     if kind_of(first) == "decimal":
         return Decimal(f"{int.from_bytes(data, signed=True)}e-{first.get('scale', 0)}")
     return data
@@ -176,85 +269,6 @@ def _default(field: dict[str, Any]) -> Row:
 def _refuse_extra(value: dict[str, Row], names: list[str]) -> None:
     for name, item in value.items():
         if name not in names and item is not None:
-            meant = near_miss(name, names)
+            meant = near_miss(str(name), names)
             hint = f"If it is '{meant}', use --rename." if meant else "Add it, or use --drop."
-            raise Misfit("is not in the schema", hint, name)
-
-
-def _boolean(value: Row) -> bool:
-    if not isinstance(value, bool):
-        raise not_a("true or false", value)
-    return value
-
-
-def _int32(value: Row) -> int:
-    if not -(2**31) <= (number := scalars.to_integer(value)) < 2**31:
-        raise Misfit(f"has {shown(number)}, which does not fit int32")
-    return number
-
-
-def _double(value: Row) -> float:
-    number = float(scalars.to_number(value))
-    if isinstance(value, int) and number != value and Decimal(repr(number)) != value:
-        raise Misfit(f"has {shown(value)}, which a float cannot hold exactly")
-    return number
-
-
-def _string(value: Row) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, int | float):
-        raise not_a("text", value)
-    try:
-        return scalars.spelled(value).decode()
-    except UnicodeDecodeError:
-        raise not_a("UTF-8 text", value) from None
-
-
-def to_decimal(value: Row) -> Decimal:
-    text = value.decode("latin-1") if isinstance(value, bytes) else value
-    if isinstance(text, bool | dict | list) or not _DECIMAL.fullmatch(str(text)):
-        raise not_a("a decimal", value)
-    return Decimal(str(text))
-
-
-def _uuid(value: Row) -> UUID:
-    try:
-        return value if isinstance(value, UUID) else UUID(_string(value))
-    except ValueError:
-        raise not_a("a UUID", value) from None
-
-
-_SCALARS: dict[str, Convert] = {
-    "boolean": _boolean,
-    "int": _int32,
-    "long": scalars.to_int64,
-    "integer": scalars.to_integer,
-    "double": _double,
-    "string": _string,
-    "bytes": scalars.to_bytes,
-    "big-decimal": to_decimal,
-    "uuid": _uuid,
-    "duration": lambda value: value,
-}
-
-
-def _detailed(value: Row, kind: str, schema: dict[str, Any]) -> Row:
-    """A value of a type that has a unit, a size, symbols or a scale."""
-    if is_moment(kind):
-        value = _string(value) if isinstance(value, bytes) else value
-        stored(value, kind)
-        return value
-    if kind == "enum":
-        if (symbol := _string(value)) not in schema["symbols"]:
-            raise not_a(f"one of {', '.join(schema['symbols'][:10])}", value)
-        return symbol
-    if kind == "fixed":
-        if len(data := scalars.to_bytes(value)) != schema["size"]:
-            raise not_a(f"{schema['size']} bytes long", value)
-        return data
-    number, scale = to_decimal(value), schema.get("scale", 0)
-    fraction = format(number, "f").partition(".")[2].rstrip("0")
-    if len(fraction) > scale or (number and number.adjusted() >= schema["precision"] - scale):
-        raise Misfit(f"has {shown(value)}, which does not fit {described(schema)}")
-    return number
+            raise Misfit("is not in the schema", hint, str(name))

@@ -1,13 +1,12 @@
-"""Dates, times and timestamps, to and from the numbers that they are stored as."""
+"""Dates, times and durations, to and from the numbers that are stored. Nothing is rounded."""
 
 from __future__ import annotations
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import partial
-from typing import Any
 
-from tfr_cli.model.scalars import Convert, not_a, to_int64, unquoted
+from tfr_cli.model.scalars import Convert, Misfit, not_a, shown, to_int64, unquoted
 from tfr_cli.model.values import Row
 from tfr_cli.native.avro import program as avro
 from tfr_cli.native.avro.logical import EPOCH, logical_value
@@ -19,7 +18,14 @@ _FAMILIES = {
     "timestamp": avro.TIMESTAMP,
     "local-timestamp": avro.LOCAL_TIMESTAMP,
 }
-_FRACTION = re.compile(r"(?<=:[0-9]{2})[.,]([0-9]+)")
+_NANOS_IN_DAY = 86_400 * 10**9
+_COMPACT_DATE = re.compile("[12][0-9]{7}")
+_FRACTION = re.compile(r"(.*(?:[0-9]{2}:[0-9]{2}:[0-9]{2}|[0-9]{6}))[.,]([0-9]{1,30})([-+Z].*)?")
+_PART = "(?:([0-9]{1,10})%s)?"
+_DURATION = re.compile(
+    f"P(?=.){_PART % 'Y'}{_PART % 'M'}{_PART % 'W'}{_PART % 'D'}"
+    rf"(?:T(?=.){_PART % 'H'}{_PART % 'M'}(?:([0-9]{{1,10}})(?:\.([0-9]{{1,3}})0*)?S)?)?"
+)
 
 
 def _family_and_digits(kind: str) -> tuple[str, int]:
@@ -36,41 +42,56 @@ def loader(kind: str) -> Convert:
 def stored(value: Row, kind: str) -> int:
     """The number for a moment, for its ISO 8601 text, or for the number itself."""
     family, digits = _family_and_digits(kind)
-    if isinstance(value := unquoted(value), int | float):
-        return to_int64(value)
-    try:
-        moment, nanos = _parsed(value, family) if isinstance(value, str) else (value, 0)
-        if family == "date":
-            if type(moment) is not date:
-                raise ValueError
-            return (moment - EPOCH.date()).days
-        nanos += _since_zero(moment, family) // timedelta.resolution * 1000
-    except (ValueError, TypeError):
-        raise not_a(f"a {kind} in ISO 8601", value) from None
-    number, rest = divmod(nanos, 10 ** (9 - digits))
-    if rest:
-        raise not_a(f"a whole number of the units of {kind}", value)
-    return to_int64(number)
+    if not (family == "date" and isinstance(value, str) and _COMPACT_DATE.fullmatch(value)):
+        value = unquoted(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        number = to_int64(value)
+    else:
+        try:
+            nanos = _nanos(value, family)
+        except (ValueError, TypeError):
+            raise not_a(f"a {kind} in ISO 8601", value) from None
+        unit = _NANOS_IN_DAY if family == "date" else 10 ** (9 - digits)
+        number, rest = divmod(nanos, unit)
+        if rest:
+            raise Misfit(f"has {shown(value)}, which is too precise for a {kind}")
+    bits = 32 if kind in ("date", "time-millis") else 64
+    if not -(2 ** (bits - 1)) <= number < 2 ** (bits - 1):
+        raise Misfit(f"has {shown(value)}, which is out of range for a {kind}")
+    return number
 
 
-def _parsed(text: str, family: str) -> tuple[Row, int]:
-    """The moment to its second, and the nanoseconds after that."""
-    if family == "date":
-        return date.fromisoformat(text), 0
-    fraction = match[1].rstrip("0") if (match := _FRACTION.search(text)) else ""
-    if len(fraction) > 9:
+def _nanos(value: Row, family: str) -> int:
+    """Since 1970, or since midnight. A timestamp without a zone is in UTC."""
+    fraction = ""
+    if isinstance(value, str):
+        if match := _FRACTION.fullmatch(value):  # `fromisoformat` would drop nanoseconds.
+            value, fraction = match[1] + (match[3] or ""), match[2].rstrip("0")
+        if len(fraction) > 9 or "." in value or "," in value:
+            raise ValueError
+        value = time.fromisoformat(value) if family == "time" else datetime.fromisoformat(value)
+    if family == "time" and isinstance(value, time):
+        value = datetime.combine(EPOCH, value)
+    elif family == "time" or not isinstance(value, date):
         raise ValueError
-    parse = time.fromisoformat if family == "time" else datetime.fromisoformat
-    return parse(_FRACTION.sub("", text)), int(fraction.ljust(9, "0"))
+    elif not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    offset = value.utcoffset()
+    if offset is not None and family != "timestamp":
+        raise Misfit(f"has a time zone, which a {family} cannot hold")
+    since: timedelta = value.replace(tzinfo=None) - EPOCH - (offset or timedelta())
+    return since // timedelta.resolution * 1000 + int(fraction.ljust(9, "0"))
 
 
-def _since_zero(moment: Any, family: str) -> timedelta:
-    if family == "time":
-        return datetime.combine(EPOCH, moment) - EPOCH
-    if not isinstance(moment, datetime):
-        raise TypeError
-    zoned = family == "timestamp" and moment.utcoffset() is not None
-    return moment - (EPOCH.replace(tzinfo=UTC) if zoned else EPOCH)
+def duration_parts(value: Row) -> tuple[int, int, int]:
+    """The months, days and milliseconds of a duration in ISO 8601."""
+    if match := isinstance(value, str) and _DURATION.fullmatch(value):
+        years, months, weeks, days, hours, minutes, seconds = map(int, match.groups("0")[:7])
+        millis = ((hours * 60 + minutes) * 60 + seconds) * 1000
+        parts = 12 * years + months, 7 * weeks + days, millis + int((match[8] or "").ljust(3, "0"))
+        if max(parts) < 2**32:
+            return parts
+    raise not_a("a duration in ISO 8601", value)
 
 
 def own_kind(value: date | time) -> str:

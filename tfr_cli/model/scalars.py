@@ -14,7 +14,7 @@ from tfr_cli.model.values import Row, as_text, jsonable
 from tfr_cli.native.example.writer import Losses, changes_in_float32
 from tfr_cli.native.floats import shortest
 
-Convert = Callable[[Any], Row]
+Convert = Callable[[Any], Any]
 SPECIAL_FLOATS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 EXACT_IN_DOUBLE = 2**53
 _QUOTED_INTEGER = re.compile(r"-?[0-9]{1,400}")
@@ -70,6 +70,14 @@ class Changes:
             self.losses[name] = (count + 1, row, first)
         return result
 
+    def widen(self, name: str, value: int | Decimal) -> float:
+        """`value`, which must be in a double's range, as a double."""
+        if changes_in_double(value):
+            message = f"a double changes '{name}': {shown(value)} becomes {float(value)!r}"
+            hint = f"To keep every digit, use --cast {name}=bytes, or a decimal in --output-schema."
+            self.warn("float64-loss", name, message, hint)
+        return float(value)
+
     def warn(self, code: WarningCode, name: str, message: str, hint: str) -> None:
         blank = Problem(code, message, hint, topic=name, repeats=0)
         row, first = self._others.get((code, name), (self.row, blank))
@@ -87,6 +95,12 @@ class Changes:
             )
         for row, problem in self._others.values():
             yield problem._replace(place=place_of(row))
+
+
+def changes_in_double(value: int | Decimal) -> bool:
+    """Whether neither the nearest double nor its shortest spelling is `value`."""
+    number = float(value)
+    return math.isfinite(number) and value != number and value != Decimal(repr(number))
 
 
 def base64_bytes(value: Row) -> bytes | None:

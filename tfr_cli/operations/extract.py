@@ -13,6 +13,7 @@ from tfr_cli.engine.selection.parts import look_up
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import DataError, Place, UsageError, near_miss
 from tfr_cli.model.blobs import blob_kind, is_text
+from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.convert import Written
@@ -75,9 +76,7 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
     names: set[str] = set()
     found = False
     for record, (place, row) in enumerate(_rows(pipeline), pipeline.settings.skip):
-        holders = [row]
-        if isinstance(row, dict) and row.keys() == {"context", "feature_lists"}:
-            holders = list(row.values())
+        holders = list(row.values()) if is_sequence_row(row) else [row]
         blobs = list(_blobs([look_up(holder, feature) for holder in holders], feature, place))
         for number, data in enumerate(blobs):
             found = True

@@ -7,8 +7,8 @@ from typing import Any
 
 from tfr_cli.conversion.columns.steps import Types
 from tfr_cli.model import scalars
-from tfr_cli.model.conform import to_decimal
 from tfr_cli.model.features import KIND_NAMES, KINDS
+from tfr_cli.model.leaves import to_decimal
 from tfr_cli.model.moments import own_kind, stored
 from tfr_cli.model.scalars import Changes, Convert, Misfit, base64_bytes, not_a
 from tfr_cli.model.types import (

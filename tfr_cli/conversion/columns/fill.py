@@ -160,7 +160,7 @@ def _typed(text: str, schema: Schema, name: str) -> Row:
     textual = kind_of(schema) in ("string", "bytes", "enum", "fixed")
     value = text if textual else _parsed(text)
     with suppress(Misfit):
-        typed: Row = conformer(schema, Changes(), given=True)(value)
+        typed: Row = conformer(schema, Changes(), lenient=True)(value)
         return float(value) if kind_of(schema) == "float" else typed
     if name and not _suits(value, kind_of(schema)):
         message = f"--fill-null cannot put '{text}' in '{name}', which is {described(schema)}"

@@ -1,190 +1,119 @@
-"""Encodes rows as Avro, strictly: a value fits its type, in its own form or its JSON one."""
+"""Has fastavro serialise rows that `conform` has fitted to their type.
+
+fastavro would round, and guess at union branches. So it is given a schema of storage types alone,
+and values that are already what is stored, each with the name of its branch.
+"""
 
 from __future__ import annotations
 
+import struct
+from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
+from io import BytesIO
+from itertools import count
 from typing import Any
 
-from tfr_cli.errors import near_miss
-from tfr_cli.formats.avro.scalars import Draft, Put, scalar_put
-from tfr_cli.formats.avro.stored import HINT
-from tfr_cli.model.avro_schema.defaults import when_absent
-from tfr_cli.model.avro_schema.graph import Field, Type
-from tfr_cli.model.avro_schema.wire import long_bytes, put_long
-from tfr_cli.model.scalars import Changes, Misfit, not_a, to_bytes
-from tfr_cli.model.values import Int64List, Row
+from fastavro import parse_schema, schemaless_writer
 
-_ABSENT = object()
-# Among the branches that hold a value equally well: a double before a float, and `{"base64": …}`
-# as bytes before a map.
-_LATER = {"float": 1, "map": 1}
+from tfr_cli.formats.avro.batch import CompiledSchema
+from tfr_cli.model import moments
+from tfr_cli.model.avro_schema.graph import PRIMITIVES
+from tfr_cli.model.avro_schema.wire import long_bytes, sized
+from tfr_cli.model.conform import conformer
+from tfr_cli.model.leaves import MOST_DIGITS, unscaled
+from tfr_cli.model.scalars import Changes, Convert, not_a, to_bytes
+from tfr_cli.model.types import is_moment, kind_of, record_of, table_type
+from tfr_cli.model.values import Row
 
 
-class RowEncoder:
-    """Compiles a type to closures. It keeps state, so each thread needs its own."""
+def row_encoder(compiled: CompiledSchema, changes: Changes) -> Callable[[Row], bytes]:
+    """Raises Misfit. It keeps state, so each thread needs its own."""
+    schema = table_type(compiled.schema, compiled.limits)
+    fit = conformer(schema, changes, storage=_storage)
+    stored_schema = parse_schema(_StoredTypes().of(schema))
 
-    def __init__(self, root: Type, changes: Changes) -> None:
-        self._changes = changes
-        self._draft = Draft()
-        self._chosen: dict[tuple[Put, int], tuple[Row, Draft | Misfit]] = {}
-        self._put = self._compile(root, "", {})
+    def encode(row: Row) -> bytes:
+        out = BytesIO()
+        schemaless_writer(out, stored_schema, fit(row))
+        return out.getvalue()
 
-    def encode(self, row: Row) -> bytes:
-        """Raises Misfit, and then leaves no trace of the row."""
-        draft = self._draft
-        draft.out.clear()
-        draft.losses.clear()
-        self._chosen.clear()
-        try:
-            self._put(draft, row)
-        except RecursionError:
-            raise Misfit("is nested too deeply to encode", "Flatten the record.") from None
-        for report in draft.losses:
-            report(self._changes)
-        return bytes(draft.out)
-
-    def _compile(self, type_: Type, path: str, outer: dict[Type, Put]) -> Put:
-        if type_.kind == "record":
-            return outer.get(type_) or self._record(type_, path, outer)
-        children = [self._compile(child, path, outer) for child in type_.children]
-        if type_.kind == "array":
-            return _array(children[0], type_.children[0])
-        if type_.kind == "map":
-            return _map(children[0])
-        if type_.kind != "union":
-            return scalar_put(type_, path)
-        kinds = [branch.kind for branch in type_.children]
-        if len(kinds) == 2 and kinds.count("null") == 1:
-            return _optional(kinds.index("null"), children[1 - kinds.index("null")])
-        return self._union(type_, children)
-
-    def _record(self, record: Type, path: str, outer: dict[Type, Put]) -> Put:
-        labels = {field.label for field in record.fields}
-        fields: list[tuple[str, Put, bytes | None]] = []
-
-        def compiled(field: Field) -> tuple[str, Put, bytes | None]:
-            name = f"{path}/{field.label}" if path else field.label
-            child = self._compile(field.type, name, {**outer, record: put})
-            return field.label, child, when_absent(field)
-
-        def put(draft: Draft, row: Any) -> None:
-            if not isinstance(row, dict):
-                return put(draft, draft.only_value(row, "an object"))
-            if not fields:  # Compiled on first use, since a small schema can have many paths.
-                fields.extend(map(compiled, record.fields))
-            if not row.keys() <= labels:
-                _refuse_extra(row, labels)
-            try:
-                for label, put_field, default in fields:
-                    if (value := row.get(label, _ABSENT)) is not _ABSENT:
-                        put_field(draft, value)
-                    elif default is None:
-                        hint = "Supply it, or give the field a default in --output-schema."
-                        raise Misfit("is missing, and has no default", hint)
-                    else:
-                        draft.out += default
-                        draft.liberties += 1
-            except Misfit as misfit:
-                raise misfit.within(label) from None
-            return None
-
-        return put
-
-    def _union(self, union: Type, puts: list[Put]) -> Put:
-        order = sorted(range(len(puts)), key=lambda i: _LATER.get(union.children[i].kind, 0))
-        choose = partial(_best_branch, union, [(long_bytes(i), puts[i]) for i in order])
-
-        def put(draft: Draft, value: Any) -> None:
-            if isinstance(value, dict | list):
-                # Remembered, or unions within unions would be tried in every combination.
-                if (key := (put, id(value))) not in self._chosen:
-                    self._chosen[key] = (value, choose(value))
-                best = self._chosen[key][1]
-            else:
-                best = choose(value)
-            if isinstance(best, Misfit):
-                raise Misfit(best.cause, best.hint, best.name)
-            draft.out += best.out
-            draft.losses += best.losses
-            draft.liberties += best.liberties
-
-        return put
+    return encode
 
 
-def _best_branch(union: Type, branches: list[tuple[bytes, Put]], value: Row) -> Draft | Misfit:
-    """The branch that loses least, and then the one that is closest to the value's own type."""
-    drafts, inner = [], None
-    for index, put in branches:
-        draft = Draft()
-        draft.out += index
-        try:
-            put(draft, value)
-        except Misfit as misfit:
-            inner = inner or (misfit if misfit.name else None)
-            continue
-        if not draft.losses and not draft.liberties:
-            return draft
-        drafts.append(draft)
-    if drafts:
-        return min(drafts, key=lambda draft: (len(draft.losses), draft.liberties))
-    return inner or not_a(f"any of: {union}", value, HINT)
+def _branch_name(union: list[Any], branch: Any) -> str:
+    return f"union{id(union)}_{union.index(branch)}"
 
 
-def _optional(null_index: int, put_value: Put) -> Put:
-    null, other = 2 * null_index, 2 - 2 * null_index
+class _StoredTypes:
+    """Wraps each branch of a union in a record, which takes no bytes and gives it a name."""
 
-    def put(draft: Draft, value: Any) -> None:
-        if value is None:
-            draft.out.append(null)
-        else:
-            draft.out.append(other)
-            put_value(draft, value)
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._fresh_names = map("type{}".format, count())
 
-    return put
+    def of(self, schema: Any) -> Any:
+        if isinstance(schema, list):
+            return [self._branch(schema, branch) for branch in schema]
+        if isinstance(schema, str) and schema not in PRIMITIVES:
+            return self._names[schema]
+        match kind := schema if isinstance(schema, str) else schema["type"]:
+            case "record":
+                name = self._names[schema["name"]] = next(self._fresh_names)
+                return record_of({f["name"]: self.of(f["type"]) for f in schema["fields"]}, name)
+            case "fixed":
+                return {"type": kind, "name": next(self._fresh_names), "size": schema["size"]}
+            case "array" | "map":
+                key = "items" if kind == "array" else "values"
+                return {"type": kind, key: self.of(schema[key])}
+        return {"enum": "int", "string": "bytes"}.get(kind, kind)
 
-
-def _array(put_item: Put, item: Type) -> Put:
-    holds_booleans = any(type_.kind == "boolean" for type_ in (item, *item.children))
-
-    def put(draft: Draft, values: Any) -> None:
-        if values is None:
-            raise not_a("a list", values, HINT)
-        if not isinstance(values, list):
-            draft.liberties += 2
-            values = [values]
-        elif holds_booleans and isinstance(values, Int64List):
-            values = [Int64List([value]) for value in values]
-        if values:
-            put_long(draft.out, len(values))
-            for value in values:
-                put_item(draft, value)
-        draft.out.append(0)
-
-    return put
+    def _branch(self, union: list[Any], branch: Any) -> Any:
+        if kind_of(branch) == "null":
+            return "null"
+        return record_of({"value": self.of(branch)}, _branch_name(union, branch))
 
 
-def _map(put_item: Put) -> Put:
-    def put(draft: Draft, entries: Any) -> None:
-        if not isinstance(entries, dict):
-            return put(draft, draft.only_value(entries, "an object"))
-        if entries:
-            put_long(draft.out, len(entries))
-        for key, value in entries.items():
-            if not isinstance(key, str):
-                raise not_a("text, as a map's key must be", key, HINT)
-            name = to_bytes(key)
-            put_long(draft.out, len(name))
-            draft.out += name
-            put_item(draft, value)
-        return draft.out.append(0)
-
-    return put
+def _storage(schema: Any, union: list[Any] | None) -> Convert | None:
+    store = _leaf_storage(schema)
+    if union is None:
+        return store
+    name = _branch_name(union, schema)
+    return lambda value: (name, {"value": store(value) if store else value})
 
 
-def _refuse_extra(row: dict[str, Row], labels: set[str]) -> None:
-    for key, value in row.items():
-        if key not in labels and value is not None:
-            meant = near_miss(str(key), labels - row.keys())
-            hint = "Add the field to --output-schema, or leave it out with --drop."
-            hint = f"If it is the schema's '{meant}', use --rename. {hint}" if meant else hint
-            raise Misfit("is not a field of the schema", hint, str(key))
+def _leaf_storage(schema: Any) -> Convert | None:
+    match kind := kind_of(schema):
+        case "array":
+            return list  # fastavro takes no subclass.
+        case "bytes" | "fixed":
+            return bytes
+        case "string":
+            return to_bytes
+        case "enum":
+            return {symbol: index for index, symbol in enumerate(schema["symbols"])}.get
+        case "uuid" if schema["type"] == "fixed":
+            return lambda uuid: uuid.bytes
+        case "uuid":
+            return lambda uuid: to_bytes(str(uuid))
+        case "decimal" | "integer":
+            size = schema["size"] if schema["type"] == "fixed" else 0
+            return lambda number: _twos_complement(unscaled(Decimal(number), schema), size)
+        case "big-decimal":
+            return _big_decimal
+        case "duration":
+            return lambda text: struct.pack("<3I", *moments.duration_parts(text))
+    return partial(moments.stored, kind=kind) if is_moment(kind) else None
+
+
+def _big_decimal(number: Decimal) -> bytes:
+    sign, digits, exponent = number.as_tuple()
+    if len(digits) > MOST_DIGITS or not -(2**31) < int(exponent) <= 2**31:
+        raise not_a("a big-decimal", number)
+    whole = int("-" * sign + "".join(map(str, digits)))
+    return sized(_twos_complement(whole, 0)) + long_bytes(-int(exponent))
+
+
+def _twos_complement(number: int, size: int) -> bytes:
+    shortest = (number if number >= 0 else ~number).bit_length() // 8 + 1
+    return number.to_bytes(size or shortest, signed=True)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from struct import pack
 from typing import NamedTuple
 
-from tfr_cli.formats.avro.scalars import report_float64
 from tfr_cli.model.avro_schema.defaults import encoded_default
 from tfr_cli.model.avro_schema.graph import NAMED, Field, ParsedSchema, Type
 from tfr_cli.model.avro_schema.wire import long_bytes, put_long, sized
@@ -246,9 +245,7 @@ def _promotion(writer: str, reader: str, path: str) -> Recoding:
         return pack("<f", rows.changes.narrow(path, rows.long()))
 
     def to_double(rows: WriterRows) -> bytes:
-        value = rows.float32() if writer == "float" else rows.long()
-        if isinstance(value, int) and float(value) != value:
-            report_float64(path, value, rows.changes)
+        value = rows.float32() if writer == "float" else rows.changes.widen(path, rows.long())
         return pack("<d", value)
 
     return Recoding({"string": to_string, "float": to_float, "double": to_double}[reader])

@@ -66,16 +66,19 @@ class AvroWriter(Writer):
         return AvroBatch(compiled, encoded[0], batch.count, batch.places, array("Q", encoded[1]))
 
     def _encode_rows(self, batch: RowBatch) -> Iterator[Item]:
-        from tfr_cli.formats.avro.encode import RowEncoder
         from tfr_cli.model.scalars import Changes
 
-        def encode(row: Row) -> bytes:
-            encoded = next(plain)
-            return encoder.encode(row) if encoded is None else encoded
-
         changes = Changes()
-        encoder = RowEncoder(self._compiled.parsed.root, changes)
-        plain = iter(avro_encode(self._compiled.program, self._defaults, batch.rows))
+        plain = avro_encode(self._compiled.program, self._defaults, batch.rows)
+        if None in plain:
+            from tfr_cli.formats.avro.encode import row_encoder
+
+            encode_general = row_encoder(self._compiled, changes)
+
+        def encode(row: Row) -> bytes:
+            encoded = plain[changes.row]
+            return encode_general(row) if encoded is None else encoded
+
         return encode_each(batch, encode, changes, self._compiled)
 
     def open(self, sink: Sink) -> FileWriter:

@@ -30,7 +30,6 @@ from tfr_cli.model.moments import stored
 from tfr_cli.model.scalars import Changes, Convert, Misfit, to_text
 from tfr_cli.model.types import (
     PAYLOAD,
-    branches,
     columns_of,
     holds_payloads,
     is_moment,
@@ -38,7 +37,6 @@ from tfr_cli.model.types import (
     record_of,
     table_type,
 )
-from tfr_cli.model.values import Schema
 from tfr_cli.storage.base import Sink
 
 CODECS = {
@@ -84,7 +82,8 @@ class ParquetWriter(Writer):
                 yield decoded
                 continue
             changes = Changes()
-            for item in map_rows(decoded, conformer(self._schema, changes), changes):
+            fit = conformer(self._schema, changes, storage=_storage)
+            for item in map_rows(decoded, fit, changes):
                 yield from [item] if isinstance(item, Problem) else self._as_columns(item)
 
     def _as_columns(self, batch: RowBatch) -> Iterator[Item]:
@@ -107,8 +106,6 @@ class ParquetWriter(Writer):
     def _column(self, rows: list[dict[str, Any]], plain: Arrow, field: Arrow) -> Arrow:
         name = plain.name
         values = [row[name] for row in rows]
-        if prepare := _preparer(self._columns[name]):
-            values = list(map(prepare, values))
         try:
             return _restored(pa.array(values, plain.type), field.type)
         except (pa.ArrowException, OverflowError, UnicodeError):
@@ -145,28 +142,13 @@ def _restored(array: Arrow, type_: Arrow) -> Arrow:
     return array.cast(type_)
 
 
-def _preparer(schema: Schema) -> Convert | None:
-    """What makes a typed value one that Arrow takes. None if it already is."""
-    prepare = _prepare_branch(next(iter(branches(schema)), "null"))
-    return prepare and (lambda value: None if value is None else prepare(value))
-
-
-def _prepare_branch(schema: Any) -> Convert | None:
+def _storage(schema: Any, union: object) -> Convert | None:
+    """What makes a fitted value one that Arrow takes."""
     kind = kind_of(schema)
     if is_moment(kind):
         return lambda value: stored(value, kind)
-    if kind in ("uuid", "big-decimal") or (
-        kind in ("decimal", "integer") and schema["precision"] > 76
-    ):
-        return to_text
-    if kind == "array":
-        item = _preparer(schema["items"])
-        return item and (lambda items: list(map(item, items)))
-    if kind == "map":
-        member = _preparer(schema["values"])
-        return member and (lambda members: {key: member(v) for key, v in members.items()})
-    fields = {name: f for name, child in columns_of(schema).items() if (f := _preparer(child))}
-    return (lambda row: row | {n: f(row[n]) for n, f in fields.items()}) if fields else None
+    too_long = kind in ("decimal", "integer") and schema["precision"] > 76
+    return to_text if too_long or kind in ("uuid", "big-decimal") else None
 
 
 def _weight(array: Arrow) -> int:

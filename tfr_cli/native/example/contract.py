@@ -41,11 +41,14 @@ class Rule(NamedTuple):
 
 
 def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
+    """Each rule that one feature breaks, with the kind, count or value at fault."""
     if feature.kind and feature.kind != rule.kind:
         yield TYPE, feature.kind
         return
     if not rule.length[0] <= len(feature.values) <= rule.length[1]:
         yield LENGTH, len(feature.values)
+    if not rule.bounds and rule.values is None and not rule.finite:
+        return
     for value in feature.values:
         if rule.bounds and value < rule.bounds[0]:
             yield MIN, value
@@ -57,6 +60,15 @@ def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
             rule.never_nan and value != value
         ):
             yield FINITE, value
+
+
+def all_breaches(rule: Rule, section: int, steps: list[Feature]) -> Iterator[tuple[int, Any, int]]:
+    """Those of a feature list, or of a feature given as a list of one; and the step, or -1."""
+    if section == FEATURE_LISTS and not rule.steps[0] <= len(steps) <= rule.steps[1]:
+        yield STEPS, len(steps), -1
+    for step, feature in enumerate(steps):
+        for breach, actual in _breaches(rule, feature):
+            yield breach, actual, step if section == FEATURE_LISTS else -1
 
 
 def _is_among(value: Any, values: frozenset[Any]) -> bool:
@@ -105,11 +117,7 @@ class _Checker:
         self, section: int, name: str, steps: list[Feature]
     ) -> Iterator[tuple[int, Any, int]]:
         if rule := self._rules[section].get(name):
-            if section and not rule.steps[0] <= len(steps) <= rule.steps[1]:
-                yield STEPS, len(steps), -1
-            for step, feature in enumerate(steps):
-                for breach, actual in _breaches(rule, feature):
-                    yield breach, actual, step if section else -1
+            yield from all_breaches(rule, section, steps)
         elif not self._extras_allowed:
             if len(self._extras) < self._most_extras:
                 self._extras.add((section, name))

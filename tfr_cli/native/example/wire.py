@@ -32,9 +32,8 @@ _FIRST, _SECOND = 1 << 3 | _DELIMITED, 2 << 3 | _DELIMITED
 class Feature:
     __slots__ = ("kind", "values")
 
-    def __init__(self) -> None:
-        self.kind = NO_KIND
-        self.values: list[Any] = []
+    def __init__(self, kind: int = NO_KIND, values: list[Any] | None = None) -> None:
+        self.kind, self.values = kind, values or []
 
 
 class Parsed:

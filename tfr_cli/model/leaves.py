@@ -1,0 +1,149 @@
+"""Fitting one value to a type that has no parts. `conform` notes what a float then loses."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from tfr_cli.model import moments, scalars
+from tfr_cli.model.scalars import Convert, Misfit, base64_bytes, not_a, shown
+from tfr_cli.model.types import described, is_moment, kind_of
+from tfr_cli.model.values import Row
+from tfr_cli.native.avro.logical import UUID_TEXT
+
+MOST_DIGITS = 2400  # What the longest decimal that is read can hold.
+_DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_OWN_KINDS: dict[type, tuple[str, ...]] = {
+    bool: ("boolean",),
+    int: ("int", "long", "integer"),
+    float: ("float", "double"),
+    str: ("string", "enum"),
+    bytes: ("bytes", "fixed"),
+    Decimal: ("decimal", "big-decimal"),
+    UUID: ("uuid",),
+    datetime: ("timestamp-", "local-timestamp-"),
+    date: ("date",),
+    time: ("time-",),
+}
+
+
+def is_own_form(value: Row, kind: str) -> bool:
+    """Whether `value` is of the class that reading this kind gives."""
+    if base64_bytes(value) is not None:
+        return kind in _OWN_KINDS[bytes]
+    own = next((kinds for class_, kinds in _OWN_KINDS.items() if isinstance(value, class_)), ())
+    return kind.startswith(own)
+
+
+def leaf_fitter(schema: Any, lenient: bool) -> Convert:
+    kind = kind_of(schema)
+    if is_moment(kind) or kind == "duration":
+        return partial(_moment, kind)
+    if kind == "boolean":
+        return partial(_boolean, lenient)
+    if kind == "uuid":
+        return partial(_uuid, lenient, schema["type"] == "fixed")
+    return _PLAIN.get(kind) or partial(_DETAILED[kind], schema)
+
+
+def _boolean(lenient: bool, value: Row) -> bool:
+    if not isinstance(value, bool) and not (lenient and value in (0, 1)):
+        raise not_a("true or false", value)
+    return bool(value)
+
+
+def _int32(value: Row) -> int:
+    if not -(2**31) <= (number := scalars.to_integer(value)) < 2**31:
+        raise Misfit(f"has {shown(number)}, which does not fit int32")
+    return number
+
+
+def _string(value: Row) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float):
+        raise not_a("text", value)
+    try:
+        return scalars.spelled(value).decode()
+    except UnicodeDecodeError:
+        raise not_a("UTF-8 text", value) from None
+
+
+def to_decimal(value: Row) -> Decimal:
+    if isinstance(value, Decimal) and value.is_finite():
+        return value
+    text = value.decode("latin-1") if isinstance(value, bytes) else value
+    if isinstance(text, bool | dict | list) or not _DECIMAL.fullmatch(str(text)):
+        raise not_a("a decimal", value)
+    return Decimal(str(text))
+
+
+def unscaled(number: Decimal, schema: dict[str, Any]) -> int:
+    """The integer that a decimal type stores. Raises Misfit where it would have to round."""
+    sign, digits, exponent = number.as_tuple()
+    significant = "".join(map(str, digits)).rstrip("0")
+    if not significant:
+        return 0
+    zeros = int(exponent) + schema.get("scale", 0) + len(digits) - len(significant)
+    if zeros < 0 or len(significant) + zeros > min(schema["precision"], MOST_DIGITS):
+        raise Misfit(f"has {shown(number)}, which does not fit {described(schema)}")
+    return int("-" * sign + significant + "0" * zeros)
+
+
+def _decimal(schema: dict[str, Any], value: Row) -> Decimal:
+    unscaled(number := to_decimal(value), schema)
+    return number
+
+
+def _uuid(lenient: bool, is_fixed: bool, value: Row) -> UUID | str:
+    """A UUID that is stored as text keeps its spelling, unless a user's schema asks for one."""
+    value = base64_bytes(value) or value
+    if isinstance(value, UUID):
+        return value
+    if is_fixed and isinstance(value, bytes) and len(value) == 16:
+        return UUID(bytes=value)
+    text = _string(value)
+    if not is_fixed and (not lenient or UUID_TEXT.fullmatch(text)):
+        return text
+    try:
+        return UUID(text)
+    except ValueError:
+        raise not_a("a UUID", value) from None
+
+
+def _moment(kind: str, value: Row) -> Row:
+    value = _string(value) if isinstance(value, bytes) else value
+    if kind == "duration":
+        moments.duration_parts(value)
+    else:
+        moments.stored(value, kind)
+    return value
+
+
+def _enum(schema: dict[str, Any], value: Row) -> str:
+    if (symbol := _string(value)) not in schema["symbols"]:
+        raise not_a(f"one of {', '.join(schema['symbols'][:10])}", value)
+    return symbol
+
+
+def _fixed(schema: dict[str, Any], value: Row) -> bytes:
+    if len(data := scalars.to_bytes(value)) != schema["size"]:
+        raise not_a(f"{schema['size']} bytes long", value)
+    return data
+
+
+_PLAIN: dict[str, Convert] = {
+    "int": _int32,
+    "long": scalars.to_int64,
+    "integer": scalars.to_integer,
+    "float": scalars.to_float32_range,
+    "double": lambda value: float(scalars.to_number(value)),
+    "string": _string,
+    "bytes": scalars.to_bytes,
+    "big-decimal": to_decimal,
+}
+_DETAILED = {"decimal": _decimal, "enum": _enum, "fixed": _fixed}
