@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tfr_cli.decoders import load_decoder
 from tfr_cli.decoders.base import DecoderOptions
@@ -18,11 +18,14 @@ from tfr_cli.decoders.example import (
 )
 from tfr_cli.errors import DataError, LimitError, Problem
 from tfr_cli.formats.batch import BATCH_BYTES, LineBatch, PackedBatch, Places, RowBatch
-from tfr_cli.model.values import JsonStyle, Row, weight
+from tfr_cli.model.values import JsonStyle, Row, Schema, weight
 from tfr_cli.native.example import views as examples
 from tfr_cli.native.example import wire
 from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets, pack_frames, split_frames
 from tfr_cli.storage.base import Buffer
+
+if TYPE_CHECKING:
+    from tfr_cli.formats.column_batch import ColumnBatch
 
 _Result = TypeVar("_Result")
 # Takes frames and the flags to stop at; gives its result, and the count and size that it took.
@@ -88,6 +91,30 @@ class FrameBatch(PackedBatch):
             else:
                 rows, run = found
                 yield RowBatch(rows, run.places, run.size)
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        return self.example_columns(schema, ignore_others, kindless=True)
+
+    def example_columns(
+        self, schema: Schema, ignore_others: bool, kindless: bool
+    ) -> ColumnBatch | None:
+        """As `columns`. Without `kindless`, it gives up at a feature that has no kind, which a
+        column could not tell from a missing one."""
+        from tfr_cli.formats.column_batch import ColumnBatch
+        from tfr_cli.model.column_types import column_type
+        from tfr_cli.model.types import is_sequence
+        from tfr_cli.native.example.columns import ReadingRules, example_columns
+
+        type_ = column_type(schema) if self.holds_examples else None
+        if not type_ or type_.kind != "record":
+            return None
+        sequence = "feature_lists" in type_.names and is_sequence(schema)
+        if _has_defaults(schema, sequence):
+            return None
+        as_sequence = self.decoder == "sequence-example"
+        rules = ReadingRules(as_sequence, as_sequence or self.guessed, ignore_others, kindless)
+        table = example_columns(self.data, type_, sequence, rules)
+        return table and ColumnBatch(table, self.places, self.size, schema)
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         if not self.holds_examples:
@@ -219,6 +246,15 @@ class FrameBatch(PackedBatch):
             self.places[0],
         )
         yield from self.read_as(decoder).decode()
+
+
+def _has_defaults(schema: Schema, sequence: bool) -> bool:
+    """Whether a missing feature would be something other than null."""
+    from tfr_cli.model.types import branches, columns_of
+
+    parts = [schema, *columns_of(schema).values()] if sequence else [schema]
+    records = (branch for part in parts for branch in branches(part) if isinstance(branch, dict))
+    return any(f.get("default") is not None for record in records for f in record.get("fields", ()))
 
 
 class _Odd:

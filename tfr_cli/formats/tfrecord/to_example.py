@@ -12,9 +12,10 @@ from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats.tfrecord.from_columns import Framed, framed_examples
 from tfr_cli.model.features import Flattener, Layout
 from tfr_cli.model.scalars import Changes, Misfit, base64_bytes, to_bytes
-from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads, is_sequence, table_type
+from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads, table_type
 from tfr_cli.model.values import (
     BytesList,
     Example,
@@ -31,13 +32,11 @@ _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 
 def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch | Problem]:
     """By `options.encoder`; or else objects become Examples, text UTF-8 and bytes themselves."""
+    if made := _from_columns(batch, options):
+        yield from made
+        return
     schema = options.schema or batch.schema
     schema = schema and table_type(schema, options.decoding.limits)
-    plain = options.encoder in (None, "example") and not is_sequence(schema or "null")
-    if plain and (made := batch.examples()):
-        yield FrameBatch.framed(made[0], batch.count, batch.places, "example", options.decoding)
-        yield from made[1]
-        return
     for item in batch.decode():
         if isinstance(item, Problem):
             yield item
@@ -49,6 +48,23 @@ def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch 
             yield from _encoded(item, "bytes", options)
         else:
             yield from _by_their_own_type(item, schema, options)
+
+
+def _from_columns(batch: Batch, options: WriteOptions) -> list[FrameBatch | Problem]:
+    """The frames and their warnings; or nothing, if the rows must take the batch."""
+    if batch.as_frames() or options.encoder not in (None, *EXAMPLE_DECODERS):
+        return []
+    columns = batch.columns(options.schema) if options.schema else batch.as_columns()
+    if not columns or holds_payloads(columns.schema):
+        return []
+    made = framed_examples(columns, all_sequences=options.encoder == "sequence-example")
+    if not made or (made.has_sequences and options.encoder == "example"):
+        return []
+    # A warning spells its value as the row has it, and a whole one may be an integer there.
+    whole = any(value.is_integer() for _, _, value in made.losses.values())
+    if whole and batch.schema != columns.schema:
+        return []
+    return _with_warnings(made, batch, options)
 
 
 def _is_payload(row: Row) -> bool:
@@ -117,11 +133,15 @@ def _framed(
     """The frames and their warnings; or nothing, unless the rows are flat and plainly typed."""
     if not (made := frame_examples(batch.rows, kinds, _CLASSES)):
         return []
-    changes = Changes()
-    frames, changes.losses = made
     sequences = any(type(row) is SequenceExample for row in batch.rows)
-    decoder = "sequence-example" if sequences else "example"
+    return _with_warnings(Framed(made[0], sequences, made[1]), batch, options)
+
+
+def _with_warnings(made: Framed, batch: Batch, options: WriteOptions) -> list[FrameBatch | Problem]:
+    changes = Changes()
+    changes.losses = made.losses
+    decoder = "sequence-example" if made.has_sequences else "example"
     return [
-        FrameBatch.framed(frames, batch.count, batch.places, decoder, options.decoding),
+        FrameBatch.framed(made.frames, batch.count, batch.places, decoder, options.decoding),
         *changes.problems(batch.places.__getitem__),
     ]

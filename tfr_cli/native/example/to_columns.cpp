@@ -1,0 +1,245 @@
+// Framed Examples and SequenceExamples as columns. See columns.py.
+#include "columns/values.h"
+#include "example/wire.h"
+#include "frames/framing.h"
+#include "support/name_index.h"
+
+namespace tfr::columns {
+namespace {
+
+// The record is laid out in a way that only the full parser reads.
+struct OddLayout : std::exception {};
+
+struct Rules {
+  int as_sequence, takes_sequences, ignore_others, takes_kindless;
+};
+
+// The kind of feature that a column holds. None if it can hold only nulls.
+tfr::Kind feature_kind(const Type& type) {
+  if (type.kind != Kind::kArray) return kNoKind;
+  switch (type.children[0].kind) {
+    case Kind::kLong: return kInt64;
+    case Kind::kFloat: return kFloat;
+    case Kind::kString:
+    case Kind::kBytes: return kBytes;
+    default: return kNoKind;
+  }
+}
+
+// Takes a length-delimited field whose tag is one byte.
+inline Bytes take_field(Bytes& in, char tag) {
+  if (in.size() < 2 || in[0] != tag) throw OddLayout();
+  size_t size = static_cast<uint8_t>(in[1]), head = 2;
+  if (size >= 0x80) {
+    Bytes rest = in.substr(1, 5);
+    uint64_t stated;
+    if (!take_varint(rest, stated) || stated > INT32_MAX) throw OddLayout();
+    size = stated;
+    head = rest.data() - in.data();
+  }
+  if (size > in.size() - head) throw OddLayout();
+  const Bytes body(in.data() + head, size);
+  in.remove_prefix(head + size);
+  return body;
+}
+
+inline Bytes only_field(Bytes in, char tag) {
+  const Bytes body = take_field(in, tag);
+  if (!in.empty()) throw OddLayout();
+  return body;
+}
+
+// Adds a run of values, as `Feature::values` has them, to `items`. With no builder, it only checks.
+inline void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end) {
+  if (kind == kFloat) {
+    if (run.size() % 4) throw OddLayout();
+    for (size_t at = 0; items && at < run.size(); at += 4) items->add(quieted(load<uint32_t>(run.data() + at)));
+  } else if (kind == kInt64) {
+    for (uint64_t value; !run.empty();) {
+      if (!take_listed_varint(run, value)) throw OddLayout();
+      if (items) items->add(value);
+    }
+  } else {
+    while (!run.empty()) {
+      const Bytes value = take_field(run, 0x0a);
+      if (!items) continue;
+      Out& out = items->values();
+      out.advance_to(copy_short(out.room(value.size() + 16), value, readable_end));
+      items->end_bytes();
+    }
+  }
+}
+
+// The columns of a record's features, or of its feature lists.
+class Part {
+ public:
+  Part(Builder& out, const Rules& rules) : out_(out), rules_(rules) {
+    give_up_unless(out.type.kind == Kind::kRecord || out.type.kind == Kind::kMap);
+    for (size_t i = 0; i < out.type.names.size(); ++i) {
+      Builder& list = out.child(i);
+      const tfr::Kind kind = feature_kind(list.type);
+      names_.add(out.type.names[i]);
+      fields_.push_back({&list, kind ? &list.child() : nullptr, kind});
+    }
+  }
+
+  // Features as TensorFlow writes them: a name, then a value with one run.
+  void add_usual(Bytes entries, const char* readable_end) {
+    for (size_t position = 0; !entries.empty(); ++position) {
+      Bytes entry = take_field(entries, 0x0a);
+      const Field* field = find(take_field(entry, 0x0a), position);
+      const Bytes feature = only_field(entry, 0x12);
+      if (field && field->list->length() > out_.length()) throw OddLayout();  // It is there twice.
+      if (feature.empty()) {
+        if (field) add_kindless(*field->list);
+        continue;
+      }
+      const auto kind = static_cast<tfr::Kind>(feature[0] >> 3 & 3);
+      if (!kind || (field ? kind != field->kind : !rules_.ignore_others)) throw OddLayout();
+      Bytes run = only_field(feature, static_cast<char>(kind << 3 | 2));
+      if (kind != kBytes && !run.empty()) run = only_field(run, 0x0a);
+      add_run(field ? field->items : nullptr, kind, run, readable_end);
+      if (field) field->list->end_list();
+    }
+    end_row();
+  }
+
+  void add_features(const std::vector<Feature>& features) {
+    for (size_t i = 0; i < features.size(); ++i) {
+      if (const Field* field = find(features[i].name, i)) add_feature(*field->list, features[i]);
+      else give_up_unless(rules_.ignore_others || !features[i].kind);
+    }
+    end_row();
+  }
+
+  void add_lists(const ExampleParser& record) {
+    for (size_t i = 0; i < record.lists.size(); ++i) {
+      const FeatureList& list = record.lists[i];
+      const Field* field = find(list.name, i);
+      give_up_unless(field && field->list->type.kind == Kind::kArray);
+      for (size_t step = 0; step < list.count; ++step) {
+        const Feature& feature = record.steps[list.first + step];
+        if (feature.kind) add_feature(field->list->child(), feature);
+        else field->list->child().add_null();
+      }
+      field->list->end_list();
+    }
+    end_row();
+  }
+
+ private:
+  struct Field {
+    Builder *list, *items;
+    tfr::Kind kind;
+  };
+
+  const Field* find(Bytes name, size_t position) {
+    const uint32_t id = names_.find(name, position);
+    if (id < fields_.size()) {
+      ++found_;
+      return &fields_[id];
+    }
+    // A map stands for a part that has no features at all.
+    give_up_unless(out_.type.kind == Kind::kRecord && (rules_.ignore_others || rules_.takes_kindless));
+    if (id == NameIndex::kNone) {
+      give_up_unless(is_utf8(name));
+      names_.add(name);
+    }
+    return nullptr;
+  }
+
+  void add_kindless(Builder& list) {
+    if (!rules_.takes_kindless) throw Unusual();
+    list.add_null();
+  }
+
+  void add_feature(Builder& list, const Feature& feature) {
+    if (!feature.kind) return add_kindless(list);
+    give_up_unless(feature.kind == feature_kind(list.type));
+    if (feature.kind == kBytes) feature.each_bytes([&](Bytes value) { list.child().add_bytes(value); });
+    else add_run(&list.child(), feature.kind, feature.values, nullptr);
+    list.end_list();
+  }
+
+  void end_row() {
+    if (std::exchange(found_, 0) < fields_.size()) {
+      for (const Field& field : fields_) {
+        if (field.list->length() == out_.length()) field.list->add_null();
+      }
+    }
+    out_.type.kind == Kind::kMap ? out_.end_list() : out_.end_record();
+  }
+
+  Builder& out_;
+  const Rules& rules_;
+  NameIndex names_;
+  std::vector<Field> fields_;
+  size_t found_ = 0;  // Of the fields, in this row.
+};
+
+// Whether the record is a SequenceExample.
+bool parse(ExampleParser& parser, Bytes payload, const Rules& rules) {
+  const uint32_t flags = parser.parse(payload);
+  give_up_unless(!(flags & (kMalformed | kForeign | kUnknownOuter | kUnknownInner)));
+  give_up_unless(rules.takes_sequences || !(flags & kSequence));
+  return rules.as_sequence || flags & kSequence;
+}
+
+void add_usual_examples(Builder& out, Bytes frames, const Rules& rules) {
+  Part features(out, rules);
+  const char* const end = frames.data() + frames.size();
+  for (Bytes payload; take_frame(frames, payload);) {
+    features.add_usual(payload.empty() ? payload : only_field(payload, 0x0a), end);
+  }
+}
+
+void add_any_examples(Builder& out, Bytes frames, const Rules& rules) {
+  Part features(out, rules);
+  ExampleParser parser;
+  for (Bytes payload; take_frame(frames, payload);) {
+    give_up_unless(!parse(parser, payload, rules));
+    features.add_features(parser.features);
+  }
+}
+
+void add_sequences(Builder& out, Bytes frames, const Rules& rules) {
+  give_up_unless(out.type.names == std::vector<std::string>{"context", "feature_lists"});
+  Part context(out.child(0), rules), lists(out.child(1), rules);
+  ExampleParser parser;
+  for (Bytes payload; take_frame(frames, payload); out.end_record()) {
+    parse(parser, payload, rules) ? lists.add_lists(parser) : out.child(1).add_null();
+    context.add_features(parser.features);
+  }
+}
+
+void check_text(const Column& column) {
+  if (column.type->kind == Kind::kString) give_up_unless(holds_text(column));
+  for (const Column& child : column.children) check_text(child);
+}
+
+PyObject* example_columns(PyObject* args) {
+  View frames;
+  PyObject* wanted;
+  int is_sequence;
+  Rules rules;
+  parse_args(args, "y*Op(pppp)", &frames.buffer, &wanted, &is_sequence, &rules.as_sequence,
+             &rules.takes_sequences, &rules.ignore_others, &rules.takes_kindless);
+  const Type type(wanted);
+  give_up_unless(type.kind == Kind::kRecord && (is_sequence ? !rules.ignore_others : !rules.as_sequence));
+  auto out = std::make_unique<Builder>(type);
+  without_gil([&] {
+    try {
+      (is_sequence ? add_sequences : add_usual_examples)(*out, frames.bytes(), rules);
+    } catch (const OddLayout&) {
+      out = std::make_unique<Builder>(type);
+      add_any_examples(*out, frames.bytes(), rules);
+    }
+    check_text(out->view());
+  });
+  return out->finish().release();
+}
+
+const FastPath<example_columns> export_example_columns("example_columns");
+
+}  // namespace
+}  // namespace tfr::columns
