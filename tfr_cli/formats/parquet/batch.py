@@ -25,28 +25,26 @@ _DAMAGE_HINT = "Write the file again from its source."
 
 
 class ArrowBatch(Batch):
-    columns: Arrow
-
     def __init__(
         self, columns: Arrow, places: Places, schema: Schema | None, limits: Limits
     ) -> None:
-        self.columns, self.places, self.schema, self.limits = columns, places, schema, limits
+        self.arrow, self.places, self.schema, self.limits = columns, places, schema, limits
         self.count, self.size = columns.num_rows, columns.nbytes
 
     def take(self, rows: Sequence[int]) -> Self:
         if isinstance(rows, range) and rows.step == 1:
-            taken = self.columns.slice(rows.start, len(rows))
+            taken = self.arrow.slice(rows.start, len(rows))
         else:
-            taken = self.columns.take(pa.array(list(rows), pa.int64()))
+            taken = self.arrow.take(pa.array(list(rows), pa.int64()))
         return type(self)(taken, self.places.take(rows), self.schema, self.limits)
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
-        vectors = (column for column in self.columns if is_vector(column.type))
+        vectors = (column for column in self.arrow if is_vector(column.type))
         dense = sum(pc.sum(column.field("size")).as_py() or 0 for column in vectors)
         if dense <= _DENSE_VALUES or self.count == 1:
             try:
                 values = _Values(self.limits, exact)
-                rows = values.objects(self.columns.schema.names, self.columns.columns, self.count)
+                rows = values.objects(self.arrow.schema.names, self.arrow.columns, self.count)
                 problem = None
             except Misfit as misfit:
                 problem = misfit.problem(self.places[0])

@@ -74,7 +74,7 @@ class ParquetWriter(Writer):
         return own
 
     def encode(self, batch: Batch) -> Iterator[Item]:
-        if isinstance(batch, ArrowBatch) and batch.columns.schema == self._arrow_schema:
+        if isinstance(batch, ArrowBatch) and batch.arrow.schema == self._arrow_schema:
             yield batch
             return
         for decoded in batch.decode():
@@ -195,7 +195,7 @@ class _ParquetFile(FileWriter):
 
     def write(self, batch: Batch) -> None:
         assert isinstance(batch, ArrowBatch)
-        rest = batch.columns
+        rest = batch.arrow
         while (weight := sum(map(_weight, rest.columns))) >= self._room:
             rows = _rows_to_fill(rest, self._room)
             self._held.append(rest.slice(0, rows))
