@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from tfr_cli.errors import DataError, LimitError, Place, Problem
-from tfr_cli.formats.avro.batch import AvroBatch, BlockPlaces, CompiledSchema, FileSchema
-from tfr_cli.formats.avro.container.blocks import Block, BlockReader
+from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, FileSchema
+from tfr_cli.formats.avro.container.blocks import BlockReader, Blocks
 from tfr_cli.formats.avro.container.codecs import CODECS, READABLE, has_checksum
 from tfr_cli.formats.avro.container.header import HEADER_HINT, SYNC_BYTES, read_header
 from tfr_cli.formats.avro.container.rows import BlockOpener
 from tfr_cli.formats.avro.container.window import AvroWindow
+from tfr_cli.formats.avro.gather import Gatherer
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
 from tfr_cli.limits import Limits
 from tfr_cli.storage.streams import open_stream, read_exactly
+
+_NO_STOP = 2**63
 
 
 class AvroReader(Reader):
@@ -77,7 +80,7 @@ class AvroReader(Reader):
                 yield from self._read(window, self.began, span)
 
     def _read(self, window: AvroWindow, start: int, span: Span) -> Iterator[Item]:
-        stop = float("inf") if span.stop is None else span.stop
+        stop = _NO_STOP if span.stop is None else span.stop
         if not span.aligned and span.start and start >= stop:
             self.began = None
             return
@@ -89,12 +92,12 @@ class AvroReader(Reader):
             self._has_same_schema,
             None if self.source.size is None else self._marker_at,
         )
-        gathered, live = _Gatherer(self._written), self.source.input.size is None
+        gathered, live = Gatherer(self._written, self._path), self.source.input.size is None
         self.position = start
         while not blocks.finished and (blocks.position < stop or not blocks.resumable):
-            for item in blocks.step():
+            for item in blocks.step(stop if blocks.resumable else _NO_STOP):
                 self.position, self.next_record = blocks.position, blocks.record
-                if isinstance(item, Block):
+                if isinstance(item, Blocks):
                     yield from gathered.add(item)
                 else:
                     yield from gathered.flush()
@@ -139,31 +142,3 @@ def _compiled_schema(text: bytes, limits: Limits, place: Place) -> CompiledSchem
     if compiled.parsed.depth > limits.depth:
         raise limits.exceeded("depth", f"a schema of {compiled.parsed.depth:,} levels", place)
     return compiled
-
-
-class _Gatherer:
-    """Joins small blocks, and cuts large ones, into batches of about BATCH_BYTES."""
-
-    def __init__(self, compiled: CompiledSchema) -> None:
-        self._compiled = compiled
-        self._parts: list[memoryview] = []
-        self._starts: list[Place] = []
-        self._count = self._cost = 0
-
-    def add(self, block: Block) -> Iterator[AvroBatch]:
-        place, data = block.place, memoryview(block.rows.data)
-        for count, size, cost in block.rows.pieces:
-            if self._cost + cost > BATCH_BYTES:
-                yield from self.flush()
-            self._parts.append(data[:size])
-            self._starts.append(place)
-            self._count += count
-            self._cost += cost
-            place, data = place.shifted(count), data[size:]
-
-    def flush(self) -> Iterator[AvroBatch]:
-        if self._count:
-            places = BlockPlaces(self._starts)
-            batch = AvroBatch(self._compiled, b"".join(self._parts), self._count, places)
-            self._parts, self._starts, self._count, self._cost = [], [], 0, 0
-            yield batch

@@ -52,6 +52,27 @@ def avro_scan(
     return avro.SOUND, count, pieces, out_of_range
 
 
+@fast_path
+def avro_blocks(
+    data: Buffer, sync: bytes, record: int, offset: int, stop: int, most: int, largest: int, /
+) -> tuple[list[bytes], bytes, bytes] | None:
+    """The stored bytes of up to `most` whole blocks that `data` begins with.
+
+    Each starts before `stop`, stores at most `largest` bytes, and ends in `sync`. Also returns
+    their boundaries as record numbers and as offsets, counted from `record` and `offset`, each as
+    the bytes of an `array("Q")`.
+    """
+    return None
+
+
+@fast_path
+def avro_scan_blocks(
+    program: Program, data: Buffer, records: array[int], ends: array[int], most: int, /
+) -> tuple[list[Piece], bool] | None:
+    """`avro_scan` of blocks that end at `ends` in `data`. None unless they are all sound."""
+    return None
+
+
 @compiled
 def avro_offsets(program: Program, data: Buffer, count: int, /) -> bytes:
     """The `count + 1` boundaries of the rows, as the bytes of an `array("Q")`."""

@@ -19,41 +19,82 @@ struct Piece {
   unsigned long long rows, size, cost;
 };
 
+// Checks blocks that lie end to end, and cuts their rows into pieces that cost about `most`.
+class Scan {
+ public:
+  Scan(const Program& program, Bytes data, uint64_t most)
+      : program_(program), walker_(program, data, checker), most_(most) {}
+
+  // Throws Fault, unless the next `count` rows end at `end`.
+  void block(uint64_t count, size_t end) {
+    const uint64_t zero_width = program_.root().zero_width_values;
+    if (zero_width && count > program_.expansion / zero_width) fail(kTooMany);
+    for (; count; --count) {
+      walker_.row();
+      ++rows;
+      if (cost() - before_.cost >= most_) end_piece();
+    }
+    if (walker_.position() != end) fail(kLeftOver);
+  }
+
+  Ref pieces() {
+    if (rows > before_.rows) end_piece();
+    Ref list(PyList_New(0));
+    for (const Piece& piece : pieces_) {
+      const Ref item(Py_BuildValue("KKK", piece.rows, piece.size, piece.cost));
+      check(PyList_Append(list.get(), item.get()));
+    }
+    return list;
+  }
+
+  Checker checker;
+  unsigned long long rows = 0;
+
+ private:
+  uint64_t cost() const { return walker_.position() + 2 * walker_.values; }
+  void end_piece() {
+    pieces_.push_back({rows - before_.rows, walker_.position() - before_.size, cost() - before_.cost});
+    before_ = {rows, walker_.position(), cost()};
+  }
+
+  const Program& program_;
+  Walker<Checker> walker_;
+  const uint64_t most_;
+  Piece before_{};
+  std::vector<Piece> pieces_;
+};
+
 PyObject* avro_scan(PyObject* args) {
   PyObject* source;
   View data;
   unsigned long long count, most;
   parse_args(args, "O!y*KK", &PyTuple_Type, &source, &data.buffer, &count, &most);
   const Program program(source);
-  Checker checker;
-  Walker walker(program, data.bytes(), checker);
-  std::vector<Piece> pieces;
-  unsigned long long row = 0;
-  FaultCode fault = kSound;
-  without_gil([&] {
-    try {
-      const uint64_t zero_width = program.root().zero_width_values;
-      if (zero_width && count > program.expansion / zero_width) throw Fault(kTooMany);
-      for (Piece before{}; row < count;) {
-        walker.row();
-        const Piece now{++row, walker.position(), walker.position() + 2 * walker.values};
-        if (row < count && now.cost - before.cost < most) continue;
-        pieces.push_back({now.rows - before.rows, now.size - before.size, now.cost - before.cost});
-        before = now;
-      }
-      if (walker.position() < data.bytes().size()) throw Fault(kLeftOver);
-    } catch (const Fault& found) {
-      fault = found.code;
-      pieces.clear();
-    }
-  });
-  Ref list(PyList_New(0));
-  for (const Piece& piece : pieces) {
-    const Ref item(Py_BuildValue("KKK", piece.rows, piece.size, piece.cost));
-    check(PyList_Append(list.get(), item.get()));
+  Scan scan(program, data.bytes(), most);
+  try {
+    without_gil([&] { scan.block(count, data.bytes().size()); });
+  } catch (const Fault& fault) {
+    return Py_BuildValue("iK[]O", static_cast<int>(fault.code), scan.rows, Py_False);
   }
-  PyObject* out_of_range = checker.out_of_range && !fault ? Py_True : Py_False;
-  return Py_BuildValue("iKOO", static_cast<int>(fault), row, list.get(), out_of_range);
+  return Py_BuildValue("iKOO", static_cast<int>(kSound), scan.rows, scan.pieces().get(),
+                       scan.checker.out_of_range ? Py_True : Py_False);
+}
+
+PyObject* avro_scan_blocks(PyObject* args) {
+  PyObject* source;
+  View data, records, ends;
+  unsigned long long most;
+  parse_args(args, "O!y*y*y*K", &PyTuple_Type, &source, &data.buffer, &records.buffer, &ends.buffer, &most);
+  const Program program(source);
+  Scan scan(program, data.bytes(), most);
+  try {
+    without_gil([&] {
+      for (size_t i = 0; i < ends.count(); ++i) scan.block(records[i + 1] - records[i], ends[i]);
+    });
+  } catch (const Fault&) {
+    Py_RETURN_NONE;
+  }
+  return PyTuple_Pack(2, scan.pieces().get(), scan.checker.out_of_range ? Py_True : Py_False);
 }
 
 PyObject* avro_offsets(PyObject* args) {
@@ -119,6 +160,7 @@ PyObject* avro_rearrange(PyObject* args) {
 
 const Export<avro_rearrange> export_rearrange("avro_rearrange");
 const Export<avro_scan> export_scan("avro_scan");
+const Export<avro_scan_blocks> export_scan_blocks("avro_scan_blocks");
 const Export<avro_offsets> export_offsets("avro_offsets");
 
 }  // namespace

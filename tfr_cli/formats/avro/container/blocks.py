@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, Problem
@@ -10,6 +11,7 @@ from tfr_cli.formats.avro.container.codecs import READABLE, has_checksum
 from tfr_cli.formats.avro.container.header import MAGIC, SYNC_BYTES, Header, read_header
 from tfr_cli.formats.avro.container.rows import REPAIR_HINT, BlockOpener, Rows, block_of
 from tfr_cli.formats.avro.container.window import AvroWindow
+from tfr_cli.native.avro.rows import avro_blocks
 
 _LONGEST_PREFIX = 20  # A block's two numbers.
 _USUAL_PREFIX = 8
@@ -19,8 +21,15 @@ _ZEROS = bytes(SYNC_BYTES)
 _JOINED = "a second Avro file starts here, as when files are joined with `cat`"
 
 
-class Block(NamedTuple):
-    place: Place  # Of its first row.
+class BlockStarts(NamedTuple):
+    """Where each of some consecutive blocks begins."""
+
+    records: Sequence[int]
+    offsets: Sequence[int]
+
+
+class Blocks(NamedTuple):
+    starts: BlockStarts
     rows: Rows
 
 
@@ -51,6 +60,7 @@ class BlockReader:
         self._header = self._first_header = header
         self._overruled: bytes | None = None  # The header's marker, while the blocks' is in use.
         self._same_schema, self._marker_at = same_schema, marker_at
+        self._run_length = 1  # Starts again after damage, so that little work is done twice.
 
     @property
     def resumable(self) -> bool:
@@ -65,8 +75,8 @@ class BlockReader:
         frame = self._frame(self.position)
         return frame is None or self._window.end < frame.end + SYNC_BYTES
 
-    def step(self) -> Iterator[Block | Problem]:
-        """Move on to the next boundary."""
+    def step(self, stop: int) -> Iterator[Blocks | Problem]:
+        """Move on to a later boundary: at most to the first one from `stop` on."""
         window, start = self._window, self.position
         window.drop(start)
         if not window.reach(start + 1):
@@ -76,6 +86,8 @@ class BlockReader:
         elif self._opener.too_compressed:
             self.finished = True
             yield self._lose(self._opener.limits.exceeded("ratio", "the compression").problem, None)
+        elif run := self._sound_run(stop):
+            yield run
         elif (frame := self._frame(start)) is None and window.get(start, start + 4) == MAGIC:
             yield self._join()
         elif frame is None or not self._load(frame):
@@ -88,6 +100,26 @@ class BlockReader:
                 yield self._take(frame, rows, frame.end + SYNC_BYTES)
         else:
             yield from self._without_marker(frame)
+
+    def _sound_run(self, stop: int) -> Blocks | None:
+        """Many blocks at once, from among those that have arrived whole."""
+        _, codec, _, sync, _ = self._header
+        largest = min(self._opener.limits.block, _LARGE_BLOCK)
+        with self._window.view(self.position) as data:
+            found = avro_blocks(
+                data, sync, self.record, self.position, stop, self._run_length, largest
+            )
+        if not found or not found[0]:
+            return None
+        records, offsets = array("Q", found[1]), array("Q", found[2])
+        if not (opened := self._opener.open_run(codec, found[0], records)):
+            self._run_length = 1
+            return None
+        rows, count = opened
+        if count == self._run_length or count < len(found[0]):
+            self._run_length = 2 * count
+        self.record, self.position = records[count], offsets[count]
+        return Blocks(BlockStarts(records[:count], offsets[:count]), rows)
 
     def _frame(self, at: int) -> Frame | None:
         try:
@@ -129,14 +161,15 @@ class BlockReader:
                 return None
         return None if first is None or first == frame.end else first + SYNC_BYTES
 
-    def _take(self, frame: Frame, rows: Rows | Problem, end: int) -> Block | Problem:
+    def _take(self, frame: Frame, rows: Rows | Problem, end: int) -> Blocks | Problem:
         place = Place(self._path, self.record, self.position)
         self.position = end
+        self._window.drop(end)  # A huge block is not held twice while its rows are used.
         if isinstance(rows, Problem):
             self.record += frame.rows if frame.rows < _MOST_ROWS else 0
             return rows._replace(place=place, end=end)
         self.record += frame.rows
-        return Block(place, rows)
+        return Blocks(BlockStarts([self.record - frame.rows], [place.offset or 0]), rows)
 
     def _lose(self, problem: Problem, end: int | None) -> Problem:
         """Give up the bytes as far as `end`, or all that are left."""
@@ -146,7 +179,7 @@ class BlockReader:
         place, self.position = Place(self._path, self.record, self.position), end
         return problem._replace(place=place, end=end)
 
-    def _without_marker(self, frame: Frame) -> Iterator[Block | Problem]:
+    def _without_marker(self, frame: Frame) -> Iterator[Blocks | Problem]:
         """No sync marker follows the block: either it or the block is damaged."""
         window, sync, marker = self._window, self._header.sync, self._marker(frame)
         after = frame.end + len(marker)

@@ -9,7 +9,10 @@ from tfr_cli.storage.base import Buffer
 
 _LARGEST_WINDOW = 2**31
 _ZSTD_STEP = 1024  # zstandard cannot cap its output, and this much input gives at most 32 MiB.
+_TINY_BLOCK = 128  # isal takes longer to start than zlib takes to finish.
 _UNENDED = "its compressed data does not end"
+# Takes the stored bytes and the most to give back. Raises ValueError or TooLarge.
+Decompress = Callable[[Buffer, int], Buffer]
 
 
 class TooLarge(Exception):
@@ -17,8 +20,8 @@ class TooLarge(Exception):
 
 
 class Codec(NamedTuple):
-    # Takes the stored bytes and the most to give back. Raises ValueError or TooLarge.
-    decompress: Callable[[Buffer, int], Buffer]
+    # Imports and prepares once what every block needs. Each thread needs its own.
+    decompressor: Callable[[], Decompress]
     compress: Callable[[Buffer, int], Buffer] | None = None
     levels: range = range(0)
     default_level: int = 0
@@ -39,43 +42,52 @@ def _capped(data: Buffer, most: int) -> Buffer:
     return data
 
 
-def _inflate(stored: Buffer, most: int) -> Buffer:
+def _inflate() -> Decompress:
+    import zlib
+
     from isal import isal_zlib
 
-    inflater = isal_zlib.decompressobj(-15)
-    try:
-        data = _capped(inflater.decompress(stored, most + 1), most)
-    except isal_zlib.error:  # type: ignore[misc]  # Its stub mistypes the class.
-        raise ValueError("its deflate data is invalid") from None
-    if not inflater.eof:
-        raise ValueError(_UNENDED)
-    # Python writers cut a zlib stream down to raw deflate, and leave three bytes of its checksum.
-    trailer = inflater.unused_data
-    if trailer and not isal_zlib.adler32(data).to_bytes(4).startswith(trailer):
-        raise ValueError("the bytes after its deflate data are not its zlib checksum")
-    return data
+    def decompress(stored: Buffer, most: int) -> Buffer:
+        inflater = (zlib if len(stored) < _TINY_BLOCK else isal_zlib).decompressobj(-15)
+        try:
+            data: bytes = inflater.decompress(stored, most + 1)
+        except (zlib.error, isal_zlib.error):  # type: ignore[misc]  # A stub is wrong.
+            raise ValueError("its deflate data is invalid") from None
+        if len(data) > most:
+            raise TooLarge
+        if not inflater.eof:
+            raise ValueError(_UNENDED)
+        # Python writers cut zlib's stream down to raw deflate, and leave some of its checksum.
+        trailer = inflater.unused_data
+        if trailer and not isal_zlib.adler32(data).to_bytes(4).startswith(trailer):
+            raise ValueError("the bytes after its deflate data are not its zlib checksum")
+        return data
+
+    return decompress
 
 
 def _deflate(data: Buffer, level: int) -> Buffer:
-    import zlib
+    from zlib_ng import zlib_ng
 
-    return zlib.compress(data, level, -15)
+    return zlib_ng.compress(data, level, -15)
 
 
-def _unsnappy(stored: Buffer, most: int) -> Buffer:
-    from binascii import crc32
+def _unsnappy() -> Decompress:
+    from cramjam import DecompressionError, snappy
+    from zlib_ng.zlib_ng import crc32
 
-    import cramjam
+    def decompress(stored: Buffer, most: int) -> Buffer:
+        body = memoryview(stored)[:-4]
+        try:
+            _check_claim(snappy.decompress_raw_len(body), 22 * len(body), most)
+            data = bytes(snappy.decompress_raw(body))
+        except DecompressionError:
+            raise ValueError("its snappy data is invalid") from None
+        if crc32(data).to_bytes(4) != stored[-4:]:
+            raise ValueError("its snappy checksum does not match")
+        return data
 
-    body = memoryview(stored)[:-4]
-    try:
-        _check_claim(cramjam.snappy.decompress_raw_len(body), 22 * len(body), most)
-        data = bytes(cramjam.snappy.decompress_raw(body))
-    except cramjam.DecompressionError:
-        raise ValueError("its snappy data is invalid") from None
-    if crc32(data).to_bytes(4) != stored[-4:]:
-        raise ValueError("its snappy checksum does not match")
-    return data
+    return decompress
 
 
 def _snappy(data: Buffer, level: int) -> Buffer:
@@ -105,24 +117,29 @@ def _check_claim(size: int, possible: int, most: int) -> None:
         raise TooLarge
 
 
-def _unzstd(stored: Buffer, most: int) -> Buffer:
+def _unzstd() -> Decompress:
     import zstandard
 
     context = zstandard.ZstdDecompressor(max_window_size=_LARGEST_WINDOW)
-    view, data, at = memoryview(stored), bytearray(), 0
-    while at < len(view):
-        frame = context.decompressobj()
-        while not frame.eof:
-            if not (step := view[at : at + _ZSTD_STEP]):
-                raise ValueError(_UNENDED)
-            try:
-                data += frame.decompress(step)
-            except zstandard.ZstdError:
-                raise ValueError("its zstandard data is invalid, or fails its checksum") from None
-            _capped(data, most)
-            at += len(step)
-        at -= len(frame.unused_data)
-    return data
+
+    def decompress(stored: Buffer, most: int) -> Buffer:
+        view, data, at = memoryview(stored), bytearray(), 0
+        while at < len(view):
+            frame = context.decompressobj()
+            while not frame.eof:
+                if not (step := view[at : at + _ZSTD_STEP]):
+                    raise ValueError(_UNENDED)
+                try:
+                    data += frame.decompress(step)
+                except zstandard.ZstdError:
+                    cause = "its zstandard data is invalid, or fails its checksum"
+                    raise ValueError(cause) from None
+                _capped(data, most)
+                at += len(step)
+            at -= len(frame.unused_data)
+        return data
+
+    return decompress
 
 
 def _zstd(data: Buffer, level: int) -> Buffer:
@@ -174,12 +191,12 @@ def _one_stream(
 
 
 READABLE = {
-    "null": Codec(_capped, lambda data, level: data),
+    "null": Codec(lambda: _capped, lambda data, level: data),
     "deflate": Codec(_inflate, _deflate, range(10), 4),
     "snappy": Codec(_unsnappy, _snappy),
     "zstandard": Codec(_unzstd, _zstd, range(1, 23), 3),
-    "bzip2": Codec(_unbzip2, _bzip2, range(1, 10), 9),
-    "xz": Codec(_unxz, _xz, range(10), 6),
-    "lz4": Codec(_unlz4),  # Only fastavro writes it.
+    "bzip2": Codec(lambda: _unbzip2, _bzip2, range(1, 10), 9),
+    "xz": Codec(lambda: _unxz, _xz, range(10), 6),
+    "lz4": Codec(lambda: _unlz4),  # Only fastavro writes it.
 }
 CODECS = tuple(name for name, codec in READABLE.items() if codec.compress)

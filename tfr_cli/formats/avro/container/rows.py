@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
+from functools import cache
 from typing import NamedTuple
 
 from tfr_cli.errors import Problem
@@ -9,7 +11,7 @@ from tfr_cli.formats.avro.container.codecs import READABLE, TooLarge
 from tfr_cli.limits import Limits
 from tfr_cli.native.avro import program as avro
 from tfr_cli.native.avro.program import Program
-from tfr_cli.native.avro.rows import Piece, avro_scan
+from tfr_cli.native.avro.rows import Piece, avro_scan, avro_scan_blocks
 from tfr_cli.storage.base import Buffer
 
 REPAIR_HINT = "Copy or write the file again, or keep its intact blocks with `tfr repair`."
@@ -38,6 +40,7 @@ class BlockOpener:
         self.too_compressed = False  # The blocks so far are past the 'ratio' limit.
         self._program, self._piece_cost = program, piece_cost
         self._allowance = limits.block
+        self._decompressor = cache(lambda codec: READABLE[codec].decompressor())
 
     def open(self, codec: str, stored: bytearray, count: int) -> Rows | Problem:
         """The block's rows, or a problem that has yet to be given its place."""
@@ -61,10 +64,38 @@ class BlockOpener:
             return _damaged(count, "bytes are left over after the last of them")
         return _damaged(count, f"its row {row} {_FAULTS[fault]}")
 
+    def open_run(
+        self, codec: str, stored: list[bytes], records: array[int]
+    ) -> tuple[Rows, int] | None:
+        """The rows of the first blocks, up to about a batch, and how many blocks those are.
+
+        None if there is anything to report, which `open` then does for one block at a time.
+        """
+        decompress, most = self._decompressor(codec), min(self.limits.block, 2**62)
+        blocks, ends, size = [], array("Q"), 0
+        try:
+            for block in stored:
+                blocks.append(data := block and decompress(block, most))
+                ends.append(size := size + len(data))
+                if size >= self._piece_cost:
+                    break
+        except (TooLarge, ValueError):
+            return None
+        if size > self._allowance:
+            return None
+        joined = blocks[0] if len(blocks) == 1 else b"".join(blocks)
+        # Small pieces, so that the batches that are made of them come out nearly full.
+        found = avro_scan_blocks(self._program, joined, records, ends, self._piece_cost // 8)
+        if found is None:
+            return None
+        self._allowance += sum(map(len, stored[: len(blocks)])) * self.limits.ratio - size
+        self.out_of_range |= found[1]
+        return Rows(joined, found[0]), len(blocks)
+
     def _decompress(self, codec: str, stored: bytearray) -> Buffer:
         size = 0
         try:
-            data = stored and READABLE[codec].decompress(stored, min(self.limits.block, 2**62))
+            data = stored and self._decompressor(codec)(stored, min(self.limits.block, 2**62))
             size = len(data)
         except TooLarge:
             size = self.limits.block

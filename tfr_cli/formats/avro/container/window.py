@@ -36,6 +36,10 @@ class AvroWindow:
             self.reach(end)
         return self._held[start - self.start : end - self.start]
 
+    def view(self, start: int) -> memoryview:
+        """What has arrived from `start` on, uncopied. Release it before the window moves."""
+        return memoryview(self._held)[start - self.start :]
+
     def long(self, at: int) -> tuple[int, int]:
         """The varint at `at`, and its end. Raises EOFError, or ValueError if it is too long."""
         value = 0

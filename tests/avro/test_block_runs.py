@@ -1,0 +1,62 @@
+"""Reading many blocks at once gives what reading them one at a time does."""
+
+import random
+
+import pytest
+
+from tests.avro.kit import COMPRESS, Pipe, Read, block, header, long, record
+from tests.support import needs_core
+from tfr_cli.errors import Problem
+from tfr_cli.formats.avro.container import blocks, rows
+from tfr_cli.formats.base import Span
+
+pytestmark = needs_core
+SCHEMA = record(n="long")
+
+
+def file_of(counts, codec="null"):
+    stored = (
+        block(count, COMPRESS[codec](b"".join(long(1000 * i + n) for n in range(count))))
+        for i, count in enumerate(counts)
+    )
+    return header(SCHEMA, codec) + b"".join(stored)
+
+
+def outcome(data, **options):
+    read, found = Read(data, **options), []
+    for item in read.items:
+        if isinstance(item, Problem):
+            found.append(item)
+        else:
+            (decoded,) = item.decode()
+            found += [(row, item.places[i]) for i, row in enumerate(decoded.rows)]
+    return found, read.reader.position, read.reader.next_record
+
+
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard"])
+def test_rows_places_and_damage_are_the_same(codec, monkeypatch):
+    for seed in range(60):
+        rng = random.Random(seed)
+        data = bytearray(file_of(rng.choices([0, 1, 1, 3, 70], k=30), codec))
+        for _ in range(seed % 3):
+            at = rng.randrange(len(header(SCHEMA, codec)), len(data))
+            data[at : at + rng.choice([0, 1, 1])] = rng.randbytes(rng.choice([0, 1, 1]))
+        span, step = Span(0, rng.choice([None, len(data) // 2])), rng.choice([50, 1 << 20])
+        limits = rng.choice([{}, {}, {"block": 100}, {"block": 300, "ratio": 0}])
+        together = outcome(data, span=span, stream=Pipe(data, step), **limits)
+        with monkeypatch.context() as patch:
+            patch.setattr(blocks, "avro_blocks", lambda *_: None)
+            assert outcome(data, span=span, stream=Pipe(data, step), **limits) == together, seed
+
+
+def test_a_row_cannot_borrow_from_the_next_block():
+    data = header(SCHEMA) + block(1, b"\2") + block(1, b"\x80") + block(1, b"\1\2")
+    assert Read(data).codes == ["avro-block"] * 2
+
+
+def test_tiny_blocks_are_checked_many_at_a_time(monkeypatch):
+    calls, scan = [], rows.avro_scan_blocks
+    monkeypatch.setattr(rows, "avro_scan", None)
+    monkeypatch.setattr(rows, "avro_scan_blocks", lambda *args: calls.append(1) or scan(*args))
+    (batch,) = Read(file_of([1] * 5000)).batches
+    assert (batch.count, len(calls)) == (5000, 13)
