@@ -34,6 +34,7 @@ WarningCode = Literal[
     "header",
     "json-array",
     "kind-change",
+    "legacy-calendar",
     "mixed-compression",
     "mixed-formats",
     "mixed-payloads",

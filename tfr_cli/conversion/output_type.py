@@ -13,6 +13,7 @@ from tfr_cli.conversion.stages import Stage, Staged
 from tfr_cli.conversion.survey import Survey
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import WriteOptions
+from tfr_cli.formats.spark_calendar import without_disputed_marks
 from tfr_cli.model import types
 
 
@@ -95,6 +96,7 @@ def _carried_over(
     first, *others = survey.headers
     # Avro's metadata is the user's. Other formats' describes the columns, so all must agree.
     agree = form.uses_avro_schema or all(other.metadata == first.metadata for other in others)
-    return target._replace(
-        codec=target.codec or first.codec, metadata=first.metadata if agree else None
-    )
+    metadata = first.metadata if agree else None
+    if metadata and others:
+        metadata = without_disputed_marks(metadata, [other.metadata or {} for other in others])
+    return target._replace(codec=target.codec or first.codec, metadata=metadata)

@@ -16,6 +16,7 @@ from tfr_cli.formats.avro.container.window import AvroWindow
 from tfr_cli.formats.avro.gather import Gatherer
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
+from tfr_cli.formats.spark_calendar import with_calendar_warning
 from tfr_cli.limits import Limits
 from tfr_cli.storage.streams import open_stream, read_exactly
 
@@ -58,7 +59,9 @@ class AvroReader(Reader):
         return self._window.get(at, at + 8)
 
     def batches(self, span: Span) -> Iterator[Item]:
-        for item in self._written_batches(span):
+        written = self._written_batches(span)
+        metadata = self._header.metadata
+        for item in with_calendar_warning(written, metadata, lambda: self._written.table_type):
             if self._resolver and isinstance(item, AvroBatch):
                 yield from self._resolver.resolve(item)
             else:

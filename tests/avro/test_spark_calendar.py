@@ -1,0 +1,49 @@
+"""Early dates that Spark wrote by its legacy calendar draw a warning, and no others do."""
+
+import pytest
+
+from tests.avro.kit import Read, array, fastavro_file, logical, record
+from tests.support import tfr
+
+DATE, MICROS = logical("date", "int"), logical("timestamp-micros")
+LEGACY = {"org.apache.spark.legacyDateTime": ""}
+YEAR_1900 = -2_208_988_800 * 10**6
+
+
+def file_of(type_, values, metadata=LEGACY):
+    rows = [{"n": -(10**6), "d": value} for value in values]
+    return fastavro_file(record(n="int", d=type_), rows, metadata=dict(metadata))
+
+
+@pytest.mark.parametrize(
+    ("type_", "sound", "early"),
+    [
+        (DATE, -141_427, -141_428),
+        (["null", DATE], None, -719_164),  # Spark's 0001-01-01.
+        (MICROS, YEAR_1900, YEAR_1900 - 1),
+        (logical("timestamp-millis"), YEAR_1900 // 1000, YEAR_1900 // 1000 - 1),
+        (array(record("In", x=DATE)), [{"x": 0}], [{"x": 0}, {"x": -353_914}]),
+        ({"type": "map", "values": MICROS}, {"k": 0}, {"k": 2 * YEAR_1900}),
+    ],
+)
+def test_the_first_early_value_is_named(type_, sound, early):
+    assert not Read(file_of(type_, [sound])).problems
+    assert not Read(file_of(type_, [early], {"org.apache.spark.version": "3.5.1"})).problems
+    for metadata in (LEGACY, {"org.apache.spark.version": "2.4.8"}):
+        (warning,) = Read(file_of(type_, [sound, early, early], metadata)).problems
+        assert (warning.code, warning.place.record) == ("legacy-calendar", 1)
+
+
+@pytest.mark.parametrize("command", ["cat", "count", "validate", "schema", "stats"])
+def test_every_command_warns(command, tmp_path):
+    (tmp_path / "julian.avro").write_bytes(file_of(DATE, [-353_914]))
+    result = tfr(command, tmp_path / "julian.avro")
+    assert "legacy calendar" in " ".join((result.out + result.err).split())
+
+
+def test_a_merged_file_keeps_the_mark_only_if_all_have_it(tmp_path):
+    (tmp_path / "marked.avro").write_bytes(file_of(DATE, [0]))
+    (tmp_path / "plain.avro").write_bytes(file_of(DATE, [-353_914], {}))
+    for second, expected in (("marked.avro", LEGACY), ("plain.avro", {})):
+        tfr("merge", "marked.avro", second, "-fo", "out.avro", cwd=tmp_path)
+        assert Read((tmp_path / "out.avro").read_bytes()).reader.metadata.keys() == expected.keys()
