@@ -14,6 +14,7 @@ from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
+from tfr_cli.model.values import Schema
 from tfr_cli.native import CORE, CORE_FAULTS
 from tfr_cli.storage.base import RetryNotes
 from tfr_cli.storage.compression.kinds import canonical
@@ -102,6 +103,7 @@ class Settings(NamedTuple):
             compression=canonical(self.input_compression) if self.input_compression else None,
             decoder=decoder,
             decoding=self.decoding(),
+            schema=self._writers_schema(),
             delimiter=self.delimiter,
             dialect=Dialect.checked(
                 self.columns, self.no_header, self.skip_lines, self.quote, self.escape, self.null
@@ -109,6 +111,18 @@ class Settings(NamedTuple):
             encoding=self.encoding,
             recover=self.skip_corrupt,
         )
+
+    def _writers_schema(self) -> Schema | None:
+        if not (self.schema and self.from_ and FORMATS[self.from_].needs_writers_schema):
+            return None
+        from tfr_cli.model.avro_schema.documents import load_avsc
+        from tfr_cli.storage.paths import failure
+
+        try:
+            with open(self.schema, "rb") as file:
+                return load_avsc(file.read(), self.schema)
+        except OSError as error:
+            raise failure(error, "read", self.schema) from error
 
     def job(self, notices: Notices) -> Job:
         RetryNotes.tell = notices.note

@@ -37,6 +37,7 @@ class Format(NamedTuple):
     holds_text_cells: bool = False  # Typed by a schema, or a first pass. See `as_cells`.
     declares_schema: bool = False  # Its reader has a `schema`.
     uses_avro_schema: bool = False  # It takes an .avsc as it stands, to read by and to write by.
+    needs_writers_schema: bool = False  # It cannot be read without the .avsc of --schema.
     skips_columns: bool = False  # Its reader reads only the columns of `ReadOptions.schema`.
 
     # What its writer must be given.
@@ -103,6 +104,17 @@ FORMATS = {
             binary=False,
             is_json_lines=True,
             holds_payloads=True,
+        ),
+        Format(
+            "avro-json",
+            "avro-json",
+            ".avro.json_format",
+            named_like="jsonl",
+            binary=False,
+            declares_schema=True,
+            uses_avro_schema=True,
+            needs_writers_schema=True,
+            needs_schema=True,
         ),
         Format(
             "csv",

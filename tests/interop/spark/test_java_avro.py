@@ -61,6 +61,9 @@ class JavaAvro:
         return self.avro.file.DataFileReader(self.io.File(str(path)), datum_reader)
 
     def read(self, path):
+        return [json.loads(line) for line in self.as_json(path).splitlines()]
+
+    def as_json(self, path):
         """The rows in Avro's JSON encoding, which names each union's branch."""
         reader, text = self.open(path), self.io.ByteArrayOutputStream()
         schema = self.schema(reader.getMetaString("avro.schema"))
@@ -70,16 +73,16 @@ class JavaAvro:
             writer.write(reader.next(), encoder)
         encoder.flush()
         reader.close()
-        return [json.loads(line) for line in text.toByteArray().splitlines()]
+        return bytes(text.toByteArray())
 
     def write(self, path, schema, rows, codec="null"):
+        """Each row is a value of the JSON encoding, or else a line of it."""
+        lines = [row if isinstance(row, str) else json.dumps(row) for row in rows]
         schema = self.schema(json.dumps(schema))
         writer = self.avro.file.DataFileWriter(self.avro.generic.GenericDatumWriter())
         writer.setCodec(self.avro.file.CodecFactory.fromString(codec))
         writer.setSyncInterval(500).setMeta("owner", "java").create(schema, self.io.File(str(path)))
-        decoder = self.avro.io.DecoderFactory.get().jsonDecoder(
-            schema, "\n".join(map(json.dumps, rows))
-        )
+        decoder = self.avro.io.DecoderFactory.get().jsonDecoder(schema, "\n".join(lines))
         reader = self.avro.generic.GenericDatumReader(schema)
         for _ in rows:
             writer.append(reader.read(None, decoder))
@@ -148,6 +151,21 @@ def test_java_reads_every_type_that_we_encode(java, tmp_path):
     row = json.dumps(PRINTED | {"union": 2**40}).encode()
     tfr("convert", "--output-schema", "row.avsc", "-o", "out.avro", stdin=row, cwd=tmp_path)
     assert java.read(tmp_path / "out.avro") == [STORED | {"union": {"long": 2**40}}]
+
+
+def test_avro_json_is_javas_own_both_ways(java, tmp_path):
+    odd = {"union": {"int": 1}, "single": "NaN", "double": "-Infinity", "text": '\0"\\\n'}
+    rows = [STORED, STORED | odd, STORED | {"union": None, "map": {}, "double": 1e22}]
+    schema = SCHEMA | {"namespace": "org.example"}
+    rows = json.loads(json.dumps(rows).replace('{"Node"', '{"org.example.Node"'))
+    source = java.write(tmp_path / "java.avro", schema, rows)
+    ours = tfr("cat", source, "--to", "avro-json").out.splitlines()
+    assert list(map(json.loads, ours)) == java.read(source)
+    assert java.read(java.write(tmp_path / "again.avro", schema, ours)) == rows
+    (tmp_path / "row.avsc").write_text(json.dumps(schema))
+    options = ("--from", "avro-json", "--schema", "row.avsc", "-o", "out.avro")
+    tfr("convert", *options, stdin=java.as_json(source), cwd=tmp_path)
+    assert java.read(tmp_path / "out.avro") == rows
 
 
 def test_no_rows(java, tmp_path):

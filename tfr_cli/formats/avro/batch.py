@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -65,18 +64,6 @@ class CompiledSchema:
     @cached_property
     def for_examples(self) -> tuple[Program, tuple[Feature, ...]] | None:
         return compile_examples(self.parsed.root, self.limits)
-
-
-class BlockPlaces(Places):
-    """Consecutive rows from several blocks. A row's offset is its block's."""
-
-    def __init__(self, starts: list[Place]) -> None:
-        self._starts = starts
-
-    def __getitem__(self, row: int) -> Place:
-        record = (self._starts[0].record or 0) + row
-        after = bisect_right(self._starts, record, key=lambda start: start.record or 0)
-        return self._starts[after - 1]._replace(record=record)
 
 
 class AvroBatch(PackedBatch):

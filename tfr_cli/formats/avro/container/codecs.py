@@ -79,8 +79,8 @@ def _unsnappy() -> Decompress:
     def decompress(stored: Buffer, most: int) -> Buffer:
         body = memoryview(stored)[:-4]
         try:
-            _check_claim(snappy.decompress_raw_len(body), 22 * len(body), most)
-            data = bytes(snappy.decompress_raw(body))
+            _check_claim(size := snappy.decompress_raw_len(body), 22 * len(body), most)
+            snappy.decompress_raw_into(body, data := bytearray(size))
         except DecompressionError:
             raise ValueError("its snappy data is invalid") from None
         if crc32(data).to_bytes(4) != stored[-4:]:
@@ -91,11 +91,12 @@ def _unsnappy() -> Decompress:
 
 
 def _snappy(data: Buffer, level: int) -> Buffer:
-    from binascii import crc32
+    from cramjam import snappy
+    from zlib_ng.zlib_ng import crc32
 
-    import cramjam
-
-    return bytes(cramjam.snappy.compress_raw(data)) + crc32(data).to_bytes(4)
+    stored = bytearray(snappy.compress_raw_max_len(data))
+    stored[snappy.compress_raw_into(data, stored) :] = crc32(data).to_bytes(4)
+    return stored
 
 
 def _unlz4(stored: Buffer, most: int) -> Buffer:
