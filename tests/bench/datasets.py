@@ -206,6 +206,9 @@ class Maker:
         blob = self.rng.bytes(self._scaled(400 * MB))
         self._write("large.tfrecord", [example({"video": b"x"}), example({"video": blob})])
 
+    def lone_record(self):
+        self._write("lone.tfrecord", [example({"video": self.rng.bytes(self._scaled(1000 * MB))})])
+
     def giant_record(self):
         """3 GiB of zeros, as a hole in the file. TensorFlow would need them all in memory."""
         crc, mebibytes = 0, self._scaled(3 * 1024)
@@ -261,6 +264,7 @@ RECIPES = {
     "unpacked-lists": (Maker.sized, unpacked_lists),
     "sequence-examples": (Maker.sized, sequences),
     "large-record": (Maker.large_record,),
+    "lone-record": (Maker.lone_record,),
     "giant-record": (Maker.giant_record,),
     "random-bytes": (Maker.garbage, "random", 100 * MB),
     "random-bytes-x4": (Maker.garbage, "random", 400 * MB),

@@ -4,7 +4,7 @@ from functools import partial
 
 from bench import Data, beyond_start_up, size_of
 from measure import expect, race
-from table import MB, at_most, faster, memory, throughput
+from table import MB, at_most, faster, megabytes, memory, throughput
 
 _SHAPES = {
     "unsorted-keys": "unsorted keys",
@@ -30,6 +30,13 @@ def stats_memory(bench):
     data = bench.data("distinct")
     work = f"`stats` with {data.records:,} distinct values of each kind"
     yield memory(work, bench.peak("stats", data.path), 300 * MB)
+
+
+def one_long_record(bench):
+    data = bench.data("lone-record")
+    cat, *ours = race(bench.cat(data), bench.schema(data), bench.reporting("stats", data))
+    for verb, seconds in zip(("schema", "stats"), ours, strict=True):
+        yield at_most(f"`{verb}` one record of {megabytes(data.largest)}", seconds, "`cat`", cat, 1)
 
 
 def shapes(bench):
@@ -72,4 +79,4 @@ def _slice(bench, data, count):
     return Data(path, min(count, data.records), size_of(path))
 
 
-CASES = [against_parsing, stats_memory, shapes, pure_python]
+CASES = [against_parsing, stats_memory, one_long_record, shapes, pure_python]

@@ -8,6 +8,7 @@ from tfr_cli.cli import options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
+from tfr_cli.conversion.target import warn_of_suffix
 from tfr_cli.errors import Place
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.detect import claimed_format
@@ -44,6 +45,8 @@ def command(run: Invocation, output: str | None, with_source: bool, raw: str | N
 
             written = extract(dataset, run.settings, raw, output)
         else:
+            if not run.settings.to and form != PRETTY:
+                warn_of_suffix(output, form, run.notices)
             show = partial(_pretty, run.style if output == STDIO else None)
             written = cat(dataset, run.settings._replace(to=form), output, with_source, show)
     return conclude(run, written, "value" if raw else "record")

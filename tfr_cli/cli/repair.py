@@ -29,7 +29,7 @@ def command(run: Invocation, output: str, as_json: bool) -> int:
         raise UsageError("--json and -o - cannot both have stdout", "Name a file with -o.")
     run.given["skip_corrupt"] = True
     with run.dataset("Repairing") as dataset:
-        rescues = repair(dataset, run.settings, output)
+        rescues, form = repair(dataset, run.settings, output)
     records = sum(rescue.records for rescue in rescues)
     dropped = sum(len(rescue.losses) for rescue in rescues)
     if as_json:
@@ -42,4 +42,4 @@ def command(run: Invocation, output: str, as_json: bool) -> int:
     elif not run.quiet:
         for line in rescue_lines(rescues, Style(2, no_color=True)):
             run.tell("", line)
-    return conclude(run, Written({output: records}, dropped))
+    return conclude(run, Written({output: records}, dropped, form))

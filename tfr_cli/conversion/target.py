@@ -6,13 +6,19 @@ from collections.abc import Callable
 from tfr_cli.engine.cores import available_cores
 from tfr_cli.engine.dataset import Job
 from tfr_cli.engine.settings import Settings, check_choice
-from tfr_cli.errors import Place, UsageError
+from tfr_cli.errors import Notices, Place, UsageError, near_miss
 from tfr_cli.formats import FORMATS, titles_of
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.detect import claimed_format, format_by_name
 from tfr_cli.model.values import JsonStyle
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, canonical, split_suffix
+
+_FOREIGN_SUFFIXES = frozenset((
+    ".7z", ".array_record", ".arrow", ".db", ".feather", ".h5", ".hdf5", ".html", ".lmdb", ".mat",
+    ".msgpack", ".npy", ".npz", ".orc", ".pickle", ".pkl", ".pt", ".safetensors", ".sqlite",
+    ".tar", ".tgz", ".xls", ".xlsx", ".xml", ".yaml", ".zarr", ".zip",
+))  # fmt: skip
 
 
 def choose_target(
@@ -22,6 +28,8 @@ def choose_target(
     name = settings.to or claimed_format(output) or usual_format()
     check_choice("output format", name, list(FORMATS))
     form = FORMATS[name]
+    if not settings.to:
+        warn_of_suffix(output, name, job.notices)
     compression = _compression(output, settings)
     if form.has_codec and (compression != "none" or settings.compression):
         raise UsageError(
@@ -57,6 +65,22 @@ def choose_target(
         jobs=settings.jobs or available_cores(),
         on_terminal=output == STDIO and os.isatty(1),
     )
+
+
+def warn_of_suffix(output: str, chosen: str, notices: Notices) -> None:
+    """For a format that the user did not choose, if the name promises another."""
+    suffix = os.path.splitext(split_suffix(output)[0])[1].lower()
+    known = {known: form.name for form in FORMATS.values() for known in form.suffixes}
+    if not suffix or suffix in known:
+        return
+    if suffix in _FOREIGN_SUFFIXES:
+        advice = "Choose another name, or say which format you want with --to."
+    elif (meant := near_miss(suffix, known)) and known[meant] != chosen:
+        advice = f"Did you mean {meant}?"
+    else:
+        return
+    title = FORMATS[chosen].title
+    notices.warn(f"{output}: tfr has no format for {suffix}, so it writes {title}. {advice}")
 
 
 def _compression(output: str, settings: Settings) -> str:

@@ -17,6 +17,7 @@ from tfr_cli.formats import DEFAULT_FORMAT, FORMATS, Format
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.formats.detect import format_by_name, format_by_signature, open_source
+from tfr_cli.formats.empty import EmptyReader
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.locate import locate
 from tfr_cli.storage.paths import is_url
@@ -153,7 +154,8 @@ class Dataset:
         for input in self.inputs:
             try:
                 with self.reader(input, self.options, last=False) as reader:
-                    yield reader
+                    if not isinstance(reader, EmptyReader):
+                        yield reader
             except DataError:
                 continue
 

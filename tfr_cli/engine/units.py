@@ -11,8 +11,9 @@ from tfr_cli.errors import Place, Problem, ProblemLog, TfrError
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.detect import open_source
+from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.streams import open_stream
+from tfr_cli.storage.streams import open_stream, read_exactly
 
 UNIT_BYTES = 32 << 20
 _MOST_UNITS = 1024  # For one file. Beyond that they grow, and so do the shards that Beam writes.
@@ -46,7 +47,7 @@ class UnitSummary:
         self.numbered = 0  # Record numbers used up, by damage too.
         self.records = 0
         self.size = 0  # Of the intact records, before compression.
-        self.unchecked_codec: str | None = None  # An Avro codec that has no checksum.
+        self.unchecked_codec: str | None = None  # The codec of a file that has no checksums.
         self.problems = ProblemLog()
         self.portability: list[Problem] = []
         self.accumulator = accumulator
@@ -62,14 +63,18 @@ def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
         return [Unit(input)]
     try:
         source = open_input(input, options)
-        source.stream.close()
-        if source.size is None or not FORMATS[source.format].reader.splittable:
-            return [Unit(input)]
+        with closing(source.stream):
+            if source.size is None or not FORMATS[source.format].reader.splittable:
+                return [Unit(input)]
+            is_framed = FORMATS[source.format].is_framed
+            first_record = is_framed and stated_length(read_exactly(source.stream, HEADER))
     except TfrError:
         return [Unit(input)]  # Running it reports the problem in its turn.
     # An even count, since a third unit on two cores takes as long as a fourth.
     count = min(2 * -(-input.size // (2 * UNIT_BYTES)), _MOST_UNITS)
     starts = [input.size * part // count for part in range(count)]
+    # A unit within the first record would only search all its bytes in vain.
+    starts = [start for start in starts if not 0 < start < (first_record or 0)]
     spans = (Span(a, b, aligned=a == 0) for a, b in zip(starts, [*starts[1:], None], strict=True))
     return [Unit(input, span, source.format) for span in spans]
 

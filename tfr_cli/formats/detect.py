@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import ReadOptions, Source
+from tfr_cli.formats.empty import EmptyReader
 from tfr_cli.native.frames.framing import HEADER
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
@@ -45,6 +46,8 @@ def open_source(
 
             stream = Peekable(decompress(stream, compression, options.limits))
         form = options.format or _format(stream, input.path, compression, options)
+        if FORMATS[form].declares_schema and not stream.peek(1):
+            return Source(input, form, compression, stream, EmptyReader)
     except BaseException:
         stream.close()
         raise

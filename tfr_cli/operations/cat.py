@@ -31,7 +31,8 @@ def cat(
         settings, view = settings._replace(to=DEFAULT_FORMAT), _raw_payloads
     if settings.to == PRINTED_FORMAT:
         _suggest_pickle(dataset, settings)
-    return convert(dataset, settings, output, view=view)
+    written = convert(dataset, settings, output, view=view)
+    return written._replace(format="") if view else written
 
 
 def check_view(form: str, with_source: bool, feature: str | None) -> None:

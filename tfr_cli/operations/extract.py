@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from tfr_cli.storage.paths import join
 
 
 class Value(NamedTuple):
-    record: int  # Among those selected, counting any that --skip passed over.
+    record: int  # Its place among the records of all the inputs.
     number: int | None  # Its place in the record, if that has several.
     data: bytes
 
@@ -75,7 +76,13 @@ def _rows(pipeline: Pipeline) -> Iterator[tuple[Place, Row]]:
 def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
     names: set[str] = set()
     found = False
-    for record, (place, row) in enumerate(_rows(pipeline), pipeline.settings.skip):
+    times_named = Counter(input.path for input in pipeline.dataset.inputs)
+    seen: Counter[Place] = Counter()
+    for place, row in _rows(pipeline):
+        before = pipeline.records_before[place.path]
+        record = before[seen[place]] + (place.record or 0)
+        if times_named[place.path] > 1:
+            seen[place] += 1
         holders = list(row.values()) if is_sequence_row(row) else [row]
         blobs = list(_blobs([look_up(holder, feature) for holder in holders], feature, place))
         for number, data in enumerate(blobs):

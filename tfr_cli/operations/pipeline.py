@@ -40,6 +40,8 @@ class Pipeline:
         """`also_read` names the columns that the job looks at before they are shaped."""
         self.dataset, self.settings, self._interleave = dataset, settings, interleave
         self.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
+        # For each time that a file is read, how many records the earlier inputs had.
+        self.records_before: dict[str, list[int]] = {}
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
@@ -129,8 +131,10 @@ class Pipeline:
         return flow if settings.limit is None else selection.limit(flow, settings.limit)
 
     def _after_skipping(self, count: int) -> Flow:
+        earlier = 0
         for input in self.dataset.each_input():
-            span = Span()
+            self.records_before.setdefault(input.path, []).append(earlier)
+            span, last = Span(), None
             if count and not self.settings.skip_corrupt:
                 from tfr_cli.operations.index import indexed_start
 
@@ -140,6 +144,8 @@ class Pipeline:
                 yield from selection.skip(iter([item]), count)
                 if isinstance(item, Sourced):
                     count = max(0, count - item.batch.count)
+                    last = item.batch if item.batch.count else last
+            earlier += _numbered(last) if last else span.first
 
     def _read(self, input: Input, span: Span) -> Flow:
         return _sourced(self.dataset.read(input, self.conversion.read_options, span), input)
@@ -155,6 +161,11 @@ class Pipeline:
 
 def _sourced(items: Iterable[Item], input: Input | None) -> Flow:
     return (item if isinstance(item, Problem) else Sourced(item, input) for item in items)
+
+
+def _numbered(batch: Batch) -> int:
+    """How many records its file has, up to its end."""
+    return (batch.places[batch.count - 1].record or 0) + 1
 
 
 def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:

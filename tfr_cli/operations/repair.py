@@ -65,7 +65,8 @@ class Rescue(NamedTuple):
         }
 
 
-def repair(dataset: Dataset, settings: Settings, output: str) -> list[Rescue]:
+def repair(dataset: Dataset, settings: Settings, output: str) -> tuple[list[Rescue], str]:
+    """What was rescued of each input, and the format that it was written in."""
     target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
     for input, form in zip(dataset.inputs, dataset.formats(), strict=True):
         if not FORMATS[form].repairable:
@@ -83,7 +84,7 @@ def repair(dataset: Dataset, settings: Settings, output: str) -> list[Rescue]:
             pipeline.finish()
         writer.close()
         outputs.commit([(writer.drafts[0], output)])
-    return rescues
+    return rescues, target.format
 
 
 def _rescue(input: Input, pipeline: Pipeline, writer: ShardWriter) -> Rescue:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import FoldedProblem, Place
 from tfr_cli.operations.validate.dataset_checks import for_tensorflow, tensorflow_advice
-from tfr_cli.operations.validate.report import Report, file_notes
+from tfr_cli.operations.validate.report import Report, file_notes, has_checksums
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import plural, safe
 
 _SOUND_FILES_LISTED = 12
 _CHECKS = {
-    "framing": "framing and checksums",
+    "framing": "framing",
     "payloads": "payloads",
     "schema": "the schema",
     "dataset": "the files as a set",
@@ -87,7 +87,11 @@ def _verdict(report: Report, style: Style) -> str:
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    checked = f"Checked {', '.join(_CHECKS[name] for name in report.checked)}."
+    framing, *others = (_CHECKS[name] for name in report.checked)
+    protected = [has_checksums(file) for file in report.files if file.records]
+    if any(protected):
+        framing += " and checksums" if all(protected) else " and such checksums as there are"
+    checked = f"Checked {', '.join([framing, *others])}."
     records = for_tensorflow(report.files)
     if records and "payloads" not in report.checked:
         checked += " Payloads were not parsed: add --decoder auto or --schema."

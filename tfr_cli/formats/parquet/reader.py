@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -20,6 +21,8 @@ from tfr_cli.storage.paths import failure
 from tfr_cli.storage.streams import as_file, open_seekable
 
 ARROW_SCHEMA = "ARROW:schema"  # In `metadata`: the columns' exact types.
+# Arrow does not tell. In Thrift, the first page's type and two sizes are followed by a fourth int.
+_PAGE_WITH_CRC = rb"PAR1(\x15[\x80-\xff]*[\0-\x7f]){3}\x15"
 _MOST_ROWS = 4096
 _PROBED_ROWS = 8
 _FAULTS = (pa.ArrowException, OSError, ValueError)  # Arrow reports a bad page as an OSError.
@@ -41,6 +44,8 @@ class ParquetReader(Reader):
             self._arrow_schema = self._checked_schema()
         except _FAULTS as error:
             raise _bad_footer(error, file) from None
+        file.seek(0)
+        self.checksummed = re.match(_PAGE_WITH_CRC, file.read(32)) is not None
         self._only = _projection(self._arrow_schema, options.schema)
         if self._only:
             self._arrow_schema = pa.schema(map(self._arrow_schema.field, self._only))

@@ -31,8 +31,6 @@ class TfrecordReader(Reader):
         source, options = self.source, self.options
         if options.decoder != "auto":
             self.decoder = options.decoder
-        elif options.keep and span.start:
-            self._judge_from_start()
         with ExitStack() as stack:
             stream = source.stream
             if span.start:
@@ -43,6 +41,8 @@ class TfrecordReader(Reader):
             self.began, self.next_record = start, span.first
             if start is None:
                 return
+            if self.decoder is None and options.keep and span.start:
+                self._judge_from_start()
             self.position = start
             for piece in frames.read(start, span.stop):
                 first, self.position = self.next_record, piece.end

@@ -96,7 +96,16 @@ def problem_as_json(folded: FoldedProblem, named: bool = False) -> dict[str, Any
 def file_notes(file: FileSummary) -> list[str]:
     if not file.unchecked_codec:
         return []
-    return [f"the {file.unchecked_codec} codec has no checksum, so a changed value can go unseen"]
+    lack = "the Parquet pages have no checksums"
+    if file.format and FORMATS[file.format].uses_avro_schema:
+        lack = f"the {file.unchecked_codec} codec has no checksum"
+    return [f"{lack}, so a changed value can go unseen"]
+
+
+def has_checksums(file: FileSummary) -> bool:
+    if file.compression in ("gzip", "zlib", "bzip2", "xz"):
+        return True
+    return bool(file.format and FORMATS[file.format].binary and not file.unchecked_codec)
 
 
 class RecordCheck:
