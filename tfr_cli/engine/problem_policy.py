@@ -29,9 +29,12 @@ class ProblemPolicy:
     def __exit__(self, *_: object) -> None:
         self._tell()
 
+    def warn(self, problem: Problem) -> None:
+        self._warnings.add(problem)
+
     def handle(self, problem: Problem) -> None:
         if problem.severity == "warning":
-            self._warnings.add(problem)
+            self.warn(problem)
             return
         if not (self._skip_corrupt and problem.code in DAMAGE_CODES):
             raise error_for(problem)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from tfr_cli.contracts.contract import KINDS
 from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.units import Scan
-from tfr_cli.errors import DataError, Notices, Problem, ProblemLog, error_for
+from tfr_cli.errors import DataError, Notices, Problem, error_for
 from tfr_cli.formats import FORMATS
 from tfr_cli.model.values import Schema, jsonable
 
@@ -69,16 +70,15 @@ def describe(dataset: Dataset) -> Description:
     profile, make = Profile(limits), None
     if not _all_avro(dataset) or any(_has_fields(header.schema) for header in avro):
         make = partial(Profile, limits, _type_for_profile(dataset))
-    records, remarks = 0, ProblemLog()
-    for file in dataset.scan(Scan(dataset.options, make), profile if make else None):
-        records += file.records
-        for problem, _ in file.problems:
-            if not _is_remark(problem, file.format):
-                raise error_for(problem)
-            remarks.add(problem)
-    for problem, _ in remarks:
-        more = f" (and {problem.repeats - 1:,} more)" if problem.repeats > 1 else ""
-        dataset.job.notices.warn(f"{problem}{more}. {problem.hint}")
+    records = 0
+    with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
+        for file in dataset.scan(Scan(dataset.options, make), profile if make else None):
+            records += file.records
+            # Warnings first, since one may explain an error.
+            for problem, _ in sorted(file.problems, key=lambda p: p.problem.severity == "error"):
+                if not _is_remark(problem, file.format):
+                    raise error_for(problem)
+                policy.warn(problem)
     if not records:
         dataset.job.notices.warn("there are no records, so no feature is known")
     paths = [input.path for input in dataset.inputs]

@@ -10,8 +10,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.units import Scan
-from tfr_cli.errors import Place, Problem, ProblemLog, error_for
+from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.values import Row
@@ -58,18 +59,15 @@ def stats(dataset: Dataset, with_samples: bool = False) -> Stats:
     """Damage raises, since figures for a part would pass for those of the whole."""
     options = _typed_options(dataset)._replace(recover=False)
     samples = _samples(dataset, options) if with_samples else []
-    total, shards, warnings = Tally(options.limits), [], ProblemLog()
-    for file in dataset.scan(Scan(options, partial(Tally, options.limits)), total):
-        if problem := file.problems.first_error():
-            raise error_for(problem)
-        if total.is_too_wide:
-            raise too_many_features(options.limits, Place(file.path))
-        warnings.merge(file.problems)
-        form = (file.format, file.compression)
-        shards.append(Shard(file.path, *form, file.records, file.size, file.input.size))
-    for problem, _ in warnings:
-        more = f" (and {problem.repeats - 1:,} more)" if problem.repeats > 1 else ""
-        dataset.job.notices.warn(f"{problem}{more}. {problem.hint}".strip())
+    total, shards = Tally(options.limits), []
+    with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
+        for file in dataset.scan(Scan(options, partial(Tally, options.limits)), total):
+            for problem, _ in file.problems:
+                policy.handle(problem)
+            if total.is_too_wide:
+                raise too_many_features(options.limits, Place(file.path))
+            form = (file.format, file.compression)
+            shards.append(Shard(file.path, *form, file.records, file.size, file.input.size))
     starts = list(accumulate((shard.records for shard in shards), initial=0))
 
     def locate(record: int) -> Place:
