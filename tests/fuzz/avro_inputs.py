@@ -42,6 +42,34 @@ def spoil(schema, choices):
         holder[choices.pick(_ATTRIBUTES if choices.one_in(2) else list(holder))] = odd
 
 
+def evolve(schema, choices):
+    """Changes one record of `schema` as a reader's schema might."""
+    holders = [schema]
+    for holder in holders:
+        members = holder.values() if isinstance(holder, dict) else holder
+        holders += [member for member in members if isinstance(member, dict | list)]
+    fields = choices.pick([h for h in holders if isinstance(h, dict) and "fields" in h])["fields"]
+    field = choices.pick(fields or [{"name": "none", "type": "null"}])
+    type_ = field["type"]
+    match choices.below(8):
+        case 0:
+            fields[:] = [other for other in fields if other is not field]
+        case 1:
+            fields.reverse()
+        case 2:
+            fields.insert(0, {"name": "new", "type": ["null", "long"], "default": None})
+        case 3:
+            field |= {"name": "renamed", "aliases": [field["name"]]}
+        case 4:
+            field["type"] = type_[::-1][: 1 + choices.below(4)] if type(type_) is list else [type_]
+        case 5 if isinstance(type_, dict) and "symbols" in type_:
+            type_ |= {"symbols": ["C", "A"], **choices.pick([{}, {"default": "A"}])}
+        case 6 if isinstance(type_, dict) and type_["type"] in ("array", "map"):
+            type_["items" if "items" in type_ else "values"] = choices.pick(_PLAIN)
+        case _:
+            field["type"] = choices.pick([choices.pick(_PLAIN), ["null", choices.pick(_PLAIN)]])
+
+
 class Builder:
     def __init__(self, choices):
         self._choices, self._named, self._count = choices, {}, 0

@@ -18,6 +18,7 @@ from tests.support import payloads_of
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.engine.units import open_input
 from tfr_cli.errors import Problem, TfrError
+from tfr_cli.formats.avro import gather
 from tfr_cli.formats.avro import reader as avro_reader
 from tfr_cli.formats.avro.container import window as avro_window
 from tfr_cli.formats.base import ReadOptions, Span
@@ -31,7 +32,8 @@ _OPTIONS = ReadOptions("avro", "none", decoding=DecoderOptions(_LIMITS))
 _CODECS = ("null",) * 6 + ("deflate",) * 2 + tuple(COMPRESS)
 _SCHEMA_TEXT, _END = b"\5", b"\n"
 # Small files must meet the edges of buffers and batches too.
-avro_window._READ_BYTES, avro_reader.BATCH_BYTES = 128, 100
+avro_window._READ_BYTES = 128
+avro_reader.BATCH_BYTES = gather.BATCH_BYTES = 100
 
 
 def seeds(random):
@@ -109,10 +111,10 @@ def _read(file, described):
     for batch, ours in zip(batches, rows, strict=True):
         stream = io.BytesIO(batch.data)
         theirs = [fastavro.schemaless_reader(stream, schema) for _ in ours]
-        assert _agree(ours, theirs) and not stream.read(), (reader.schema, ours, theirs)
+        assert agree(ours, theirs) and not stream.read(), (reader.schema, ours, theirs)
     if described and not problems:
         ours, theirs = list(chain(*rows)), list(fastavro.reader(io.BytesIO(file)))
-        assert _agree(ours, theirs), (ours, theirs)
+        assert agree(ours, theirs), (ours, theirs)
 
 
 def _rows(batch):
@@ -132,11 +134,11 @@ def _rows(batch):
     return exact.rows
 
 
-def _agree(ours, theirs):
+def agree(ours, theirs):
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        return list(ours) == list(theirs) and _agree(list(ours.values()), list(theirs.values()))
+        return list(ours) == list(theirs) and agree(list(ours.values()), list(theirs.values()))
     if isinstance(theirs, list) and isinstance(ours, list):
-        return len(ours) == len(theirs) and all(map(_agree, ours, theirs))
+        return len(ours) == len(theirs) and all(map(agree, ours, theirs))
     return theirs is ANY or exactly(ours) == exactly(theirs)
 
 

@@ -21,7 +21,16 @@ import atheris
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "tfr_cli" / "native"
 BUILD = ROOT / "build" / "fuzz"
-TARGETS = ("examples", "columns", "avro", "decoders", "compression", "resync", "frames")
+TARGETS = (
+    "examples",
+    "columns",
+    "avro",
+    "avro_values",
+    "decoders",
+    "compression",
+    "resync",
+    "frames",
+)
 # Python's own allocator would hide a read past a small object. It is much the faster, though.
 LITTLE_CORE = ("decoders", "compression")
 FLAGS = (

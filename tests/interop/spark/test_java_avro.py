@@ -154,7 +154,7 @@ def test_java_reads_every_type_that_we_encode(java, tmp_path):
 
 
 def test_avro_json_is_javas_own_both_ways(java, tmp_path):
-    odd = {"union": {"int": 1}, "single": "NaN", "double": "-Infinity", "text": '\0"\\\n'}
+    odd = {"union": {"int": 1}, "text": '\0"\\\n'}
     rows = [STORED, STORED | odd, STORED | {"union": None, "map": {}, "double": 1e22}]
     schema = SCHEMA | {"namespace": "org.example"}
     rows = json.loads(json.dumps(rows).replace('{"Node"', '{"org.example.Node"'))
@@ -166,6 +166,16 @@ def test_avro_json_is_javas_own_both_ways(java, tmp_path):
     options = ("--from", "avro-json", "--schema", "row.avsc", "-o", "out.avro")
     tfr("convert", *options, stdin=java.as_json(source), cwd=tmp_path)
     assert java.read(tmp_path / "out.avro") == rows
+
+
+def test_avro_json_spells_special_numbers_as_java_does(java, tmp_path):
+    """Java's decoder refuses these, though its encoder writes them."""
+    (tmp_path / "row.avsc").write_text('"double"')
+    lines = b'"NaN"\n"Infinity"\n"-Infinity"\n'
+    options = ("--from", "avro-json", "--schema", "row.avsc", "-o", "out.avro")
+    tfr("convert", *options, stdin=lines, cwd=tmp_path)
+    assert java.as_json(tmp_path / "out.avro").split() == lines.split()
+    assert tfr("cat", tmp_path / "out.avro", "--to", "avro-json").out == lines.decode()
 
 
 def test_no_rows(java, tmp_path):
