@@ -3,7 +3,7 @@
 import gzip
 import json
 
-from tests.avro.kit import array, fastavro_file, fastavro_rows, record
+from tests.avro.kit import array, block, fastavro_file, fastavro_rows, header, record
 from tests.support import example, payloads_of, tfr, write_records
 
 SCHEMA = record(id="long", score="float", tags=array("string"))
@@ -43,3 +43,12 @@ def test_examples_come_back_from_avro(tmp_path):
     tfr("convert", "in.tfrecord", "-o", "x.avro", cwd=tmp_path)
     tfr("convert", "x.avro", "-o", "out.tfrecord", cwd=tmp_path)
     assert payloads_of((tmp_path / "out.tfrecord").read_bytes()) == payloads
+
+
+def test_the_schema_is_printed_without_reading_the_rows(tmp_path):
+    schema = record(n="long")
+    (tmp_path / "a.avro").write_bytes(header(schema) + block(5, b"\2"))
+    assert tfr("schema", "--as", "avro", tmp_path).json == schema
+    assert tfr("schema", "--as", "avro", stdin=header(schema) + b"cut").json == schema
+    (tmp_path / "b.avro").write_bytes(header(schema)[:20])
+    assert "b.avro" in tfr("schema", "--as", "avro", tmp_path, code=1).err

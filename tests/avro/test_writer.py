@@ -275,3 +275,12 @@ def test_unions_within_unions_are_not_tried_in_every_combination():
     for _ in range(60):
         row = {"next": row}
     assert [problem.code for problem in write(schema, [row])[1]] == ["schema"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_huge_row_gets_a_block_to_itself(jobs, monkeypatch):
+    monkeypatch.setattr("tfr_cli.formats.avro.container.block_writer._HUGE_ROW", 100_000)
+    rows = [b"a", b"b", bytes(100_000), bytes(100_000), bytes(70_000), b"c"]
+    data, _ = write("bytes", rows, jobs=jobs)
+    blocks = list(fastavro.block_reader(io.BytesIO(data)))
+    assert [list(block) for block in blocks] == [rows[:2], *([row] for row in rows[2:])]

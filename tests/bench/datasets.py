@@ -202,6 +202,14 @@ class Maker:
             schema = {"type": "record", "name": "Click", "fields": fields}
             fastavro.writer(file, schema, self._take(click_rows, self.records), "deflate")
 
+    def tiny_blocks(self, codec):
+        """As a writer that flushes after each row leaves them."""
+        self.records = self._scaled(1_000_000)
+        schema = {"type": "record", "name": "Tick", "fields": [{"name": "n", "type": "long"}]}
+        with open(self.folder / "ticks.avro", "wb") as file:
+            rows = ({"n": n} for n in range(self.records))
+            fastavro.writer(file, schema, rows, codec, sync_interval=1)
+
     def large_record(self):
         blob = self.rng.bytes(self._scaled(400 * MB))
         self._write("large.tfrecord", [example({"video": b"x"}), example({"video": blob})])
@@ -258,6 +266,8 @@ RECIPES = {
     "distinct": (Maker.plain, distinct, 1_000_000),
     "gzip-shards": (Maker.gzip_shards,),
     "clicks-avro": (Maker.avro, CLICKS),
+    "tiny-blocks-null": (Maker.tiny_blocks, "null"),
+    "tiny-blocks-deflate": (Maker.tiny_blocks, "deflate"),
     "unsorted-keys": (Maker.sized, unsorted_keys),
     "varying-features": (Maker.sized, varying_features),
     "non-ascii-text": (Maker.sized, non_ascii_text),

@@ -63,6 +63,14 @@ def protobuf_orjson(path, limit):
     yield lines
 
 
+def fastavro_count(path, limit):
+    import fastavro
+
+    yield
+    with open(path, "rb") as file:
+        yield sum(1 for _ in fastavro.reader(file))
+
+
 def avro_script(path, limit):
     """The usual way from Avro to TFRecord: fastavro, tf.train.Example and TFRecordWriter."""
     import fastavro

@@ -15,6 +15,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import measure
+import rows_avro
 import rows_damage
 import rows_inspect
 import rows_reach
@@ -26,7 +27,15 @@ from table import HEADING, Row
 
 CASES = {
     f"{module.__name__.removeprefix('rows_')}/{case.__name__}": case
-    for module in (rows_read, rows_write, rows_damage, rows_inspect, rows_reach, rows_scale)
+    for module in (
+        rows_read,
+        rows_write,
+        rows_avro,
+        rows_damage,
+        rows_inspect,
+        rows_reach,
+        rows_scale,
+    )
     for case in module.CASES
 }
 _PEERS = {

@@ -145,8 +145,12 @@ def _warn_of_conflicts(description: Description, notices: Notices) -> None:
                 f". The contract takes the commonest kind, {KINDS[feature.typed[0]]}, and so "
                 "fails on this data."
             )
-    for header in _other_schemas(description.avro):
-        first = description.avro[0].paths[0]
+    _warn_of_other_schemas(description.avro, notices)
+
+
+def _warn_of_other_schemas(headers: list[AvroHeader], notices: Notices) -> None:
+    for header in _other_schemas(headers):
+        first = headers[0].paths[0]
         notices.warn(f"{header.paths[0]}: its Avro schema differs from that of {first}")
 
 
@@ -166,7 +170,9 @@ def avro_schema(dataset: Dataset) -> Schema:
 
     if not _all_avro(dataset):
         return legalised(_converted_type(dataset))
-    headers = describe(dataset).avro
+    _require_headers(dataset)
+    headers = _avro_headers(dataset)
+    _warn_of_other_schemas(headers, dataset.job.notices)
     if not headers:
         raise DataError("the files have no Avro header", "Check them with `tfr validate`.")
     if not (others := _other_schemas(headers)):
@@ -183,9 +189,17 @@ def _converted_type(dataset: Dataset) -> Schema:
     from tfr_cli.operations.count import count
 
     dataset.rewindable()
-    first = dataset.first_batch()
-    if first and first.as_example_frames():
+    if all(form.declares_schema for form in dataset.distinct_formats()):
+        _require_headers(dataset)
+    elif (first := dataset.first_batch()) and first.as_example_frames():
         describe(dataset)  # For its errors and warnings.
     else:
         count(dataset)
     return source_type_of(dataset, as_table=True).records.schema
+
+
+def _require_headers(dataset: Dataset) -> None:
+    """Raises for a file whose declared schema cannot be read. No row is read."""
+    for input in dataset.inputs:
+        with dataset.reader(input, dataset.options, last=False):
+            pass

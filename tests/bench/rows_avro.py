@@ -1,0 +1,27 @@
+"""Avro files of unusual shape: a block for each row, and one huge record."""
+
+from measure import race
+from table import at_most, faster, megabytes
+
+
+def tiny_blocks(bench):
+    for codec in ("null", "deflate"):
+        data = bench.data(f"tiny-blocks-{codec}")
+        count = bench.reporting("count", data)
+        ours, theirs = race(count, bench.peer("tf", "fastavro_count", data))
+        yield faster(
+            f"`count` Avro with a block for each row, {codec}", ours, "fastavro", theirs, 1
+        )
+
+
+def huge_record(bench):
+    data, output = bench.data("large-record"), bench.scratch / "large.avro"
+    copy = bench.scratch / "copy.avro"
+    for work, source, target in (("to Avro", data.path, output), ("Avro to Avro", output, copy)):
+        peak = bench.peak("convert", source, "--codec", "snappy", "-o", target)
+        bench.expect_records(target, data.records)
+        work = f"Peak memory, `convert` a huge record, {work}"
+        yield at_most(work, peak, "the record", data.largest, 4, "size", megabytes)
+
+
+CASES = [tiny_blocks, huge_record]
