@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tfr_cli.errors import Notices, UsageError
 from tfr_cli.render.style import Style, encoded
 from tfr_cli.render.text import safe
+from tfr_cli.storage.terminal import is_terminal
 
 if TYPE_CHECKING:
     from tfr_cli.engine.dataset import Dataset, Job
@@ -44,7 +45,7 @@ class Invocation:
         """With a `label`, long work shows a progress bar."""
         job = self.settings.job(self.notices)
         watching = self.settings.watch is not None
-        if label and os.isatty(2) and not (self.quiet or watching or job.runner):
+        if label and is_terminal(2) and not (self.quiet or watching or job.runner):
             from tfr_cli.render.progress import ProgressBar
 
             self._bar = ProgressBar(job.progress, label, Style(2, self.no_color).color)
@@ -67,7 +68,7 @@ class Invocation:
 
     def _specs(self) -> list[str]:
         if self.files_from is None:
-            if not self.inputs and os.isatty(0):
+            if not self.inputs and is_terminal(0):
                 raise UsageError("there is no input", "Name a file or folder, or pipe data in.")
             return list(self.inputs or ["-"])
         from tfr_cli.storage.base import Input
@@ -85,7 +86,7 @@ class Invocation:
 
     def path(self, path: str) -> str:
         """A path in a list: exact for a program to read, unless it would break its line."""
-        return safe(path) if os.isatty(1) or "\n" in path else path
+        return safe(path) if is_terminal(1) or "\n" in path else path
 
     def say(self, lines: Iterable[str]) -> None:
         """Write a finished result. If its reader has gone, the verdict still stands."""

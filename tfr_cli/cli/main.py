@@ -18,6 +18,7 @@ from tfr_cli.cli.invocation import Invocation
 from tfr_cli.errors import TfrError, UsageError, near_miss
 from tfr_cli.native import CORE
 from tfr_cli.native.allocator import reuse_freed_buffers
+from tfr_cli.storage.terminal import prepared_console
 
 COMMANDS = (
     "cat",
@@ -137,8 +138,9 @@ def main() -> int:
     for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
         if stream is None:  # Closed. Its number must not go to a file, and using it must fail.
             os.open(os.devnull, os.O_RDONLY if descriptor else os.O_WRONLY)
-    for name in ("SIGTERM", "SIGHUP"):
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
     reuse_freed_buffers()
-    return run(sys.argv[1:])
+    with prepared_console():
+        return run(sys.argv[1:])

@@ -3,12 +3,14 @@
 import os
 import sys
 
+from tfr_cli.storage.terminal import is_terminal
+
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 
 
 def wants_color(descriptor: int, no_color: bool) -> bool:
     plain = no_color or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return not plain and os.isatty(descriptor)
+    return not plain and is_terminal(descriptor)
 
 
 def terminal_width(descriptor: int) -> int | None:

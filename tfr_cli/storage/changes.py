@@ -21,7 +21,7 @@ def check_unchanged(input: Input, descriptor: int, may_grow: bool = True) -> Non
         inode, changed = map(int, input.version.split())
         if (status.st_size, status.st_mtime_ns) == (input.size, changed):
             return
-        is_same_file = inode in (0, status.st_ino)  # A listing on Windows gives no inodes.
+        is_same_file = inode == status.st_ino
         has_grown = may_grow and is_same_file and status.st_size > input.size
         if has_grown and (named_as_data(input.path) or _ends_a_line(descriptor, input.size)):
             return  # Those formats notice a cut record themselves, and text does not.

@@ -43,6 +43,8 @@ class Request(NamedTuple):
 
 class BeamRunner:
     def __init__(self, name: str, beam_options: Sequence[str]) -> None:
+        if os.name == "nt":  # The driver is ended through its process group.
+            raise UsageError("--runner does not work on Windows", "Leave it out, or use WSL.")
         if not find_spec("apache_beam"):
             raise UsageError(
                 "--runner needs Apache Beam, which is not installed",

@@ -11,7 +11,7 @@ from typing import Any
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.engine.presence import missing_shards
 from tfr_cli.errors import Place, Problem
-from tfr_cli.storage.paths import base_name, folder_of
+from tfr_cli.storage.paths import base_name, folder_of, plain
 
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 
@@ -48,7 +48,7 @@ def tfds_problems(
 
 def _is_within(folder: str, spec: str) -> bool:
     if "://" not in spec:
-        folder, spec = os.path.abspath(folder) + "/", os.path.abspath(spec)
+        folder, spec = plain(os.path.abspath(folder)) + "/", plain(os.path.abspath(spec))
     return folder.startswith(spec.rstrip("/") + "/")
 
 

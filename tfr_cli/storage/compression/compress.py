@@ -8,6 +8,7 @@ a file cut between two of them looks whole.
 from __future__ import annotations
 
 import os
+import sys
 from collections import deque
 from functools import cache
 from typing import TYPE_CHECKING
@@ -64,7 +65,8 @@ def pool(jobs: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(jobs, thread_name_prefix="tfr-compress")
 
 
-os.register_at_fork(after_in_child=pool.cache_clear)  # A child has none of the threads.
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=pool.cache_clear)  # A child has none of the threads.
 
 
 class _Compressing:

@@ -7,6 +7,8 @@ from tfr_cli.storage.base import Entry
 from tfr_cli.storage.changes import version_of
 from tfr_cli.storage.paths import failure, is_descriptor, is_url
 
+_INVALID_NAME = 123
+
 
 def describe(path: str, purpose: str = "read") -> Entry | None:
     """What is at `path`: None if nothing is, and StorageError if there is no telling."""
@@ -19,6 +21,8 @@ def describe(path: str, purpose: str = "read") -> Entry | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return Entry("broken") if os.path.islink(path) else None
     except OSError as error:
+        if _is_impossible_name(error):
+            return None
         raise failure(error, purpose, path) from error
     return Entry("pipe") if entry.kind == "file" and is_descriptor(path) else entry
 
@@ -35,12 +39,20 @@ def list_folder(folder: str) -> dict[str, Entry]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
+        if _is_impossible_name(error):
+            return {}
         raise failure(error, "list", folder or ".") from error
+
+
+def _is_impossible_name(error: OSError) -> bool:
+    """Windows does not call a name with * or ? absent, but invalid."""
+    return getattr(error, "winerror", None) == _INVALID_NAME
 
 
 def _listed(child: os.DirEntry[str]) -> Entry | None:
     try:
-        return _entry(child.stat(), child.is_symlink())
+        # On Windows, `child.stat()` has no inode, and the size and time may be out of date.
+        return _entry(os.stat(child.path), child.is_symlink())
     except FileNotFoundError:
         return Entry("broken") if child.is_symlink() else None
     except OSError:

@@ -52,7 +52,12 @@ def _is_in_staging(spec: str) -> bool:
     folder = folder_of(spec)
     if not any(map(names.is_staging, folder.split("/"))):
         return False
-    return is_url(spec) or any(map(names.is_staging, os.path.relpath(folder).split(os.sep)))
+    if is_url(spec):
+        return True
+    try:
+        return any(map(names.is_staging, os.path.relpath(folder).split(os.sep)))
+    except ValueError:  # It is on another Windows drive.
+        return True
 
 
 def note_skipped(notices: Notices, paths: list[str], reason: str) -> None:

@@ -30,7 +30,7 @@ def temporary_name(near: str, run: str = "") -> str:
 
 
 def resolved(path: str) -> str:
-    return os.path.realpath(path) if os.path.islink(path) else path
+    return plain(os.path.realpath(path)) if os.path.islink(path) else path
 
 
 def already_exists(path: str) -> UsageError:

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import stat
 import sys
 from contextlib import suppress
 from typing import Protocol
@@ -79,6 +80,9 @@ class _FileSink:
         with suppress(OSError):
             self._file.close()
 
+    def _is_pipe(self) -> bool:
+        return stat.S_ISFIFO(os.fstat(self._file.fileno()).st_mode)
+
     def _flush(self) -> None:
         held, self._held = self._held, bytearray()
         self._write(memoryview(held))
@@ -94,4 +98,6 @@ class _FileSink:
         except BrokenPipeError:
             raise
         except OSError as error:
+            if os.name == "nt" and error.errno == errno.EINVAL and self._is_pipe():
+                raise BrokenPipeError from error  # That is how Windows reports a closed pipe.
             raise failure(error, "write", self._shown) from error
