@@ -41,8 +41,8 @@ class Python(NamedTuple):
         command = [*self.command, "-P", *map(str, arguments)]
         return subprocess.Popen(command, env=os.environ | self.environment, **piped | streams)
 
-    def run(self, *arguments, stdin=b"", **streams):
-        process = self.start(*arguments, **streams)
+    def run(self, *arguments, stdin=b""):
+        process = self.start(*arguments)
         try:
             out, err = process.communicate(stdin, timeout=600)
         finally:

@@ -31,12 +31,10 @@ def arm(tmp_path_factory):
 @pytest.fixture(scope="module")
 def windows(tmp_path_factory):
     python = targets.install(targets.WINDOWS, tmp_path_factory.mktemp("windows"))
-    # Wine's services inherit the first program's streams, and would hold its pipes open.
-    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-    with python.start("-c", "input()", **quiet) as first:
-        assert python.run("-V", **quiet).code == 0
+    # Wine's services start with its first program and end with its last, so one stays open.
+    with python.start("-c", "print(flush=True); open(0).read()") as first:
+        assert first.stdout.readline(), first.stderr.read()
         yield python
-        first.communicate(b"\n")
 
 
 @pytest.mark.parametrize("mac", targets.MACS, ids=lambda mac: mac.name)
