@@ -8,7 +8,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
-.PHONY: demo test lint interop bench fuzz generate completions packaging
+.PHONY: demo test lint interop bench fuzz generate completions packaging platforms oldest
 
 $(VENV)/.installed: pyproject.toml setup.py $(CORE)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -71,6 +71,26 @@ fuzz: $(VENV)/.installed
 # Installs from a wheel, from an sdist with no compiler, and from a git URL.
 packaging: $(VENV)/.installed
 	$(BIN)/pytest -q tests/packaging
+
+PLATFORM_TOOLS := $(ENVS)/platforms/tools
+$(PLATFORM_TOOLS)/.installed: tests/platforms/requirements.txt
+	$(PYTHON) -m venv $(PLATFORM_TOOLS)
+	$(PLATFORM_TOOLS)/bin/python $(PIP) --requirement $<
+	touch $@
+
+# Compiles the core for macOS, ARM Linux and Windows, and runs tfr on the last two.
+platforms: $(VENV)/.installed $(PLATFORM_TOOLS)/.installed
+	ENVS=$(ENVS) $(BIN)/pytest -q tests/platforms $(PYTEST_ARGS)
+
+# The lowest declared version of each dependency, beside TensorFlow 2.15, which needs Python 3.11.
+OLDEST := $(PLATFORM_TOOLS)/bin/uv pip install --quiet --python $(ENVS)/oldest/bin/python
+oldest: $(PLATFORM_TOOLS)/.installed build/wheel/.built
+	$(PYTHON) -m venv --clear --without-pip $(ENVS)/oldest
+	$(OLDEST) --resolution lowest-direct -r tests/interop/oldest/requirements.txt \
+	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs
+	$(OLDEST) build/wheel/*.whl
+	$(ENVS)/oldest/bin/pytest -q tests/interop/oldest tests/decoders tests/storage/test_web.py tests/storage/test_buckets.py \
+	  --ignore tests/decoders/test_pickle.py  # It builds arrays that need NumPy 2.
 
 # The suite fails when these are out of date.
 generate completions: $(VENV)/.installed

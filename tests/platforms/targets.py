@@ -79,13 +79,16 @@ def _zig(system, *arguments):
     _run(*compiler, *arguments, ZIG_GLOBAL_CACHE_DIR=cache, ZIG_LOCAL_CACHE_DIR=cache)
 
 
+def conda_install(folder, *arguments):
+    _run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *arguments)
+
+
 def _python_headers(system):
     """Fetches that system's Python, the first time."""
     headers = system.python_home / ("include" if system is WINDOWS else "include/python3.11")
     if not (headers / "Python.h").exists():
-        where = ("-p", system.python_home, "--platform", system.name, "-c", "conda-forge")
         only_headers = ["--no-deps"] if system in MACS else []
-        _run("micromamba", "create", "-qy", *where, *only_headers, "python=3.11")
+        conda_install(system.python_home, "--platform", system.name, *only_headers, "python=3.11")
     return headers
 
 
@@ -119,6 +122,8 @@ def install(system, folder):
         qemu = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", "/usr/aarch64-linux-gnu"]
         return Python([*qemu, home / "bin/python3.11"], {"PYTHONPATH": ":".join(paths)})
     _zig(system, *link, folder / "tfr_cli/native/_core.pyd", home / "libs/python3.lib")
+    library = ("-x", "c", "tests/platforms/bcryptprimitives.c", "-ladvapi32")
+    _zig(system, "-shared", "-s", *library, "-o", home / "bcryptprimitives.dll")
     environment = {
         "PYTHONPATH": ";".join(f"Z:{path}" for path in paths),
         "WINEPREFIX": str(HOME / "wine"),

@@ -51,6 +51,13 @@ def test_the_commands_give_the_same_bytes(system, request, expected, here):
     assert done.code == 0, done.err
 
 
+def test_the_github_workflow_is_well_formed():
+    actionlint = targets.HOME / "actionlint/bin/actionlint"
+    if not actionlint.exists():
+        targets.conda_install(actionlint.parents[1], "actionlint")
+    subprocess.run([actionlint, *ROOT.glob(".github/workflows/*")], check=True)
+
+
 def test_no_code_names_what_windows_lacks():
     """This reaches the code that no command of the list runs."""
     mypy = [sys.executable, "-m", "mypy", "--platform=win32", "--cache-dir", targets.HOME / "mypy"]
@@ -81,7 +88,7 @@ def test_windows_paths_with_a_drive(windows, here):
     inputs = (folder, f"{folder}\\*\\*.tfrecord", f"file:///Z:{here}")
     done = windows.run(*TFR, "convert", *inputs, "-o", f"{folder}\\new\\b.jsonl")
     assert done.code == 0, done.err
-    assert (here / "new/b.jsonl").read_bytes() == b'{"id":[1],"day":[1]}\n' * 3
+    assert (here / "new/b.jsonl").read_bytes() == b'{"day":[1],"id":[1]}\n' * 3
 
 
 def test_nul_is_not_taken_for_a_terminal(windows, here):

@@ -16,6 +16,7 @@ from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import PRETTY, RAW, VIEW_NAMES, cat, check_view
 from tfr_cli.render.style import Style, encoded
 from tfr_cli.storage.base import STDIO
+from tfr_cli.storage.terminal import is_terminal
 
 
 @declare(
@@ -57,7 +58,7 @@ def _usual_form(output: str, with_source: bool, raw: str | None) -> str:
         return RAW
     if with_source:
         return PRINTED_FORMAT
-    on_screen = output == STDIO and os.isatty(1)
+    on_screen = output == STDIO and is_terminal(1)
     return claimed_format(output) or (PRETTY if on_screen else PRINTED_FORMAT)
 
 

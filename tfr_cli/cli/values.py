@@ -10,6 +10,7 @@ import click
 from tfr_cli.engine.quantities import parse_duration, parse_size
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.csv.dialect import one_character
+from tfr_cli.storage.paths import with_slashes
 
 
 def parse_delimiter(text: str) -> str:
@@ -36,6 +37,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 SIZE = Parsed("size", parse_size)
 DURATION = Parsed("duration", parse_duration)
-PATH = Parsed("path")  # click.Path would refuse URLs and globs, and word its own errors.
+# click.Path would refuse URLs and globs, and word its own errors.
+PATH = Parsed("path", with_slashes)
 COUNT = click.IntRange(min=0)
 POSITIVE = click.IntRange(min=1)

@@ -41,14 +41,15 @@ def scheme_of(url: str) -> str:
 
 
 def plain(path: str) -> str:
-    """One spelling of a local path: without file://, and on Windows with forward slashes.
+    """One spelling of a local path, so that one file does not pass for two."""
+    if os.name == "nt":
+        path = re.sub(r"^file:///(?=[A-Za-z]:)", "", path)
+    return with_slashes(path.removeprefix("file://"))
 
-    Everything else here splits paths at "/" alone, which Windows takes as well as its own sign.
-    """
-    local = path.removeprefix("file://")
-    if os.sep == "/" or is_url(local):
-        return local
-    return re.sub(r"^/(?=[A-Za-z]:)", "", local).replace(os.sep, "/")  # As in file:///C:/data.
+
+def with_slashes(path: str) -> str:
+    """Paths are split at "/" alone, which Windows takes as well as its own sign."""
+    return path if is_url(path) else path.replace(os.sep, "/")
 
 
 def is_descriptor(path: str) -> bool:
