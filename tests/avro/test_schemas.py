@@ -17,7 +17,13 @@ from tests.avro.kit import (
 )
 from tfr_cli.errors import DataError, UsageError
 from tfr_cli.formats.avro.names import legalised
-from tfr_cli.model.avro_schema.documents import expanded, load_avsc, same_schema, schema_difference
+from tfr_cli.model.avro_schema.documents import (
+    UNREAD_LOGICAL_TYPE,
+    expanded,
+    load_avsc,
+    same_schema,
+    schema_difference,
+)
 from tfr_cli.model.avro_schema.graph import ParsedSchema
 
 
@@ -61,7 +67,8 @@ def test_an_avsc_as_editors_save_it():
 def test_expanded():
     schema = record(a=enum("x"), b="E", c=["null", "R"], d=logical("date")) | {"namespace": "n"}
     full = enum("x", name="n.E")
-    assert expanded(schema) == record("n.R", a=full, b=full, c=["null", "n.R"], d="long")
+    invalid = {"type": "long", UNREAD_LOGICAL_TYPE: "date"}
+    assert expanded(schema) == record("n.R", a=full, b=full, c=["null", "n.R"], d=invalid)
 
 
 def test_comparing():

@@ -64,11 +64,11 @@ class ExampleMapper:
     """
 
     def __init__(
-        self, limits: Limits, schema: Schema = None, contract: Contract | None = None
+        self, limits: Limits, schema: Schema | None = None, contract: Contract | None = None
     ) -> None:
         self._limits, self._schema, self._contract = limits, schema, contract
         self._untyped = _declared(contract) if contract else Layout(schema)
-        self._typed: tuple[Schema, Layout] = (None, self._untyped)
+        self._typed: tuple[Schema | None, Layout] = (None, self._untyped)
 
     def map(self, batch: Batch) -> Iterator[Mapped | Problem]:
         """Raises DataError for payloads of a type that never has features."""
@@ -85,7 +85,7 @@ class ExampleMapper:
             else:
                 yield from self._flattened(item, layout)
 
-    def _layout_of(self, schema: Schema) -> Layout:
+    def _layout_of(self, schema: Schema | None) -> Layout:
         typed = self._typed
         if schema is not None and schema is not typed[0]:
             typed = self._typed = schema, Layout(table_type(schema, self._limits))
@@ -146,7 +146,7 @@ def _one_text(parse: Callable[[str], Row], limits: Limits) -> Callable[[str], Ro
     """Where one text is expected, a cell such as `[1, 2]` is that text, and not a list."""
 
     def one_text(cell: str) -> Row:
-        values = json_cell(cell, limits) if cell.startswith(('["', "[{")) else []
+        values: Any = json_cell(cell, limits) if cell.startswith(('["', "[{")) else []
         is_one = len(values) == 1 and isinstance(values[0], str | bytes)
         return values if is_one else parse(cell)
 

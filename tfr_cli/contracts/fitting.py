@@ -56,7 +56,7 @@ def cell_types(contract: Contract) -> dict[str, Schema]:
     return types
 
 
-def extended(contract: Contract, schema: Schema) -> Contract:
+def extended(contract: Contract, schema: Schema | None) -> Contract:
     """`contract` with a rule for each further feature that rows of `schema` have."""
     layout = Layout(schema)
     known = contract.features.keys() | contract.feature_lists.keys()

@@ -80,7 +80,7 @@ class Profile:
     `schema` types the rows of inputs that declare no type of their own.
     """
 
-    def __init__(self, limits: Limits, schema: Schema = None) -> None:
+    def __init__(self, limits: Limits, schema: Schema | None = None) -> None:
         self._limits, self._schema = limits, schema
         self.records = self.sequences = 0
         self.features: dict[str, FeatureProfile] = {}

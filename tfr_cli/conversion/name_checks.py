@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 from tfr_cli.conversion.columns.plan import ColumnChanges
-from tfr_cli.conversion.columns.steps import has_path, type_has_path
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
-from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row
+from tfr_cli.model.paths import row_paths, taken_out, type_paths, type_taken_out
+from tfr_cli.model.types import columns_of, is_sequence, is_sequence_row
 from tfr_cli.model.values import Row, Schema
 
 _NAMES_KEPT = 10_000  # For suggesting a near miss.
@@ -21,22 +21,8 @@ _ROWS_LISTED = 100
 def check_against(schema: Schema, columns: ColumnChanges) -> None:
     parts = list(columns_of(schema).values()) if is_sequence(schema) else [schema]
     for name in columns.input_names():
-        if not any(type_has_path(part, name) for part in parts):
-            raise columns.unknown(name, [path for part in parts for path in _type_paths(part)])
-
-
-def _type_paths(schema: Schema) -> Iterator[str]:
-    for branch in branches(schema):
-        inner = branch.get("items", branch) if isinstance(branch, dict) else branch
-        for name, child in columns_of(inner).items():
-            yield name
-            yield from (f"{name}/{path}" for path in _type_paths(child))
-
-
-def _row_paths(row: Row) -> Iterator[str]:
-    for name, value in row.items() if isinstance(row, dict) else ():
-        yield name
-        yield from (f"{name}/{path}" for path in _row_paths(value))
+        if not any(type_taken_out(part, name) for part in parts):
+            raise columns.unknown(name, [path for part in parts for path in type_paths(part)])
 
 
 class NameWatch:
@@ -54,10 +40,10 @@ class NameWatch:
         self._looked = True
         parts = [part for row in rows for part in (row.values() if is_sequence_row(row) else [row])]
         for name in list(self.missing):
-            if any(isinstance(part, dict) and has_path(part, name) for part in parts):
+            if any(isinstance(part, dict) and taken_out(part, name) for part in parts):
                 self.missing.pop(name, None)
         if len(self._known) < _NAMES_KEPT:
-            paths = (path for part in parts[:_ROWS_LISTED] for path in _row_paths(part))
+            paths = (path for part in parts[:_ROWS_LISTED] for path in row_paths(part))
             self._known.update(list(islice(paths, _NAMES_KEPT)))
 
     def search(self, dataset: Dataset, options: ReadOptions) -> None:

@@ -40,7 +40,7 @@ def source_type_of(dataset: Dataset, as_table: bool = False) -> SourceType:
     return source
 
 
-def inferred_type(dataset: Dataset, notices: Notices) -> Schema:
+def inferred_type(dataset: Dataset, notices: Notices) -> Schema | None:
     """Of the records that declare none, with no partitions' columns."""
     dataset.rewindable()
     found = dataset.summarise(partial(TableProfile, dataset.options.limits))
@@ -63,9 +63,10 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     elif isinstance(request.input_schema, AvroSchemaFile):
         read_schema = request.input_schema.schema
         schema = types.table_type(read_schema, survey.dataset.options.limits)
-        records = Staged(partitions.plan(schema, False) if partitions else schema)
+        schema = partitions.plan(schema, False) if partitions else schema
+        records = Staged(schema)
         if not survey.all_avro:  # An Avro reader resolves its rows itself.
-            records = records.then(Conform(records.schema, lenient=True), records.schema)
+            records = records.then(Conform(schema, lenient=True), schema)
     else:
         known = _declared_types(survey, request)
         if survey.any_cells:
@@ -144,7 +145,7 @@ def _declared_types(survey: Survey, request: Request) -> list[Schema]:
     if request.keeps_avro_schema:
         survey.require_one_schema()
     distinct: list[Schema] = []
-    for header in survey.headers:
+    for header in survey.headers[:1] if request.keeps_avro_schema else survey.headers:
         if header.schema not in distinct:
             distinct.append(header.schema)
     return [types.table_type(schema, survey.dataset.options.limits) for schema in distinct]

@@ -29,11 +29,11 @@ class Stage(Protocol):
 class Staged(NamedTuple):
     """The stages so far, and what is known of the records that come out of them."""
 
-    schema: Schema = None  # None: unknown.
+    schema: Schema | None = None  # None: unknown.
     stages: tuple[Stage, ...] = ()
     lengths: Mapping[str, ListLengths] = {}
 
-    def then(self, stage: Stage, schema: Schema) -> Staged:
+    def then(self, stage: Stage, schema: Schema | None) -> Staged:
         return self._replace(schema=schema, stages=(*self.stages, stage))
 
 

@@ -90,7 +90,7 @@ class TableProfile:
         if names > self._limits.features:
             raise self._limits.exceeded("features", "the number of distinct field names")
 
-    def schema(self) -> Schema:
+    def schema(self) -> Schema | None:
         """Of the records that are neither declared nor CSV. None if there were none."""
         for shape in (self.rows, self.feature_lists) if "example" in self.decoders else ():
             shape.fields = dict(sorted(shape.fields.items()))

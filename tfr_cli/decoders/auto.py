@@ -23,9 +23,7 @@ _SHORT = 64  # Random bytes longer than this all but never parse as a message.
 def judge(payload: bytes) -> str:
     """The name of the decoder for a payload that is not empty."""
     flags = example_wire.inspect_example(payload)
-    if not flags & _NOT_EXAMPLE and (
-        not flags & example_wire.PARTIAL_ENTRY or _has_real_names(payload)
-    ):
+    if not flags & _NOT_EXAMPLE:
         return "sequence-example" if flags & example_wire.SEQUENCE else "example"
     if looks_pickled(payload):
         return "bytes"
@@ -54,16 +52,6 @@ def looks_pickled(payload: bytes) -> bool:
     except ValueError:
         return False
     return stops == [len(payload) - 1]
-
-
-def _has_real_names(payload: bytes) -> bool:
-    """A list of Examples parses as one Example, whose names are the inner ones' features."""
-    for features in wire.split_fields(payload):
-        for entry in wire.split_fields(features.data):
-            names = [data for number, _, data in wire.split_fields(entry.data) if number == 1]
-            if len(names) > 1 or not all(map(is_text, names)):
-                return False
-    return True
 
 
 def _is_json(payload: bytes) -> bool:

@@ -23,7 +23,7 @@ class JsonDecoder:
         except ValueError as error:
             raise DataError(
                 f"the payload is not valid JSON: {error}",
-                "Try -d auto, or -d utf-8 to see the payload as text.",
+                "Try -d auto, or -d bytes to see the payload as it is.",
             ) from None
 
     def encode(self, row: Row, /) -> bytes:

@@ -21,7 +21,7 @@ class ReadOptions(NamedTuple):
     compression: str | None = None
     decoder: str = "auto"
     decoding: DecoderOptions = DecoderOptions()
-    schema: Schema = None  # The type to read rows as: Avro's reader's schema, or CSV's columns.
+    schema: Schema | None = None  # To read rows as: Avro's reader's schema, or CSV's columns.
     delimiter: str | None = None
     dialect: Dialect = Dialect()
     encoding: str = "utf-8"
@@ -66,7 +66,7 @@ class Reader(ABC):
 
     splittable: ClassVar[bool] = False  # Takes a Span, when `source.size` is known.
     # What the file declares, where its format has a place for it.
-    schema: Schema = None
+    schema: Schema | None = None
     codec: str | None = None
     metadata: dict[str, bytes] | None = None
     names: Sequence[str] = ()  # Of text cells, once the first batch has been asked for.
@@ -96,7 +96,7 @@ class WriteOptions(NamedTuple):
     codec: str | None = None  # For Avro and Parquet.
     encoder: str | None = None  # For TFRecord. None: payloads keep their type.
     decoding: DecoderOptions = DecoderOptions()
-    schema: Schema = None  # The rows' type. None only where records are copied or printed.
+    schema: Schema | None = None  # The rows' type. None only where records are copied or printed.
     metadata: dict[str, bytes] | None = None  # The input's file metadata, to carry over.
     style: JsonStyle = JsonStyle()
     delimiter: str | None = None

@@ -7,10 +7,10 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import accumulate
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tfr_cli.errors import Place, Problem
-from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.model.values import JsonStyle, Schema, json_line
 from tfr_cli.native.frames.records import gather
 from tfr_cli.storage.base import Buffer
 
@@ -73,7 +73,7 @@ class Batch(ABC):
     count: int
     size: int  # About how many bytes the records take in their file, before compression.
     places: Places
-    schema: Schema = None  # The records' type, if their file declares one.
+    schema: Schema | None = None  # The records' type, if their file declares one.
 
     @abstractmethod
     def take(self, rows: Sequence[int]) -> Self:
@@ -161,9 +161,11 @@ def map_batches(
 
 
 class RowBatch(Batch):
-    """Decoded records."""
+    """Decoded records, or what `map_rows` has made of each."""
 
-    def __init__(self, rows: list[Row], places: Places, size: int, schema: Schema = None) -> None:
+    def __init__(
+        self, rows: list[Any], places: Places, size: int, schema: Schema | None = None
+    ) -> None:
         self.rows, self.places, self.size, self.schema = rows, places, size, schema
         self.count = len(rows)
 

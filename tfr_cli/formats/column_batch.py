@@ -17,6 +17,8 @@ from tfr_cli.native.columns.kernels import take
 class ColumnBatch(Batch):
     """`table` is a record column whose type is `column_type(schema)`."""
 
+    schema: Schema
+
     def __init__(self, table: Column, places: Places, size: int, schema: Schema) -> None:
         self.table, self.places, self.size, self.schema = table, places, size, schema
         self.count = table.length

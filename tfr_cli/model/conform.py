@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from tfr_cli.errors import near_miss
 from tfr_cli.model import scalars
+from tfr_cli.model.branches import InBranch, in_branch_of
 from tfr_cli.model.features import check_kind
 from tfr_cli.model.leaves import is_own_form, leaf_fitter
 from tfr_cli.model.scalars import Changes, Convert, Misfit, changes_in_double, not_a
@@ -123,7 +124,11 @@ class _Compiler:
         return conform
 
     def _best_branch(self, choices: list[tuple[Any, Convert]], value: Row) -> _Attempt | Misfit:
-        """The branch that loses least, and then the one closest to the value's own type."""
+        """The one it came from; or the one that loses least, and is closest to its own type."""
+        if isinstance(value, InBranch) and (own := _namesake(choices, value.branch)):
+            attempt = self._attempt(own, value)
+            if not isinstance(attempt, Misfit) and not attempt.losses:
+                return attempt._replace(result=in_branch_of(value, attempt.result))
         attempts, in_a_field = [], None
         for _, convert in choices:
             attempt = self._attempt(convert, value)
@@ -167,7 +172,7 @@ class _Compiler:
         fit = leaf_fitter(schema, self._lenient)
         unquotes = self._lenient and kind in NUMBERS and "decimal" not in kind
 
-        def conform(value: Row) -> Row:
+        def conform(value: Row) -> Any:
             if self._unions_open and not is_own_form(value, kind):
                 self._coercion_cost += 1
             if unquotes:
@@ -239,6 +244,16 @@ class _Compiler:
             return list(map(convert, value))
 
         return conform
+
+
+def _namesake(choices: list[tuple[Any, Convert]], branch: str) -> Convert | None:
+    """The branch of this full name or, as in Avro's resolution, of its last part."""
+    by_name = {
+        schema if isinstance(schema, str) else schema.get("name", schema["type"]): convert
+        for schema, convert in choices
+    }
+    by_last_part = {name.rpartition(".")[2]: convert for name, convert in by_name.items()}
+    return by_name.get(branch) or by_last_part.get(branch.rpartition(".")[2])
 
 
 def _map(convert: Convert) -> Convert:

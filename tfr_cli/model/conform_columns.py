@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tfr_cli.model.column_types import column_type
 from tfr_cli.model.types import branches, is_sequence
 from tfr_cli.model.values import Schema
@@ -58,7 +60,7 @@ def _conformed(column: Column, type_: ColumnType, schema: Schema, absent: int) -
     return items and column._replace(type=type_, children=(items,))
 
 
-def _record(column: Column, type_: ColumnType, schema: Schema) -> Column | None:
+def _record(column: Column, type_: ColumnType, schema: dict[str, Any]) -> Column | None:
     given, absent, children = column.fields, column.null_count, []
     for field, field_type in zip(schema["fields"], type_.children, strict=True):
         child = given.pop(field["name"], None)

@@ -65,6 +65,7 @@ class Layout:
         self.children: dict[str, list[str]] = {}  # Of records.
         self.maps: set[str] = set()
         self.collisions: set[str] = set()
+        self.mixed: set[str] = set()  # Maps' values that may be text or numbers, key by key.
         self._owners: dict[tuple[str, bool], tuple[str, ...]] = {}
         if schema is None:
             return
@@ -105,7 +106,15 @@ class Layout:
                 leaves = self.feature_lists if depth > 1 else self.features
                 if self._owners.setdefault((key, depth > 1), path) != path:
                     self.collisions.add(key)
-                leaves[key] = _wider(leaves.get(key), _leaf_for(kind))
+                known, leaf = leaves.pop(key, None), _leaf_for(kind)
+                if (
+                    _ANY_KEY in path
+                    and known
+                    and (known.kind is BytesList) != (leaf.kind is BytesList)
+                ):
+                    self.mixed.add(key)
+                if key not in self.mixed:
+                    leaves[key] = _wider(known, leaf)
 
 
 def _leaf_for(kind: str) -> Leaf:
@@ -203,9 +212,9 @@ class Flattener:
             if value is None:
                 continue
             key = path + (_ANY_KEY if is_map else name)
-            nests = isinstance(value, list) and (key in layout.children or key in layout.maps)
-            is_leaf = key in layout.features or key in layout.feature_lists
-            if (nests and not is_leaf) or _holds_objects(value):
+            nests = key in layout.children or key in layout.maps
+            is_leaf = key in layout.features or key in layout.feature_lists or key in layout.mixed
+            if (nests and not is_leaf and isinstance(value, dict | list)) or _holds_objects(value):
                 yield from self._leaves(value, f"{prefix}{name}/", f"{key}/")
             else:
                 yield prefix + name, key, value

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import Any, TypeGuard
 
 from tfr_cli.limits import Limits
 from tfr_cli.model.avro_schema.documents import expanded
-from tfr_cli.model.avro_schema.graph import ORIGINAL_NAME, PRIMITIVES
+from tfr_cli.model.avro_schema.graph import ORIGINAL_NAME, PRIMITIVES, WIDE_INTEGER
 from tfr_cli.model.values import Row, Schema
 
 PAYLOAD = "tfr.payload"  # Marks a record whose one field is a TFRecord's payload.
 PAYLOAD_FIELD = "payload"
-WIDE_INTEGER = "tfr.integer"  # Marks a decimal that stands for integers past int64.
 INTEGERS = frozenset({"int", "long", "integer"})
 FRACTIONS = frozenset({"float", "double", "decimal", "big-decimal"})
 NUMBERS = INTEGERS | FRACTIONS
 SEQUENCE_PARTS = ("context", "feature_lists")
-_WIDER = [("int", "long"), ("int", "double"), ("float", "double"), ("string", "bytes")]
+DURATION_UNIT = "tfr.unit"  # Marks a long that counts one of UNITS, as Arrow's duration does.
+UNITS = ("s", "ms", "us", "ns")
+_WIDER = [
+    *[("int", "long"), ("int", "double"), ("float", "double"), ("string", "bytes")],
+    ("time-millis", "time-micros"),
+    *[
+        (f"{zone}timestamp-{coarse}", f"{zone}timestamp-{fine}")
+        for zone in ("", "local-")
+        for coarse, fine in combinations(("millis", "micros", "nanos"), 2)
+    ],
+]
 
 
 def kind_of(schema: Schema) -> str:
@@ -26,7 +36,9 @@ def kind_of(schema: Schema) -> str:
         return "union"
     if isinstance(schema, str):
         return schema if schema in PRIMITIVES else "recursive"
-    return "integer" if WIDE_INTEGER in schema else str(schema.get("logicalType", schema["type"]))
+    kind = str(schema.get("logicalType", schema["type"]))
+    is_whole = kind == "decimal" and WIDE_INTEGER in schema and not schema.get("scale")
+    return "integer" if is_whole else kind
 
 
 def is_moment(kind: str) -> bool:
@@ -77,18 +89,30 @@ def columns_of(schema: Schema) -> dict[str, Schema]:
 
 
 def with_columns(record: Any, columns: dict[str, Schema]) -> dict[str, Any]:
-    """`record` with these fields. One that is unchanged keeps its doc, default and aliases."""
+    """`record` with these fields. They keep their attributes, and a default while it applies."""
     old = {field["name"]: field for field in record["fields"]}
-    fields = [
-        old[name] if name in old and old[name]["type"] == type_ else _field(name, type_)
-        for name, type_ in columns.items()
-    ]
+    fields = [_with_type(old.get(name, {"name": name}), type_) for name, type_ in columns.items()]
     return {**record, "fields": fields}
 
 
-def _field(name: str, type_: Schema) -> dict[str, Any]:
+def _with_type(field: dict[str, Any], type_: Schema) -> dict[str, Any]:
+    if field.get("type") == type_:
+        return field
+    kept = {key: value for key, value in field.items() if key != "default"}
     starts_null = type_ == "null" or (isinstance(type_, list) and type_[:1] == ["null"])
-    return {"name": name, "type": type_, **({"default": None} if starts_null else {})}
+    return kept | {"type": type_} | ({"default": None} if starts_null else {})
+
+
+def unions_of_records(schema: Schema, path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Each place that may hold one of several records, and those."""
+    records = [branch for branch in branches(schema) if kind_of(branch) == "record"]
+    if len(records) > 1:
+        yield path, records
+    for branch in branches(schema):
+        if kind_of(branch) in ("array", "map"):
+            yield from unions_of_records(branch.get("items", branch.get("values")), path)
+        for name, child in columns_of(branch).items():
+            yield from unions_of_records(child, f"{path}/{name}" if path else name)
 
 
 def is_sequence_row(row: Row) -> TypeGuard[dict[str, Any]]:
@@ -141,6 +165,9 @@ def table_type(avro_schema: Schema, limits: Limits) -> Schema:
 
 def merged(schemas: Iterable[Schema]) -> Schema:
     """A type that holds every value of all these. Records merge by their fields' names."""
+    schemas = list(schemas)
+    if schemas and schemas.count(schemas[0]) == len(schemas):
+        return schemas[0]
     found: dict[str, Any] = {}
     nullable = False
     for schema in schemas:
@@ -168,6 +195,10 @@ def _merged_alike(one: dict[str, Any], other: dict[str, Any]) -> Schema:
             return {"type": "map", "values": merged([one["values"], other["values"]])}
         case "enum":
             return one | {"symbols": list(dict.fromkeys(one["symbols"] + other["symbols"]))}
+        case "long":
+            units = [side.get(DURATION_UNIT) for side in (one, other) if isinstance(side, dict)]
+            finest = next((unit for unit in reversed(UNITS) if unit in units), None)
+            return {"type": "long", DURATION_UNIT: finest} if finest else one
         case "fixed":
             return one if one["size"] == other["size"] else "bytes"
         case "decimal" | "integer":

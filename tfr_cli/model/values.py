@@ -9,11 +9,17 @@ from __future__ import annotations
 
 import math
 from binascii import b2a_base64
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-Row = Any
+if TYPE_CHECKING:
+    from datetime import date, time
+    from decimal import Decimal
+    from uuid import UUID
+
+Scalar: TypeAlias = "bool | int | float | str | bytes | Decimal | UUID | date | time"
+Row: TypeAlias = "Scalar | list[Any] | dict[str, Any] | None"
 # An Avro schema as parsed JSON. It is also the type model of tables, and then names are free.
-Schema = Any
+Schema: TypeAlias = str | list[Any] | dict[str, Any]
 
 
 class Int64List(list[int]):
@@ -62,7 +68,7 @@ def jsonable(value: Row, quote_ints: bool = False) -> Any:
         return str(value) if quote_ints else value
     if isinstance(value, float):
         if math.isfinite(value):
-            return value
+            return float(value)  # orjson takes no subclass.
         return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if isinstance(value, bytes):
         return _bytes_as_json(value)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from tfr_cli.conversion.shard_writer import compressing
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.selection.parts import look_up
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import DataError, Place, UsageError, near_miss
 from tfr_cli.model.blobs import blob_kind, is_text
+from tfr_cli.model.paths import row_paths, value_at
+from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import viewing
@@ -84,12 +85,12 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
         if times_named[place.path] > 1:
             seen[place] += 1
         holders = list(row.values()) if is_sequence_row(row) else [row]
-        blobs = list(_blobs([look_up(holder, feature) for holder in holders], feature, place))
+        blobs = list(_blobs([value_at(holder, feature) for holder in holders], feature, place))
         for number, data in enumerate(blobs):
             found = True
             yield Value(record, number if len(blobs) > 1 else None, data)
         if not found and len(names) < pipeline.dataset.options.limits.features:
-            names.update(name for holder in holders if isinstance(holder, dict) for name in holder)
+            names.update(path for holder in holders for path in row_paths(holder))
     if not found:
         meant = near_miss(feature, names)
         hint = f"Did you mean '{meant}'?" if meant else "See the features with `tfr schema`."
@@ -99,10 +100,8 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
 def _blobs(value: Row, feature: str, place: Place) -> Iterator[bytes]:
     if isinstance(value, list):
         yield from (blob for item in value for blob in _blobs(item, feature, place))
-    elif isinstance(value, dict) and list(value) == ["base64"]:
-        from base64 import b64decode
-
-        yield b64decode(value["base64"])
+    elif (data := base64_bytes(value)) is not None:
+        yield data
     elif isinstance(value, bytes | str):
         yield value if isinstance(value, bytes) else value.encode()
     elif value is not None:

@@ -104,7 +104,7 @@ def _has_fields(schema: Schema) -> bool:
     return not holds_payloads(schema) and not kinds.isdisjoint({"record", "map"})
 
 
-def _type_for_profile(dataset: Dataset) -> Schema:
+def _type_for_profile(dataset: Dataset) -> Schema | None:
     undeclared = [form for form in dataset.distinct_formats() if not form.declares_schema]
     if all(form.holds_payloads for form in undeclared):
         first = dataset.first_batch() if undeclared else None
@@ -129,7 +129,9 @@ def _avro_headers(dataset: Dataset) -> list[AvroHeader]:
     headers: dict[str, AvroHeader] = {}
     for reader in dataset.readers():
         if FORMATS[reader.source.format].uses_avro_schema:
-            header = AvroHeader(reader.schema, reader.codec or "null", reader.metadata or {}, [])
+            header = AvroHeader(
+                reader.schema or "null", reader.codec or "null", reader.metadata or {}, []
+            )
             key = repr((header.schema, header.codec, sorted(header.metadata.items())))
             headers.setdefault(key, header).paths.append(reader.source.input.path)
     return list(headers.values())
@@ -195,7 +197,7 @@ def _converted_type(dataset: Dataset) -> Schema:
         describe(dataset)  # For its errors and warnings.
     else:
         count(dataset)
-    return source_type_of(dataset, as_table=True).records.schema
+    return source_type_of(dataset, as_table=True).records.schema or "null"
 
 
 def _require_headers(dataset: Dataset) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import date, time
 from typing import Any
 
 from tfr_cli.conversion.columns.steps import Types
 from tfr_cli.model import scalars
+from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.features import KIND_NAMES, KINDS
 from tfr_cli.model.leaves import to_decimal
 from tfr_cli.model.moments import own_kind, stored
@@ -52,7 +54,11 @@ class Cast:
         return change
 
     def _caster(self, name: str, kind: str, changes: Changes) -> Convert:
-        unit = _moment_in(self._before.get(name, "null"))
+        kinds = list(_kinds_in(self._before.get(name, "null")))
+        holds_objects = "record" in kinds or "map" in kinds
+        # Text is a moment only in a column of nothing else.
+        leaves = {kind for kind in kinds if kind not in ("array", "map")}
+        unit = leaves.pop() if len(leaves) == 1 and all(map(is_moment, leaves)) else None
         # Numbers that an Example's writer will check and narrow need no work here.
         ready = {int, float} if kind == "float" and not self._narrows else set()
 
@@ -68,8 +74,8 @@ class Cast:
             if isinstance(value, list):
                 items = value if ready.issuperset(map(type, value)) else list(map(cast, value))
                 return KINDS[kind](items) if type(value) in KIND_NAMES else items
-            if isinstance(value, dict) and base64_bytes(value) is None:
-                return {key: cast(item) for key, item in value.items()}
+            if isinstance(value, dict) and (holds_objects or base64_bytes(value) is None):
+                return in_branch_of(value, {key: cast(item) for key, item in value.items()})
             return None if value is None else scalar(value)
 
         return cast
@@ -95,14 +101,12 @@ def _number(value: Row, unit: str | None) -> Row:
     return int(number) if text.lstrip("+-").isdigit() and len(text) < 400 else number
 
 
-def _moment_in(schema: Schema) -> str | None:
+def _kinds_in(schema: Schema) -> Iterator[str]:
+    """Of a type's branches, and of the items of its lists and maps."""
     for branch in branches(schema):
-        kind = kind_of(branch)
+        yield (kind := kind_of(branch))
         if kind in ("array", "map"):
-            return _moment_in(branch["items" if kind == "array" else "values"])
-        if is_moment(kind):
-            return kind
-    return None
+            yield from _kinds_in(branch["items" if kind == "array" else "values"])
 
 
 def _cast_type(schema: Schema, leaf: str) -> Schema:

@@ -11,6 +11,7 @@ from tfr_cli.conversion.columns.options import ColumnOptions
 from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Lift, Pack, Rename, Types
 from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import UsageError, near_miss
+from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.features import KINDS
 from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
 from tfr_cli.model.types import (
@@ -21,6 +22,7 @@ from tfr_cli.model.types import (
     is_sequence,
     is_sequence_row,
     kind_of,
+    merged,
     record_of,
     union,
     with_columns,
@@ -159,7 +161,7 @@ class ColumnStage:
     def changer(self, changes: Changes) -> Convert:
         parts = {name: _chained(steps, changes) for name, steps in self._parts.items()}
 
-        def change(row: Row) -> Row:
+        def change(row: Row) -> Any:
             if not isinstance(row, dict):
                 hint = "Column options work on objects. Choose a --decoder that gives them."
                 raise Misfit(f"is {shown(row)}, which has no columns", hint)
@@ -177,16 +179,26 @@ def _chained(steps: list[ColumnStep], changes: Changes) -> Convert:
         columns: Any = dict(row)
         for convert in converts:
             columns = convert(columns)
-        return Example(sorted(columns.items())) if isinstance(row, Example) else columns
+        if isinstance(row, Example):
+            return Example(sorted(columns.items()))
+        return in_branch_of(row, columns)
 
     return change
 
 
 def _planned(schema: Schema, steps: list[ColumnStep], name: str) -> Schema:
-    record = next((branch for branch in branches(schema) if kind_of(branch) == "record"), None)
+    records = [branch for branch in branches(schema) if kind_of(branch) == "record"]
+    if len(records) > 1:
+        planned = [_planned(record, steps, name) for record in records]
+        _planned(merged(records), steps, name)  # The steps must be ready for rows of any of them.
+        return union(planned, is_nullable(schema))
     columns: Types = columns_of(schema)
+    fields = {field["name"]: field for record in records for field in record["fields"]}
     for step in steps:
+        if isinstance(step, Rename):  # A field's doc and default go with it.
+            fields = {step.names.get(n, n): field for n, field in fields.items() if n in columns}
         columns = step.plan(columns)
-    if not record or (not columns and name != "Row"):
+    if not records or (not columns and name != "Row"):
         return record_of(columns, name) if columns else {"type": "map", "values": "bytes"}
+    record = records[0] | {"fields": [field | {"name": n} for n, field in fields.items()]}
     return union([with_columns(record, columns)], is_nullable(schema))

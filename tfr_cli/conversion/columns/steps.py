@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from tfr_cli.errors import UsageError
 from tfr_cli.model.features import KIND_NAMES
+from tfr_cli.model.paths import taken_out, type_taken_out
 from tfr_cli.model.scalars import Changes, Convert, Misfit
 from tfr_cli.model.types import (
     FRACTIONS,
@@ -13,12 +14,10 @@ from tfr_cli.model.types import (
     array_of,
     branches,
     columns_of,
-    is_nullable,
     kind_of,
     merged,
     optional,
     required,
-    union,
     with_columns,
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
@@ -35,10 +34,6 @@ class ColumnStep(Protocol):
         """A function from one row's columns, which it may change in place, to the new ones."""
 
 
-def _splits(path: str) -> list[tuple[str, str]]:
-    return [(path[:at], path[at + 1 :]) for at, letter in enumerate(path) if letter == "/"]
-
-
 class Lift:
     """Makes `parent/child` a column of its own, so that an option can name a nested field."""
 
@@ -48,71 +43,18 @@ class Lift:
     def plan(self, columns: Types) -> Types:
         record = {"type": "record", "fields": [{"name": n, "type": t} for n, t in columns.items()]}
         for path in self._paths:
-            if path not in columns and (found := _lifted_type(record, path)):
+            if path not in columns and (found := type_taken_out(record, path)):
                 record = with_columns(found[0], columns_of(found[0]) | {path: found[1]})
         return columns_of(record)
 
     def changer(self, changes: Changes) -> Convert:
         def change(columns: dict[str, Any]) -> Row:
             for path in self._paths:
-                if path not in columns and (found := _lifted(columns, path)):
+                if path not in columns and (found := taken_out(columns, path)):
                     columns = found[0] | {path: found[1]}
             return columns
 
         return change
-
-
-def _lifted_type(schema: Schema, path: str) -> tuple[Any, Schema] | None:
-    """The type without the field at `path`, and that field's type."""
-    for branch in branches(schema):
-        if found := _lifted_branch(branch, path):
-            rest = [found[0] if other is branch else other for other in branches(schema)]
-            nullable = is_nullable(schema)
-            return union(rest, nullable), optional(found[1]) if nullable else found[1]
-    return None
-
-
-def _lifted_branch(schema: Any, path: str) -> tuple[Any, Schema] | None:
-    if kind_of(schema) == "map":
-        return schema, optional(schema["values"])
-    if kind_of(schema) == "array":
-        found = _lifted_type(schema["items"], path)
-        return found and (array_of(found[0]), optional(array_of(found[1])))
-    columns = columns_of(schema)
-    if path in columns:
-        return with_columns(schema, {n: t for n, t in columns.items() if n != path}), columns[path]
-    for parent, child in _splits(path):
-        if parent in columns and (found := _lifted_type(columns[parent], child)):
-            return with_columns(schema, columns | {parent: found[0]}), found[1]
-    return None
-
-
-def _lifted(value: Row, path: str) -> tuple[Any, Row] | None:
-    """A copy of `value` without the field at `path`, and that field's value."""
-    if isinstance(value, list):
-        found = [_lifted(item, path) for item in value]
-        if value and not any(found):
-            return None
-        pairs = [pair or (item, None) for pair, item in zip(found, value, strict=True)]
-        return [rest for rest, _ in pairs], [lifted for _, lifted in pairs]
-    if not isinstance(value, dict):
-        return None
-    if path in value:
-        return {name: item for name, item in value.items() if name != path}, value[path]
-    for parent, child in _splits(path):
-        if type(value.get(parent)) not in KIND_NAMES and (
-            pair := _lifted(value.get(parent), child)
-        ):
-            return value | {parent: pair[0]}, pair[1]
-    return None
-
-
-def has_path(holder: Row, path: str) -> bool:
-    return _lifted(holder, path) is not None
-
-
-def type_has_path(schema: Schema, path: str) -> bool:
-    return _lifted_type(schema, path) is not None
 
 
 class Pack:
@@ -202,7 +144,7 @@ class Rename:
     _HINT = "Choose another name, or --drop the other column."
 
     def __init__(self, names: dict[str, str]) -> None:
-        self._names = names
+        self.names = names
 
     def plan(self, columns: Types) -> Types:
         try:
@@ -214,10 +156,10 @@ class Rename:
         return self._renamed
 
     def _renamed(self, columns: dict[str, Any]) -> dict[str, Any]:
-        renamed = {self._names.get(name, name): value for name, value in columns.items()}
+        renamed = {self.names.get(name, name): value for name, value in columns.items()}
         if len(renamed) < len(columns):
-            names = [self._names.get(name, name) for name in columns]
-            twice = next(name for name in self._names.values() if names.count(name) > 1)
+            names = [self.names.get(name, name) for name in columns]
+            twice = next(name for name in self.names.values() if names.count(name) > 1)
             raise Misfit("would name two columns after --rename", self._HINT, twice)
         return renamed
 

@@ -14,6 +14,8 @@ from typing import Any
 from tfr_cli.engine.selection.positions import PARTING, bounds_of
 from tfr_cli.errors import DataError, Problem, UsageError, near_miss
 from tfr_cli.formats.batch import Batch
+from tfr_cli.model.paths import row_paths, value_at
+from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row, as_text
 from tfr_cli.native.floats import shortest
@@ -75,31 +77,20 @@ class Parts:
 def _value(row: Row, name: str) -> Any:
     if is_sequence_row(row):
         row = row.get("context")
-    value = look_up(row, name)
+    value = value_at(row, name)
     if isinstance(value, list) and len(value) > 1:
         message = f"--by '{name}' has {len(value):,} values in this record"
         raise DataError(message, _SAME_PLACE, code="schema")
     if isinstance(value, list):
         value = value[0] if value else None
-    if isinstance(value, dict) and list(value) == ["base64"]:
-        from base64 import b64decode
-
-        return b64decode(value["base64"])
+    if (data := base64_bytes(value)) is not None:
+        return data
     if value is None or isinstance(value, dict | list):
-        meant = near_miss(name, row) if isinstance(row, dict) and name not in row else None
+        known = set(row_paths(row))
+        meant = None if name in known else near_miss(name, known)
         hint = f"Did you mean '{meant}'?" if meant else _SAME_PLACE
         raise DataError(f"the record has no value for --by '{name}'", hint, code="schema")
     return value
-
-
-def look_up(row: Row, name: str) -> Any:
-    """A field of a nested record is named `parent/child`, as it is in an Example."""
-    if not isinstance(row, dict):
-        return None
-    if name in row:
-        return row[name]
-    parent, slash, child = name.partition("/")
-    return look_up(row.get(parent), child) if slash else None
 
 
 def _canonical(value: Any) -> bytes:

@@ -12,7 +12,7 @@ from tfr_cli.errors import LimitError, Place, Problem
 from tfr_cli.formats.avro.program import compile_examples, compile_rows
 from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
 from tfr_cli.limits import Limits
-from tfr_cli.model.avro_schema.graph import ORIGINAL_NAME, ParsedSchema
+from tfr_cli.model.avro_schema.graph import ParsedSchema
 from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.native.avro.program import Feature, Program
 from tfr_cli.native.avro.rows import avro_examples, avro_json, avro_offsets, avro_rows
@@ -38,19 +38,22 @@ class CompiledSchema:
         self._narrowed: dict[tuple[str, ...], Schema] = {}
 
     @cached_property
-    def table_type(self) -> Schema:
-        """The rows' type as other formats know it. None if it is too large or its names clash."""
+    def table_type(self) -> Schema | None:
+        """The rows' type as other formats know it. None if it is too large."""
         from tfr_cli.model.types import table_type
 
-        fields = (field for record in self.parsed.types for field in record.fields)
-        if any(field.label != field.json.get(ORIGINAL_NAME, field.name) for field in fields):
-            return None
         try:
             return table_type(self.schema, self.limits)
         except (LimitError, RecursionError):
             return None
 
-    def table_type_with(self, names: tuple[str, ...]) -> Schema:
+    @cached_property
+    def naming_branches(self) -> Program | None:
+        from tfr_cli.formats.avro.branches import with_branch_names
+
+        return with_branch_names(self.parsed, self.program)
+
+    def table_type_with(self, names: tuple[str, ...]) -> Schema | None:
         """`table_type` with no other fields than these. Equal names give the same object."""
         whole = self.table_type
         if not isinstance(whole, dict) or "fields" not in whole:
@@ -69,6 +72,8 @@ class CompiledSchema:
 class AvroBatch(PackedBatch):
     """Rows that are known to be sound: the reader checks each block before it lets one go."""
 
+    schema: Schema
+
     def __init__(
         self,
         compiled: CompiledSchema,
@@ -84,9 +89,10 @@ class AvroBatch(PackedBatch):
         return array("Q", avro_offsets(self.compiled.program, self.data, self.count))
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
-        from tfr_cli.native.avro.logical import logical_value
+        from tfr_cli.formats.avro.branches import value_in_branch
 
-        rows = avro_rows(self.compiled.program, self.data, self.count, exact, logical_value)
+        program = (not exact and self.compiled.naming_branches) or self.compiled.program
+        rows = avro_rows(program, self.data, self.count, exact, value_in_branch)
         yield RowBatch(rows, self.places, self.size, self.schema)
 
     def check(self) -> Iterator[Problem]:
@@ -101,17 +107,15 @@ class AvroBatch(PackedBatch):
             return None
         compiled = self.compiled
         own = compiled.table_type_with(wanted.names) if ignore_others else compiled.table_type
-        type_ = column_type(own)
-        if not (table := type_ and avro_to_columns(compiled.program, self.data, self.count, type_)):
+        if not own or not (type_ := column_type(own)):
+            return None
+        if not (table := avro_to_columns(compiled.program, self.data, self.count, type_)):
             return None
         return ColumnBatch(table, self.places, self.size, own).columns(schema, ignore_others)
 
     def as_columns(self) -> ColumnBatch | None:
-        from tfr_cli.model.types import WIDE_INTEGER
-
-        if any(WIDE_INTEGER in type_.json for type_ in self.compiled.parsed.types):
-            return None  # Its rows hold decimals, where columns would hold integers.
-        return self.columns(self.compiled.table_type)
+        schema = self.compiled.table_type
+        return self.columns(schema) if schema else None
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         program = self.compiled.program

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from tfr_cli.model.avro_schema.documents import UNREAD_LOGICAL_TYPE
 from tfr_cli.model.avro_schema.graph import NAMED, ORIGINAL_NAME, PRIMITIVES, full_name, is_legal
 from tfr_cli.model.values import Schema
 
@@ -38,6 +39,7 @@ class _Renamer:
     def __init__(self) -> None:
         self._renamed: dict[str, str] = {}  # Full names, old to new.
         self._defined = set(PRIMITIVES)
+        self._definitions: dict[str, dict[str, Any]] = {}  # By their old names.
 
     def visit(self, schema: Schema, old_space: str, new_space: str) -> Schema:
         """The two namespaces are the enclosing one, before and after renaming."""
@@ -47,6 +49,7 @@ class _Renamer:
             old = f"{old_space}.{schema}" if f"{old_space}.{schema}" in self._renamed else schema
             new = self._renamed.get(old, old)
             return schema if new == old or schema in PRIMITIVES else new
+        schema = {"logicalType" if k == UNREAD_LOGICAL_TYPE else k: v for k, v in schema.items()}
         kind = schema["type"]
         if kind in (*NAMED, "error"):
             return self._definition(schema, old_space, new_space)
@@ -55,6 +58,10 @@ class _Renamer:
 
     def _definition(self, schema: dict[str, Any], old_space: str, new_space: str) -> Schema:
         old = full_name(schema, old_space)
+        # A type that is used twice is defined once, if its name can be said from here.
+        if self._definitions.get(old) == schema and ("." in self._renamed[old] or not new_space):
+            return self._renamed[old]
+        self._definitions[old] = schema
         new = wanted = ".".join(map(_legal, old.split(".")))
         while new in self._defined:
             new = f"{wanted}_{len(self._defined)}" if new == wanted else f"{new}_"

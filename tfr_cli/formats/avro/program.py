@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfr_cli.limits import Limits
-from tfr_cli.model.avro_schema.graph import ParsedSchema, Type
+from tfr_cli.model.avro_schema.graph import WIDE_INTEGER, ParsedSchema, Type
 from tfr_cli.native.avro import program as avro
 from tfr_cli.native.avro.program import Feature, Node, Program
 
@@ -29,9 +29,12 @@ _HUGE = 2**62  # Stands for anything larger, which the core's integers could not
 
 def node_of(type_: Type, children: tuple[int, ...] = (), zero_width: int = 0) -> Node:
     logical, _, unit = type_.logical.rpartition("-")
+    meaning = _LOGICAL[logical if unit in _DIGITS else type_.logical]
+    if meaning == avro.DECIMAL and WIDE_INTEGER in type_.json and not type_.scale:
+        meaning = avro.WIDE_INTEGER
     return Node(
         op=avro.KINDS.index(type_.kind),
-        logical=_LOGICAL[logical if unit in _DIGITS else type_.logical],
+        logical=meaning,
         size=type_.size or len(type_.symbols),
         scale=_DIGITS.get(unit, type_.scale),
         zero_width_values=zero_width,

@@ -30,8 +30,9 @@ class RowWriter(Writer):
         super().__init__(options)
         assert options.schema is not None
         # A file's own schema is copied as it is, so that other readers see the names they saw.
-        is_copy = isinstance(options.schema, FileSchema)
-        schema = options.schema if is_copy else legalised(options.schema)
+        self._schema = schema = options.schema or "null"
+        if not isinstance(schema, FileSchema):
+            schema = legalised(schema)
         self.compiled = CompiledSchema(schema, options.decoding.limits)
         types = self.compiled.parsed.types
         self._defaults = tuple(tuple(map(when_absent, type_.fields)) for type_ in types)
@@ -39,7 +40,7 @@ class RowWriter(Writer):
     def encode(self, batch: Batch) -> Iterator[Item]:
         from tfr_cli.model.avro_schema.documents import same_schema
 
-        if isinstance(batch, AvroBatch) and same_schema(batch.schema, self.options.schema):
+        if isinstance(batch, AvroBatch) and same_schema(batch.schema, self._schema):
             yield batch
         elif encoded := self._encode_columns(batch):
             yield encoded
@@ -51,7 +52,7 @@ class RowWriter(Writer):
         from tfr_cli.native.avro.columns import avro_from_columns
 
         compiled = self.compiled
-        columns = batch.columns(compiled.table_type)
+        columns = batch.columns(compiled.table_type) if compiled.table_type else None
         if not (encoded := columns and avro_from_columns(compiled.program, columns.table)):
             return None
         return AvroBatch(compiled, encoded[0], batch.count, batch.places, array("Q", encoded[1]))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from itertools import accumulate
-from typing import Self
+from typing import Any, Self
 
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions
@@ -164,7 +164,7 @@ class CsvBatch(Batch):
         rows = [dict(zip(self.names, row)) for row in zip(*columns, strict=True)]  # noqa: B905
         return iter([RowBatch(rows, self.places, self.size), *self._losses(parsers, columns)])
 
-    def _losses(self, parsers: list[Parse], columns: list[list[Row]]) -> Iterator[Problem]:
+    def _losses(self, parsers: list[Parse], columns: list[list[Any]]) -> Iterator[Problem]:
         for at, (name, parse) in enumerate(zip(self.names, parsers, strict=True)):
             if parse not in (_float, _float_with_comma):
                 continue
@@ -200,7 +200,7 @@ class CsvBatch(Batch):
                 row[name] = None
         return row
 
-    def parser(self, schema: Schema) -> Parse:
+    def parser(self, schema: Schema | None) -> Parse:
         choices = branches(schema or "null")
         if len(choices) != 1:
             return _by_its_looks

@@ -73,7 +73,7 @@ def _leaves(
 ) -> Iterator[FeatureColumn]:
     """`lists` lie around the column, outermost first. So many of them lie around a record too."""
     kind = column.type.kind
-    if kind == "record" and column.type.names != ("base64",):
+    if kind == "record":
         for name, field in zip(column.type.names, column.children, strict=True):
             yield from _leaves(field, (*path, name), lists, len(lists))
     elif kind == "array" and len(lists) < 2:

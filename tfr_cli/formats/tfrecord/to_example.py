@@ -15,7 +15,7 @@ from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.formats.tfrecord.from_columns import Framed, framed_examples
 from tfr_cli.model.features import Flattener, Layout
 from tfr_cli.model.scalars import Changes, Misfit, base64_bytes, to_bytes
-from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads, table_type
+from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads, kind_of, table_type
 from tfr_cli.model.values import (
     BytesList,
     Example,
@@ -46,6 +46,8 @@ def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch 
             yield from _encoded(item, options.encoder, options)
         elif holds_payloads(schema):
             yield from _encoded(item, "bytes", options)
+        elif schema and kind_of(schema) in ("record", "map"):
+            yield from _examples(item, schema, options)
         else:
             yield from _by_their_own_type(item, schema, options)
 
@@ -72,7 +74,7 @@ def _is_payload(row: Row) -> bool:
 
 
 def _by_their_own_type(
-    batch: RowBatch, schema: Schema, options: WriteOptions
+    batch: RowBatch, schema: Schema | None, options: WriteOptions
 ) -> Iterator[FrameBatch | Problem]:
     start = 0
     for is_payload, rows in groupby(batch.rows, _is_payload):
@@ -102,7 +104,7 @@ def _encoded(batch: RowBatch, name: str, options: WriteOptions) -> Iterator[Fram
 
 
 def _examples(
-    batch: RowBatch, schema: Schema, options: WriteOptions
+    batch: RowBatch, schema: Schema | None, options: WriteOptions
 ) -> Iterator[FrameBatch | Problem]:
     layout = Layout(schema)
     sequences = any(type(row) is SequenceExample for row in batch.rows)
@@ -123,7 +125,7 @@ def _as_asked(row: Example | SequenceExample, encoder: str | None) -> Row:
         for name in row["feature_lists"]:
             hint = "Use --encoder sequence-example, or leave it out with --drop."
             raise Misfit("is a list of lists, which an Example cannot hold", hint, name)
-        return row["context"]
+        return Example(row["context"])
     return row
 
 

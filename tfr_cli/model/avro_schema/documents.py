@@ -8,10 +8,21 @@ from typing import Any
 
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.model.avro_schema.defaults import invalid_defaults
-from tfr_cli.model.avro_schema.graph import NAMED, ParsedSchema, SchemaError, Type, below, where
+from tfr_cli.model.avro_schema.graph import (
+    NAMED,
+    ORIGINAL_NAME,
+    Field,
+    ParsedSchema,
+    SchemaError,
+    Type,
+    below,
+    where,
+)
 from tfr_cli.model.values import Schema
 
 _DIFFERENCES_SHOWN = 3
+# Holds a `logicalType` that is unknown or invalid, until the schema is written again.
+UNREAD_LOGICAL_TYPE = "\0logicalType"
 
 
 def load_avsc(text: bytes, path: str) -> Schema:
@@ -52,17 +63,26 @@ def _expand(type_: Type, done: dict[Type, Schema]) -> Schema:
     if type_.kind == "union":
         return [_expand(branch, done) for branch in type_.children]
     json = {**type_.json, "type": type_.kind}
-    if not type_.logical:
-        json.pop("logicalType", None)
+    if "logicalType" in json and not type_.logical:
+        json[UNREAD_LOGICAL_TYPE] = json.pop("logicalType")
     if type_.kind in NAMED:
         json.pop("namespace", None)
         json["name"] = done[type_] = type_.name
+        if type_.json.get("namespace") == "":  # Or it would take that of the type around it.
+            json["namespace"] = ""
     if type_.kind == "record":
-        json["fields"] = [{**f.json, "type": _expand(f.type, done)} for f in type_.fields]
+        json["fields"] = [_expand_field(field, done) for field in type_.fields]
     elif type_.children:
         json["items" if type_.kind == "array" else "values"] = _expand(type_.children[0], done)
     done[type_] = json if len(json) > 1 else type_.kind
     return done[type_]
+
+
+def _expand_field(field: Field, done: dict[Type, Schema]) -> dict[str, Any]:
+    json = field.json | {"type": _expand(field.type, done)}
+    if field.label == field.name:
+        json.pop(ORIGINAL_NAME, None)
+    return json
 
 
 def same_schema(first: Schema, second: Schema) -> bool:

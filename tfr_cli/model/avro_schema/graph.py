@@ -11,6 +11,7 @@ from tfr_cli.model.values import Schema
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
 NAMED = ("record", "enum", "fixed")
 ORIGINAL_NAME = "tfr.name"
+WIDE_INTEGER = "tfr.integer"  # Marks a decimal that stands for integers past int64.
 _STORAGE = {
     "decimal": ("bytes", "fixed"),
     "big-decimal": ("bytes",),

@@ -49,8 +49,8 @@ inline void require_alike(const Node& node, const columns::Type& type) {
       case Kind::kFixed: return plain(kFixed) && node.size == static_cast<uint64_t>(type.size);
       case Kind::kEnum: return plain(kEnum) && node.size == type.names.size();
       case Kind::kUuid: return node.logical == kUuid && (node.op == kString || node.size == 16);
-      case Kind::kDecimal:
-      case Kind::kInteger: return node.logical == kDecimal && node.scale == type.scale;
+      case Kind::kDecimal: return node.logical == kDecimal && node.scale == type.scale;
+      case Kind::kInteger: return node.logical == kWideInteger;
       case Kind::kDate: return moment(kDate);
       case Kind::kTime: return moment(kTime);
       case Kind::kTimestamp: return moment(kTimestamp);

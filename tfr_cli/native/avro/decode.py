@@ -51,10 +51,10 @@ def decoded_rows(
             schema["items" if node.op == avro.ARRAY else "values"] = schema_of(node.children[0])
         elif node.op == avro.ENUM:  # fastavro refuses symbols that are not legal names.
             schema = {"type": "int", "logicalType": "tfr", "finish": node.names.__getitem__}
-        elif node.logical:
-            schema |= {"logicalType": "tfr", "finish": partial(convert, node)}
         elif node.op == avro.FLOAT and not exact:
             schema |= {"logicalType": "tfr", "finish": shortest}
+        if node.logical:
+            schema |= {"logicalType": "tfr", "finish": partial(convert, node)}
         return schema
 
     if program.depth > _DEEPEST:

@@ -41,6 +41,11 @@ class Printer : public Visitor {
     if (node.op == kString) return quoted([&] { json::put_escaped(out, value); });
     if (node.logical == kUuid) return quoted([&] { put_uuid(out, value); });
     if (node.logical == kDuration) return quoted([&] { put_duration(out, value); });
+    if (node.logical == kWideInteger && value.size() <= kLongestDecimal) {
+      if (quote_ints_) return quoted([&] { put_decimal(out, value, 0); });
+      put_decimal(out, value, 0);
+      return out.put(',');
+    }
     Bytes number = value;
     int64_t scale = node.scale;
     if (node.logical == kDecimal ||

@@ -30,6 +30,8 @@ def logical_value(node: Node, stored: Any) -> Any:
         months, days, millis = struct.unpack("<3I", stored)
         fraction = f".{millis % 1000:03}" if millis % 1000 else ""
         return f"P{months}M{days}DT{millis // 1000}{fraction}S"
+    if node.logical == avro.WIDE_INTEGER:
+        return int.from_bytes(stored, signed=True) if len(stored) <= LONGEST_DECIMAL else stored
     parts = (stored, node.scale) if node.logical == avro.DECIMAL else _big_decimal(stored)
     if not parts or len(parts[0]) > LONGEST_DECIMAL:
         return stored

@@ -25,7 +25,7 @@ class Builder : public Visitor {
   void open(const Node& node) {
     open_.push_back(Ref(node.op == kArray ? PyList_New(0) : PyDict_New()));
   }
-  void close(const Node&) { add(pop(open_)); }
+  void close(const Node& node) { add(node, pop(open_)); }
   Ref rows() { return pop(open_); }
 
  private:

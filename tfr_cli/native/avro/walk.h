@@ -13,7 +13,8 @@ enum Op {
 };
 
 enum Logical {
-  kPlain, kDecimal, kBigDecimal, kUuid, kDuration, kDate, kTime, kTimestamp, kLocalTimestamp,
+  kPlain, kDecimal, kBigDecimal, kWideInteger, kUuid, kDuration, kBranch,
+  kDate, kTime, kTimestamp, kLocalTimestamp,
 };
 
 enum FaultCode {

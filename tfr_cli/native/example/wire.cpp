@@ -187,6 +187,8 @@ bool ExampleParser::parse_map(Bytes body, std::vector<Entry>& entries) {
       }
     }
     if (!has_key || !has_value) flags_ |= kPartialEntry;
+    // A list of Examples parses as one, with no values, whose names are the inner ones' entries.
+    if (!has_value && entry.name.find(tag(2, kDelimited)) != Bytes::npos) flags_ |= kForeign | kUnknownInner;
     entries.push_back(entry);
   }
   return true;

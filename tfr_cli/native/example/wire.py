@@ -14,7 +14,7 @@ from tfr_cli.native import Buffer, compiled
 
 MALFORMED = 1  # Not a protobuf message, or a name is not UTF-8. Stands alone.
 SEQUENCE = 2  # Has feature_lists.
-FOREIGN = 4  # Has fields, and none of them is an Example's or a SequenceExample's.
+FOREIGN = 4  # None of its fields is an Example's or a SequenceExample's, or it is a list of them.
 UNKNOWN_OUTER = 8  # Has an unknown field at the top.
 UNKNOWN_INNER = 16  # Has one further in.
 SPLIT_LIST = 32  # A list comes in several packed runs, or its kind is repeated.
@@ -91,6 +91,9 @@ class Parsed:
                     self.flags |= UNKNOWN_INNER
             if name is None or not values:
                 self.flags |= PARTIAL_ENTRY
+            if not values and name and chr(_SECOND) in name:
+                # A list of Examples parses as one, whose names are the inner ones' entries.
+                self.flags |= FOREIGN | UNKNOWN_INNER
             yield name or "", values
 
     def _features(self, body: bytes) -> None:

@@ -10,13 +10,14 @@ import math
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfr_cli.contracts.contract import Contract
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.errors import Notices, Problem, error_for
+from tfr_cli.errors import LimitError, Notices, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.branches import InBranch
 from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
 from tfr_cli.native.frames.framing import pack_frames
 from tfr_cli.storage.base import Buffer
@@ -31,10 +32,15 @@ class Form:
     """For one side. Every record becomes exactly one frame."""
 
     def __init__(
-        self, dataset: Dataset, as_examples: bool, schema: Schema, contract: Contract
+        self,
+        dataset: Dataset,
+        as_examples: bool,
+        schema: Schema | None,
+        contract: Contract,
+        names_branches: bool = False,
     ) -> None:
         self._decoding, self._as_examples = dataset.options.decoding, as_examples
-        self._schema, self._contract = schema, contract
+        self._schema, self._contract, self._names_branches = schema, contract, names_branches
 
     @cached_property
     def _mapper(self) -> ExampleMapper:
@@ -96,7 +102,7 @@ class Form:
             elif item.severity == "error":
                 raise error_for(item)
 
-    def _framed_rows(self, rows: list[Row], batch: RowBatch) -> Iterator[FrameBatch]:
+    def _framed_rows(self, rows: list[Any], batch: RowBatch) -> Iterator[FrameBatch]:
         start = 0
         for is_payload, group in groupby(rows, lambda row: isinstance(row, str | bytes)):
             run = list(group)
@@ -104,7 +110,10 @@ class Form:
             if is_payload:
                 yield self._opaque(pack_frames(list(map(_payload, run))), like)
             else:
-                lines = [json_line(_canonical(row), JsonStyle())[:-1] for row in run]
+                lines = [
+                    json_line(_canonical(row, self._names_branches), JsonStyle())[:-1]
+                    for row in run
+                ]
                 yield FrameBatch.of(lines, like.places, "json", self._decoding)
 
 
@@ -112,12 +121,16 @@ def _payload(row: str | bytes) -> bytes:
     return row.encode(errors="surrogatepass") if isinstance(row, str) else row
 
 
-def _canonical(value: Row) -> Row:
+def _canonical(value: Row, names_branches: bool) -> Row:
     """Keys sorted, null as absent, 1.0 as 1, and bytes as the text that they may spell."""
     if isinstance(value, dict):
-        return {key: _canonical(value[key]) for key in sorted(value) if value[key] is not None}
+        keys = (key for key in sorted(value) if value[key] is not None)
+        members = {key: _canonical(value[key], names_branches) for key in keys}
+        if names_branches and isinstance(value, InBranch):
+            return {value.branch: members}  # As Avro's JSON has it.
+        return members
     if isinstance(value, list):
-        return [_canonical(item) for item in value]
+        return [_canonical(item, names_branches) for item in value]
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
         return int(value) if value or math.copysign(1, value) > 0 else value
     return bytes(value) if isinstance(value, bytes) else value
@@ -131,16 +144,27 @@ def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
         second.rewindable()
     starts = [side.first_batch() for side in sides]
     examples = [bool(batch and batch.as_example_frames()) for batch in starts]
+    # Which record of a union it is can be compared only where both sides tell.
+    names_branches = all(batch and _has_union_of_records(batch, first) for batch in starts)
 
     def form(own: int) -> Form:
         side, other, start = sides[own], sides[1 - own], starts[own]
         if not any(examples):
             schema = _csv_type(side, other, starts[1 - own]) if _has_cells(side) else None
-            return Form(side, False, schema, _ANYTHING)
+            return Form(side, False, schema, _ANYTHING, names_branches)
         untyped = start and start.schema is None and not examples[own]
         return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING)
 
     return form(0), form(1)
+
+
+def _has_union_of_records(batch: Batch, dataset: Dataset) -> bool:
+    from tfr_cli.model.types import table_type, unions_of_records
+
+    try:
+        return any(unions_of_records(table_type(batch.schema or "null", dataset.options.limits)))
+    except LimitError:  # A small schema can have too many paths to follow.
+        return False
 
 
 def _contract_of(dataset: Dataset) -> Contract:
@@ -154,7 +178,7 @@ def _has_cells(dataset: Dataset) -> bool:
     return any(form.holds_text_cells for form in dataset.distinct_formats())
 
 
-def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema:
+def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema | None:
     from tfr_cli.conversion.source_types import inferred_type
     from tfr_cli.model.types import table_type
 
