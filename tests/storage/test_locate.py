@@ -7,6 +7,7 @@ from tests.storage.streaming import find
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.locate import named_as_data, read_small, siblings, stat_input
+from tfr_cli.storage.find.shards import expand_shard_spec
 
 LEFTOVERS = [
     "_SUCCESS",
@@ -135,6 +136,7 @@ def test_shard_specs():
     assert "3-5, 7" in problem.message
     [problem] = find("t@8.gz")[1]
     assert (problem.code, problem.hint) == ("unreadable", "Did you mean t@9.gz?")
+    assert expand_shard_spec("http://user:secret@127.0.0.1") == []
     for spec in "t@0", "t@99999999999.gz", "t@" + "9" * 200:
         with pytest.raises(UsageError):
             find(spec)

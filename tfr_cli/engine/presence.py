@@ -34,7 +34,9 @@ def require_inputs(dataset: Dataset, allow_missing: bool) -> None:
 
 def mixed_formats(dataset: Dataset) -> list[Problem]:
     """Only files whose names differ in kind are opened for this, so most datasets pay nothing."""
-    samples = {claimed_format(input.path): input for input in dataset.inputs[::-1] if input.size}
+    unnumbered = str.maketrans("", "", "0123456789")
+    alike = {one.path.translate(unnumbered): one for one in dataset.inputs[::-1] if one.size}
+    samples = {claimed_format(input.path): input for input in alike.values()}
     if len(samples) < 2:
         return []
     found: dict[str, str] = {}

@@ -40,7 +40,7 @@ def expand_shard_spec(spec: str) -> list[str]:
     """The files that `name@N.ext` stands for; none if `spec` is not of that form."""
     address, query = split_query(spec)
     match = re.fullmatch(r"(?s)(.*)@([0-9]+)(\.[^/]*)?", address)
-    if not match:
+    if not match or folder_of(address).endswith("://"):  # As in http://user@10.0.0.1.
         return []
     prefix, digits, suffix = match.groups("")
     if len(digits) > 18 or not 1 <= (total := int(digits)) <= MOST_SHARDS:
