@@ -7,7 +7,7 @@ import pytest
 from tests.avro.kit import COMPRESS, Pipe, Read, block, header, long, record
 from tests.support import needs_core
 from tfr_cli.errors import Problem
-from tfr_cli.formats.avro.container import blocks, rows
+from tfr_cli.formats.avro.container import blocks, opener
 from tfr_cli.formats.base import Span
 
 pytestmark = needs_core
@@ -55,8 +55,8 @@ def test_a_row_cannot_borrow_from_the_next_block():
 
 
 def test_tiny_blocks_are_checked_many_at_a_time(monkeypatch):
-    calls, scan = [], rows.avro_scan_blocks
-    monkeypatch.setattr(rows, "avro_scan", None)
-    monkeypatch.setattr(rows, "avro_scan_blocks", lambda *args: calls.append(1) or scan(*args))
+    calls, scan = [], opener.avro_scan_blocks
+    monkeypatch.setattr(opener, "avro_scan", None)
+    monkeypatch.setattr(opener, "avro_scan_blocks", lambda *args: calls.append(1) or scan(*args))
     (batch,) = Read(file_of([1] * 5000)).batches
     assert (batch.count, len(calls)) == (5000, 13)

@@ -109,7 +109,8 @@ def _resolution(batch, file, changes):
     ours = read.rows(exact=True)
     text = json.dumps([batch.schema, schema])
     # fastavro takes a union's first match, does not narrow to float32, and mixes logical types.
-    if read.problems or "logicalType" in text or '"float"' in text:
+    promotes_text = '"bytes"' in text and '"string"' in text
+    if read.problems or promotes_text or "logicalType" in text or '"float"' in text:
         return
     try:
         theirs = list(fastavro.reader(io.BytesIO(file), schema))

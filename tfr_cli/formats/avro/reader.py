@@ -11,7 +11,7 @@ from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, FileSchema
 from tfr_cli.formats.avro.container.blocks import BlockReader, Blocks
 from tfr_cli.formats.avro.container.codecs import CODECS, READABLE, has_checksum
 from tfr_cli.formats.avro.container.header import HEADER_HINT, SYNC_BYTES, read_header
-from tfr_cli.formats.avro.container.rows import BlockOpener
+from tfr_cli.formats.avro.container.opener import BlockOpener
 from tfr_cli.formats.avro.container.window import AvroWindow
 from tfr_cli.formats.avro.gather import Gatherer
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span

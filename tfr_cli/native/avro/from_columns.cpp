@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "avro/columns.h"
+#include "avro/logical.h"
 
 namespace tfr::avro {
 namespace {
@@ -12,24 +13,27 @@ using columns::Int128;
 constexpr size_t kLongestNumber = 10;
 
 // How to write the values of one column.
-struct Step : Optional {
+struct WriteStep : Optional {
   Column column;  // Without its children.
   Kind kind;
-  std::vector<Step> children = {};
+  std::vector<WriteStep> children = {};
   std::unordered_map<Bytes, int64_t> symbols = {};
 };
 
 // Adds to `most` a bound on the bytes that the column takes, so that the loops check no room.
-Step plan(const Node& node, const Column& column, size_t& most) {
+WriteStep plan(const Node& node, const Column& column, size_t& most) {
   const columns::Type& type = *column.type;
-  Step step{optional_of(node), {&type, column.length, column.validity, column.offsets, column.values, {}}, type.kind};
+  const Column own{&type, column.length, column.validity, column.offsets, column.values, {}};
+  WriteStep step{optional_of(node), own, type.kind};
   const Node& value = *step.value;
   require_alike(value, type);
   if (type.nullable && step.null_tag < 0 && type.kind != Kind::kNull) throw Unusual();
   size_t each = 2 + kLongestNumber;
   if (type.storage == columns::Storage::kBytes) most += column.offset(column.length);
-  if (type.width == 16) each += std::max<size_t>(value.size, 16);
-  if (value.size > 1024 && type.width == 16) throw Unusual();
+  if (type.width == 16) {
+    if (value.size > kLongestDecimal) throw Unusual();
+    each += std::max<size_t>(value.size, 16);
+  }
   most += each * column.length;
   for (size_t i = 0; type.kind == Kind::kEnum && i < type.names.size(); ++i) step.symbols[type.names[i]] = i;
   if (type.kind == Kind::kArray) step.children.push_back(plan(*value.children[0], column.children[0], most));
@@ -73,7 +77,7 @@ inline char* put_bytes(char* at, Bytes value) {
   return at + value.size();
 }
 
-char* put_decimal(char* at, const Node& node, Int128 unscaled) {
+char* put_unscaled(char* at, const Node& node, Int128 unscaled) {
   const uint64_t halves[] = {swap_bytes(unscaled.high), swap_bytes(unscaled.low)};
   Bytes stored(reinterpret_cast<const char*>(halves), 16);
   const char sign = unscaled.high < 0 ? '\xff' : '\0';
@@ -83,7 +87,7 @@ char* put_decimal(char* at, const Node& node, Int128 unscaled) {
   return put_bytes(std::fill_n(at, node.size - stored.size(), sign), stored);
 }
 
-char* put_uuid(char* at, const Node& node, Bytes text) {
+char* put_uuid_text(char* at, const Node& node, Bytes text) {
   if (text.size() != 36) throw Unusual();
   if (node.op == kString) return put_bytes(put_long(at, 36), text);
   const auto digit = [&](size_t i) { return (text[i] & 15) + (text[i] > '9' ? 9 : 0); };
@@ -93,9 +97,9 @@ char* put_uuid(char* at, const Node& node, Bytes text) {
   return at;
 }
 
-char* put_other(char* at, const Step& step, size_t i);
+char* put_other(char* at, const WriteStep& step, size_t i);
 
-TFR_ALWAYS_INLINE inline char* put_value(char* at, const Step& step, size_t i) {
+TFR_ALWAYS_INLINE inline char* put_value(char* at, const WriteStep& step, size_t i) {
   const Column& column = step.column;
   if (step.is_union()) {
     const bool is_null = column.is_null(i);
@@ -118,13 +122,13 @@ TFR_ALWAYS_INLINE inline char* put_value(char* at, const Step& step, size_t i) {
   }
 }
 
-char* put_record(char* at, const Step& step, size_t i) {
-  for (const Step& field : step.children) at = put_value(at, field, i);
+char* put_record(char* at, const WriteStep& step, size_t i) {
+  for (const WriteStep& field : step.children) at = put_value(at, field, i);
   return at;
 }
 
-char* put_list(char* at, const Step& step, size_t start, size_t stop) {
-  const Step& item = step.children[0];
+char* put_list(char* at, const WriteStep& step, size_t start, size_t stop) {
+  const WriteStep& item = step.children[0];
   if (start < stop) at = put_long(at, stop - start);
   if (!item.is_union() && (item.kind == Kind::kFloat || item.kind == Kind::kDouble)) {
     const size_t width = item.column.type->width;
@@ -135,7 +139,7 @@ char* put_list(char* at, const Step& step, size_t start, size_t stop) {
   return put_long(at, 0);
 }
 
-TFR_NEVER_INLINE char* put_other(char* at, const Step& step, size_t i) {
+TFR_NEVER_INLINE char* put_other(char* at, const WriteStep& step, size_t i) {
   const Column& column = step.column;
   switch (step.kind) {
     case Kind::kNull: return at;
@@ -150,9 +154,9 @@ TFR_NEVER_INLINE char* put_other(char* at, const Step& step, size_t i) {
       if (symbol == step.symbols.end()) throw Unusual();
       return put_long(at, symbol->second);
     }
-    case Kind::kUuid: return put_uuid(at, *step.value, column.bytes(i));
+    case Kind::kUuid: return put_uuid_text(at, *step.value, column.bytes(i));
     case Kind::kDecimal:
-    case Kind::kInteger: return put_decimal(at, *step.value, column.at<Int128>(i));
+    case Kind::kInteger: return put_unscaled(at, *step.value, column.at<Int128>(i));
     default: return put_number(at, column.integer(i));
   }
 }
@@ -163,7 +167,7 @@ PyObject* avro_from_columns(PyObject* args) {
   const Program program(source);
   const columns::Input input(table);
   size_t most = 0;
-  const Step root = plan(program.root(), input.column, most);
+  const WriteStep root = plan(program.root(), input.column, most);
   // A bytearray can be cut to size without a copy.
   const Ref rows(PyByteArray_FromStringAndSize(nullptr, most));
   char* const start = PyByteArray_AsString(rows.get());

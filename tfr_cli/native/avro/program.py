@@ -1,6 +1,6 @@
 """The flat program that an Avro schema is compiled to, and what a walk can find wrong.
 
-The numbers here are repeated in `walk.h`.
+The numbers here are repeated in `walk.h` and `primitives.h`.
 """
 
 from typing import NamedTuple

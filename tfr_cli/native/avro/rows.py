@@ -135,7 +135,7 @@ def avro_examples(
 def avro_encode(program: Program, defaults: Defaults, rows: list[Any], /) -> list[bytes | None]:
     """Each row's encoding; None for one that needs the general encoder.
 
-    It takes records, arrays and optional values of primitives, each in its own Python type or a
-    list of one, in which nothing is rounded.
+    It takes records, arrays and optional values of primitives, each in its own Python type, in
+    which nothing is rounded.
     """
     return [None] * len(rows)

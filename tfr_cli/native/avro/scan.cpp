@@ -20,9 +20,9 @@ struct Piece {
 };
 
 // Checks blocks that lie end to end, and cuts their rows into pieces that cost about `most`.
-class Scan {
+class BlockScanner {
  public:
-  Scan(const Program& program, Bytes data, uint64_t most)
+  BlockScanner(const Program& program, Bytes data, uint64_t most)
       : program_(program), walker_(program, data, checker), most_(most) {}
 
   // Throws Fault, unless the next `count` rows end at `end`.
@@ -70,7 +70,7 @@ PyObject* avro_scan(PyObject* args) {
   unsigned long long count, most;
   parse_args(args, "O!y*KK", &PyTuple_Type, &source, &data.buffer, &count, &most);
   const Program program(source);
-  Scan scan(program, data.bytes(), most);
+  BlockScanner scan(program, data.bytes(), most);
   try {
     without_gil([&] { scan.block(count, data.bytes().size()); });
   } catch (const Fault& fault) {
@@ -86,7 +86,7 @@ PyObject* avro_scan_blocks(PyObject* args) {
   unsigned long long most;
   parse_args(args, "O!y*y*y*K", &PyTuple_Type, &source, &data.buffer, &records.buffer, &ends.buffer, &most);
   const Program program(source);
-  Scan scan(program, data.bytes(), most);
+  BlockScanner scan(program, data.bytes(), most);
   try {
     without_gil([&] {
       for (size_t i = 0; i < ends.count(); ++i) scan.block(records[i + 1] - records[i], ends[i]);

@@ -9,14 +9,14 @@ using columns::Builder;
 using columns::Int128;
 
 // How to read one value, and where it goes. Without `out`, it is passed over.
-struct Step : Optional {
+struct ReadStep : Optional {
   Builder* out = nullptr;
   Kind kind = Kind::kNull;
-  std::vector<Step> children = {};
+  std::vector<ReadStep> children = {};
 };
 
-Step plan(const Node& node, Builder& out) {
-  Step step{optional_of(node), &out, out.type.kind};
+ReadStep plan(const Node& node, Builder& out) {
+  ReadStep step{optional_of(node), &out, out.type.kind};
   const Node& value = *step.value;
   require_alike(value, out.type);
   if (step.kind == Kind::kArray) step.children.push_back(plan(*value.children[0], out.child()));
@@ -27,7 +27,7 @@ Step plan(const Node& node, Builder& out) {
     for (size_t i = 0; i < value.children.size(); ++i) {
       const bool is_wanted = found < wanted.size() && field_name(value, i) == wanted[found];
       const Node* field = value.children[i];
-      step.children.push_back(is_wanted ? plan(*field, out.child(found++)) : Step{{field}});
+      step.children.push_back(is_wanted ? plan(*field, out.child(found++)) : ReadStep{{field}});
     }
     if (found < wanted.size()) throw Unusual();
   }
@@ -69,18 +69,18 @@ uint64_t take_run(Bytes& in) {
 
 // The rows are sound, so this checks only that it stays inside them, and the columns' promises.
 // Its functions take the unread bytes and return what is left, which keeps those in registers.
-class Reader {
+class ColumnFiller {
  public:
-  explicit Reader(const Program& program) : skipper_(program, {}, nothing_) {}
+  explicit ColumnFiller(const Program& program) : skipper_(program, {}, nothing_) {}
 
-  Bytes record(const Step& step, Bytes in) {
-    for (const Step& field : step.children) value(field, in);
+  Bytes record(const ReadStep& step, Bytes in) {
+    for (const ReadStep& field : step.children) value(field, in);
     step.out->end_record();
     return in;
   }
 
  private:
-  TFR_ALWAYS_INLINE void value(const Step& step, Bytes& in) {
+  TFR_ALWAYS_INLINE void value(const ReadStep& step, Bytes& in) {
     Builder* const out = step.out;
     if (step.is_union() && take_long(in) * 2 == step.null_tag) return out->add_null();
     switch (step.kind) {
@@ -95,7 +95,7 @@ class Reader {
     }
   }
 
-  TFR_NEVER_INLINE Bytes other(const Step& step, Bytes in) {
+  TFR_NEVER_INLINE Bytes other(const ReadStep& step, Bytes in) {
     const Node& node = *step.value;
     if (!step.out) return skipper_.after(node, in);
     Builder& out = *step.out;
@@ -134,7 +134,7 @@ class Reader {
     out.add_bytes(text);
   }
 
-  Bytes array(const Step& item, Builder& out, Bytes in) {
+  Bytes array(const ReadStep& item, Builder& out, Bytes in) {
     const bool copies = !item.is_union() && (item.kind == Kind::kFloat || item.kind == Kind::kDouble);
     while (const uint64_t count = take_run(in)) {
       if (count > INT32_MAX) throw Unusual();
@@ -148,7 +148,7 @@ class Reader {
     return in;
   }
 
-  Bytes map(const Step& item, Builder& out, Bytes in) {
+  Bytes map(const ReadStep& item, Builder& out, Bytes in) {
     Builder& entries = out.child();
     const size_t first = keys_.size();
     while (const uint64_t count = take_run(in)) {
@@ -178,11 +178,11 @@ PyObject* avro_to_columns(PyObject* args) {
   const Program program(source);
   const columns::Type type(column_type);
   Builder table(type);
-  const Step root = plan(program.root(), table);
+  const ReadStep root = plan(program.root(), table);
   if (root.kind != Kind::kRecord || root.is_union()) throw Unusual();
   without_gil([&] {
     for (size_t i = 0; i < type.children.size(); ++i) table.child(i).values().room(count * type.children[i].width);
-    Reader reader(program);
+    ColumnFiller reader(program);
     Bytes in = data.bytes();
     for (uint64_t row = 0; row < count; ++row) in = reader.record(root, in);
   });

@@ -8,13 +8,18 @@ from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, Problem
 from tfr_cli.formats.avro.container.codecs import READABLE, has_checksum
+from tfr_cli.formats.avro.container.damage import (
+    BlockClaim,
+    bad_ending,
+    not_a_block,
+    only_marker_damaged,
+)
 from tfr_cli.formats.avro.container.header import MAGIC, SYNC_BYTES, Header, read_header
-from tfr_cli.formats.avro.container.rows import REPAIR_HINT, BlockOpener, Rows, block_of
+from tfr_cli.formats.avro.container.opener import REPAIR_HINT, BlockOpener, CheckedRows
 from tfr_cli.formats.avro.container.window import AvroWindow
 from tfr_cli.native.avro.rows import avro_blocks
 
 _LONGEST_PREFIX = 20  # A block's two numbers.
-_USUAL_PREFIX = 8
 _LARGE_BLOCK = 1 << 24
 _MOST_ROWS = 2**31  # A damaged block that claims more is not counted in record numbers.
 _ZEROS = bytes(SYNC_BYTES)
@@ -30,15 +35,7 @@ class BlockStarts(NamedTuple):
 
 class Blocks(NamedTuple):
     starts: BlockStarts
-    rows: Rows
-
-
-class Frame(NamedTuple):
-    """What a block claims: so many rows, stored from `start` to `end`, before a sync marker."""
-
-    rows: int
-    start: int
-    end: int
+    rows: CheckedRows
 
 
 class BlockReader:
@@ -58,7 +55,7 @@ class BlockReader:
         self.finished = False
         self._window, self._path, self._opener = window, place.path, opener
         self._header = self._first_header = header
-        self._overruled: bytes | None = None  # The header's marker, while the blocks' is in use.
+        self._headers_marker: bytes | None = None  # Kept while the blocks' own is in use.
         self._same_schema, self._marker_at = same_schema, marker_at
         self._run_length = 1  # Starts again after damage, so that little work is done twice.
 
@@ -72,8 +69,8 @@ class BlockReader:
         """Whether the next block has yet to arrive."""
         if self._window.end < self.position + _LONGEST_PREFIX:
             return True
-        frame = self._frame(self.position)
-        return frame is None or self._window.end < frame.end + SYNC_BYTES
+        claim = self._claim_at(self.position)
+        return claim is None or self._window.end < claim.end + SYNC_BYTES
 
     def step(self, stop: int) -> Iterator[Blocks | Problem]:
         """Move on to a later boundary: at most to the first one from `stop` on."""
@@ -82,24 +79,25 @@ class BlockReader:
         if not window.reach(start + 1):
             self.finished = True
             if window.failure:
-                yield self._lose(window.failure, start)
+                yield self._give_up(window.failure, start)
         elif self._opener.too_compressed:
             self.finished = True
-            yield self._lose(self._opener.limits.exceeded("ratio", "the compression").problem, None)
+            error = self._opener.limits.exceeded("ratio", "the compression")
+            yield self._give_up(error.problem, None)
         elif run := self._sound_run(stop):
             yield run
-        elif (frame := self._frame(start)) is None and window.get(start, start + 4) == MAGIC:
-            yield self._join()
-        elif frame is None or not self._load(frame):
-            yield self._resynchronise(frame)
-        elif self._marker(frame) == self._header.sync:
-            rows = self._open(frame)
-            if isinstance(rows, Problem) and (inner := self._swallowed(frame)):
-                yield self._lose(_unframed(frame, zeros=False), inner)
+        elif (claim := self._claim_at(start)) is None and window.get(start, start + 4) == MAGIC:
+            yield self._second_file()
+        elif claim is None or not self._load(claim):
+            yield self._resynchronise(claim)
+        elif self._marker(claim) == self._header.sync:
+            rows = self._open(claim)
+            if isinstance(rows, Problem) and (inner := self._first_block_inside(claim)):
+                yield self._give_up(not_a_block(claim, zeros=False), inner)
             else:
-                yield self._take(frame, rows, frame.end + SYNC_BYTES)
+                yield self._take(claim, rows, claim.end + SYNC_BYTES)
         else:
-            yield from self._without_marker(frame)
+            yield from self._without_marker(claim)
 
     def _sound_run(self, stop: int) -> Blocks | None:
         """Many blocks at once, from among those that have arrived whole."""
@@ -121,57 +119,57 @@ class BlockReader:
         self.record, self.position = records[count], offsets[count]
         return Blocks(BlockStarts(records[:count], offsets[:count]), rows)
 
-    def _frame(self, at: int) -> Frame | None:
+    def _claim_at(self, at: int) -> BlockClaim | None:
         try:
             rows, at = self._window.long(at)
             size, at = self._window.long(at)
         except (EOFError, ValueError):
             return None
-        return Frame(rows, at, at + size) if rows >= 0 and size >= 0 else None
+        return BlockClaim(rows, at, at + size) if rows >= 0 and size >= 0 else None
 
-    def _load(self, frame: Frame) -> bool:
+    def _load(self, claim: BlockClaim) -> bool:
         """Bring in a block's data, unless its size is past the limit or plainly damaged."""
-        size = frame.end - frame.start
+        size = claim.end - claim.start
         if size > self._opener.limits.block:
             return False
         if size > _LARGE_BLOCK and self._marker_at:
-            marker = self._marker_at(frame.end)
-            if marker != self._header.sync and not _hit_only(marker, self._header.sync):
+            marker = self._marker_at(claim.end)
+            if marker != self._header.sync and not only_marker_damaged(marker, self._header.sync):
                 return False
-        return self._window.reach(frame.end)
+        return self._window.reach(claim.end)
 
-    def _marker(self, frame: Frame) -> bytes:
-        return bytes(self._window.get(frame.end, frame.end + SYNC_BYTES))
+    def _marker(self, claim: BlockClaim) -> bytes:
+        return bytes(self._window.get(claim.end, claim.end + SYNC_BYTES))
 
-    def _open(self, frame: Frame) -> Rows | Problem:
-        stored = self._window.get(frame.start, frame.end)
-        return self._opener.open(self._header.codec, stored, frame.rows)
+    def _open(self, claim: BlockClaim) -> CheckedRows | Problem:
+        stored = self._window.get(claim.start, claim.end)
+        return self._opener.open(self._header.codec, stored, claim.rows)
 
-    def _swallowed(self, frame: Frame) -> int | None:
-        """Where whole blocks start inside `frame`, if a wrong size has landed on their marker.
+    def _first_block_inside(self, claim: BlockClaim) -> int | None:
+        """Where whole blocks start inside `claim`, if a wrong size has landed on their marker.
 
         The blocks of a file nested in a value do not lead up to that marker.
         """
-        find, sync, end = self._window.find, self._header.sync, frame.end + SYNC_BYTES
+        find, sync, end = self._window.find, self._header.sync, claim.end + SYNC_BYTES
         first = found = find(sync, self.position, end)
-        while found is not None and found < frame.end:
-            inner = self._frame(found + SYNC_BYTES)
+        while found is not None and found < claim.end:
+            inner = self._claim_at(found + SYNC_BYTES)
             found = find(sync, found + SYNC_BYTES, end)
             if inner is None or inner.end != found:
                 return None
-        return None if first is None or first == frame.end else first + SYNC_BYTES
+        return None if first is None or first == claim.end else first + SYNC_BYTES
 
-    def _take(self, frame: Frame, rows: Rows | Problem, end: int) -> Blocks | Problem:
+    def _take(self, claim: BlockClaim, rows: CheckedRows | Problem, end: int) -> Blocks | Problem:
         place = Place(self._path, self.record, self.position)
         self.position = end
         self._window.drop(end)  # A huge block is not held twice while its rows are used.
         if isinstance(rows, Problem):
-            self.record += frame.rows if frame.rows < _MOST_ROWS else 0
+            self.record += claim.rows if claim.rows < _MOST_ROWS else 0
             return rows._replace(place=place, end=end)
-        self.record += frame.rows
-        return Blocks(BlockStarts([self.record - frame.rows], [place.offset or 0]), rows)
+        self.record += claim.rows
+        return Blocks(BlockStarts([self.record - claim.rows], [place.offset or 0]), rows)
 
-    def _lose(self, problem: Problem, end: int | None) -> Problem:
+    def _give_up(self, problem: Problem, end: int | None) -> Problem:
         """Give up the bytes as far as `end`, or all that are left."""
         while end is None:
             self._window.drop(self._window.end)
@@ -179,71 +177,73 @@ class BlockReader:
         place, self.position = Place(self._path, self.record, self.position), end
         return problem._replace(place=place, end=end)
 
-    def _without_marker(self, frame: Frame) -> Iterator[Blocks | Problem]:
+    def _without_marker(self, claim: BlockClaim) -> Iterator[Blocks | Problem]:
         """No sync marker follows the block: either it or the block is damaged."""
-        window, sync, marker = self._window, self._header.sync, self._marker(frame)
-        after = frame.end + len(marker)
-        if marker == self._overruled:  # The header was right after all.
-            self._header, self._overruled = self._header._replace(sync=marker), None
+        window, sync, marker = self._window, self._header.sync, self._marker(claim)
+        after = claim.end + len(marker)
+        if marker == self._headers_marker:  # The header was right after all.
+            self._header, self._headers_marker = self._header._replace(sync=marker), None
             return
-        if not frame.rows or window.find(sync, self.position, after) is not None:
-            yield self._resynchronise(frame)
+        if not claim.rows or window.find(sync, self.position, after) is not None:
+            yield self._resynchronise(claim)
             return
-        following = self._frame(after)
+        following = self._claim_at(after)
         next_marker = self._marker(following) if following and self._load(following) else b""
         if self.position == self._header.end and next_marker == marker and any(marker):
-            yield self._adopt(marker)
+            yield self._adopt_marker(marker)
             return
-        rows = self._open(frame)
-        start = window.get(frame.start, min(frame.start + 8, frame.end))
+        rows = self._open(claim)
+        start = window.get(claim.start, min(claim.start + 8, claim.end))
         checksummed = has_checksum(self._header.codec, start)
-        if isinstance(rows, Rows) and (checksummed or _hit_only(marker, sync)):
-            yield self._take(frame, rows, frame.end)
-            yield self._lose_marker(marker)
+        if isinstance(rows, CheckedRows) and (checksummed or only_marker_damaged(marker, sync)):
+            yield self._take(claim, rows, claim.end)
+            yield self._give_up_marker(marker)
             return
         # The next block can be had without its marker, if nothing suggests that bytes have moved.
-        unmoved = checksummed or isinstance(rows, Rows) or marker[-2:] == sync[-2:]
-        nearest = window.find(sync, frame.end, window.end)
+        unmoved = checksummed or isinstance(rows, CheckedRows) or marker[-2:] == sync[-2:]
+        nearest = window.find(sync, claim.end, window.end)
         if unmoved and following and next_marker == sync and nearest == following.end:
-            yield self._take(frame, _unframed(frame, marker == _ZEROS), after)
+            yield self._take(claim, not_a_block(claim, marker == _ZEROS), after)
         else:
-            yield self._resynchronise(frame)
+            yield self._resynchronise(claim)
 
-    def _adopt(self, marker: bytes) -> Problem:
+    def _adopt_marker(self, marker: bytes) -> Problem:
         """The first two blocks agree on a marker, so it is the header's copy that is wrong."""
-        self._header, self._overruled = self._header._replace(sync=marker), self._header.sync
+        self._header, self._headers_marker = self._header._replace(sync=marker), self._header.sync
         place = Place(self._path, self.record, self.position - SYNC_BYTES)
         message = "the header's sync marker is not the one that the blocks have"
         return Problem("avro-block", message, REPAIR_HINT, place, self.position)
 
-    def _lose_marker(self, marker: bytes) -> Problem:
+    def _give_up_marker(self, marker: bytes) -> Problem:
         window, end = self._window, self.position + len(marker)
         if len(marker) < SYNC_BYTES:
             self.finished = True
             message = "the file ends inside the sync marker of its last block"
-            return self._lose(window.failure or Problem("truncated", message, REPAIR_HINT), end)
+            return self._give_up(window.failure or Problem("truncated", message, REPAIR_HINT), end)
         window.reach(end + SYNC_BYTES)
         if (moved := window.find(self._header.sync, self.position, end + SYNC_BYTES)) is not None:
             end = moved + SYNC_BYTES
         message = "the sync marker after a block is damaged; the block itself is sound"
-        return self._lose(Problem("avro-block", message, REPAIR_HINT), end)
+        return self._give_up(Problem("avro-block", message, REPAIR_HINT), end)
 
-    def _resynchronise(self, frame: Frame | None) -> Problem:
+    def _resynchronise(self, claim: BlockClaim | None) -> Problem:
         """Give up all before the next sync marker."""
         window, start = self._window, self.position
         zeros = window.get(start, start + SYNC_BYTES) == _ZEROS
-        if frame and frame.end + SYNC_BYTES <= window.end:
-            zeros |= self._marker(frame) == _ZEROS
+        if claim and claim.end + SYNC_BYTES <= window.end:
+            zeros |= self._marker(claim) == _ZEROS
         end = window.skip_past(self._header.sync, start)
         if end is None:
             self.finished = True
-            return self._lose(window.failure or _tail(frame, start, window.end, zeros), window.end)
-        if frame and end == frame.end + SYNC_BYTES:
-            what = f"a block of {frame.end - frame.start:,} bytes"
-            return self._lose(self._opener.limits.exceeded("block", what).problem, end)
-        return self._lose(_unframed(frame, zeros), end)
+            return self._give_up(
+                window.failure or bad_ending(claim, start, window.end, zeros), window.end
+            )
+        if claim and end == claim.end + SYNC_BYTES:
+            what = f"a block of {claim.end - claim.start:,} bytes"
+            return self._give_up(self._opener.limits.exceeded("block", what).problem, end)
+        return self._give_up(not_a_block(claim, zeros), end)
 
-    def _join(self) -> Problem:
+    def _second_file(self) -> Problem:
         """Go on under a second file's header, or pass over that file if its rows differ."""
         window = self._window
         try:
@@ -251,47 +251,12 @@ class BlockReader:
         except DataError:
             return self._resynchronise(None)
         if header.codec in READABLE and self._same_schema(header.schema):
-            self._header, self._overruled = header, None
+            self._header, self._headers_marker = header, None
             hint = "Join Avro files with `tfr merge`. `tfr repair` keeps the rows of both."
-            return self._lose(Problem("avro-block", _JOINED, hint, topic="joined"), header.end)
+            return self._give_up(Problem("avro-block", _JOINED, hint, topic="joined"), header.end)
         hint = f"Cut the file at byte {self.position:,}, and read the two parts separately."
         message = f"{_JOINED}, and it has another schema or an unknown codec"
         end: int | None = header.end
         while end is not None and window.get(end, end + len(MAGIC)) != MAGIC:
             end = window.skip_past(header.sync, end)
-        return self._lose(Problem("avro-block", message, hint, topic="foreign"), end)
-
-
-def _hit_only(found: bytes, sync: bytes) -> bool:
-    """Whether the damage evidently begins within the marker, and so has spared the data."""
-    if found[:2] == sync[:2]:
-        return True
-    flipped = int.from_bytes(found) ^ int.from_bytes(sync)
-    return len(found) == SYNC_BYTES and flipped.bit_count() == 1 and found[0] != 0
-
-
-def _unframed(frame: Frame | None, zeros: bool) -> Problem:
-    if zeros:
-        message = "a zero-filled region lies where a block and its sync marker should be"
-    elif frame:
-        message = f"no sync marker follows what claims to be {block_of(frame.rows)}"
-    else:
-        message = "these bytes are not the start of a block"
-    return Problem("avro-block", message, REPAIR_HINT)
-
-
-def _tail(frame: Frame | None, start: int, end: int, zeros: bool) -> Problem:
-    """What is wrong with the last bytes of a file, which hold no sync marker."""
-    size = f"{end - start:,} stray byte{' follows' if end - start == 1 else 's follow'}"
-    if zeros:
-        return _unframed(frame, zeros)
-    if frame and frame.end + SYNC_BYTES > end:
-        missing = frame.end + SYNC_BYTES - end
-        message = f"the file ends inside {block_of(frame.rows)}: {missing:,} more bytes are due"
-        return Problem("truncated", message, REPAIR_HINT)
-    if frame:
-        return _unframed(frame, zeros)
-    if end - start < _USUAL_PREFIX:
-        message = f"{size} the last whole block, or the file was cut as the next one began"
-        return Problem("truncated", message, REPAIR_HINT)
-    return Problem("avro-block", f"{size} the last whole block", REPAIR_HINT)
+        return self._give_up(Problem("avro-block", message, hint, topic="foreign"), end)

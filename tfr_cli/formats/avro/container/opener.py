@@ -28,7 +28,7 @@ _FAULTS = {
 }
 
 
-class Rows(NamedTuple):
+class CheckedRows(NamedTuple):
     data: Buffer
     pieces: list[Piece]  # Where the data can be cut into batches.
 
@@ -42,7 +42,7 @@ class BlockOpener:
         self._allowance = limits.block
         self._decompressor = cache(lambda codec: READABLE[codec].decompressor())
 
-    def open(self, codec: str, stored: bytearray, count: int) -> Rows | Problem:
+    def open(self, codec: str, stored: bytearray, count: int) -> CheckedRows | Problem:
         """The block's rows, or a problem that has yet to be given its place."""
         try:
             data = self._decompress(codec, stored)
@@ -54,7 +54,7 @@ class BlockOpener:
         fault, row, pieces, out_of_range = avro_scan(self._program, data, count, self._piece_cost)
         if fault == avro.SOUND:
             self.out_of_range |= out_of_range
-            return Rows(data, pieces)
+            return CheckedRows(data, pieces)
         if fault == avro.TOO_DEEP:
             return self.limits.exceeded("depth", f"the nesting of the block's row {row}").problem
         if fault == avro.TOO_MANY:
@@ -66,7 +66,7 @@ class BlockOpener:
 
     def open_run(
         self, codec: str, stored: list[bytes], records: array[int]
-    ) -> tuple[Rows, int] | None:
+    ) -> tuple[CheckedRows, int] | None:
         """The rows of the first blocks, up to about a batch, and how many blocks those are.
 
         None if there is anything to report, which `open` then does for one block at a time.
@@ -90,7 +90,7 @@ class BlockOpener:
             return None
         self._allowance += sum(map(len, stored[: len(blocks)])) * self.limits.ratio - size
         self.out_of_range |= found[1]
-        return Rows(joined, found[0]), len(blocks)
+        return CheckedRows(joined, found[0]), len(blocks)
 
     def _decompress(self, codec: str, stored: bytearray) -> Buffer:
         size = 0

@@ -19,9 +19,7 @@ class Encoder {
       case kUnion: return put_optional(node, value, depth);
       case kRecord: return PyDict_Check(value) && put_record(node, value, depth);
       case kArray: return PyList_Check(value) && put_array(node, value, depth);
-      default:
-        if (PyList_Check(value) && PyList_Size(value) == 1) value = PyList_GetItem(value, 0);
-        return put_scalar(node.op, value);
+      default: return put_scalar(node.op, value);
     }
   }
 
