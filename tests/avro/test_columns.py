@@ -24,7 +24,7 @@ from tests.avro.kit import (
 from tests.random_tables import SCALARS, batch_of, random_rows, random_schema
 from tests.support import needs_core
 from tfr_cli.model.column_types import column_type, values_of
-from tfr_cli.model.types import merged, record_of
+from tfr_cli.model.types import merged, record_of, wide_integer
 
 pytestmark = needs_core
 KNOWN_TO_FASTAVRO = [kind for kind in SCALARS if "nanos" not in kind]
@@ -138,7 +138,16 @@ def test_values_that_columns_cannot_hold_stay_rows(type_, stored):
     assert batch_in(raw_file(record(a=type_), stored)).as_columns() is None
 
 
-def test_original_names_that_clash_stay_rows():
+def test_original_names_that_clash_are_not_used():
     schema = record(x="int", b="int")
     schema["fields"][1]["tfr.name"] = "x"
-    assert batch_in(raw_file(schema, b"\2\4")).as_columns() is None
+    assert values_of(batch_in(raw_file(schema, b"\2\4")).as_columns().table) == [{"x": 1, "b": 2}]
+
+
+def test_integers_past_int64():
+    schema, rows = record_of({"n": wide_integer(20)}), [{"n": 2**64 - 1}, {"n": -1}]
+    written, _ = write(schema, rows)
+    columns = batch_in(written).as_columns()
+    assert repr(values_of(columns.table)) == repr(Read(written).rows()) == repr(rows)
+    columns.decode = None
+    assert write_batches(schema, [columns]) == (written, [])

@@ -13,19 +13,19 @@ from functools import cached_property
 from tfr_cli.decoders.json_text import parse_json
 from tfr_cli.errors import DataError, Place, Problem, UsageError
 from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, encode_each
+from tfr_cli.formats.avro.branches import with_wrapped_branches
 from tfr_cli.formats.avro.writer import RowWriter
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item, LineBatch, RowBatch
 from tfr_cli.formats.lines import Lines, read_lines, wrong_encoding
 from tfr_cli.formats.terminal import escaped_lines
-from tfr_cli.model.avro_schema.json_values import binary_of, branch_label
+from tfr_cli.model.avro_schema.graph import Type
+from tfr_cli.model.avro_schema.json_values import binary_of
 from tfr_cli.model.scalars import Changes
 from tfr_cli.model.values import Row
 from tfr_cli.native.avro import program as avro
-from tfr_cli.native.avro.program import Node, Program
+from tfr_cli.native.avro.program import Program
 from tfr_cli.native.avro.rows import avro_rows, avro_scan
-
-_NO_LIMIT = 2**62
 
 
 class AvroJsonReader(Reader):
@@ -99,28 +99,19 @@ class AvroJsonWriter(RowWriter):
 
     @cached_property
     def _program(self) -> Program:
-        """Reads the binary rows as the values of their JSON.
+        """Reads the binary rows as the values of their JSON: as stored, and under Avro's names."""
+        parsed, program = self.compiled.parsed, self.compiled.program
+        nodes = tuple(
+            node._replace(
+                logical=avro.PLAIN, names=tuple(field.name for field in type_.fields) or node.names
+            )
+            for node, type_ in zip(program.nodes, parsed.types, strict=True)
+        )
+        return with_wrapped_branches(parsed, program._replace(nodes=nodes), _not_null, avro.PLAIN)
 
-        Each branch of a union is put in a record of one field, which takes no bytes.
-        """
-        program, types = self.compiled.program, self.compiled.parsed.types
-        nodes = [node._replace(logical=avro.PLAIN) for node in program.nodes]
 
-        def labelled(index: int) -> int:
-            if types[index].kind == "null":
-                return index
-            label = branch_label(types[index])
-            nodes.append(Node(avro.RECORD, avro.PLAIN, 0, 0, 0, (index,), (label,)))
-            return len(nodes) - 1
-
-        for index, type_ in enumerate(types):
-            node = nodes[index]
-            if type_.kind == "record":
-                nodes[index] = node._replace(names=tuple(field.name for field in type_.fields))
-            elif type_.kind == "union":
-                nodes[index] = node._replace(children=tuple(map(labelled, node.children)))
-        root = nodes[len(types) - 1]
-        return Program((*nodes, root), min(2 * program.depth + 1, _NO_LIMIT), _NO_LIMIT)
+def _not_null(union: Type) -> list[int]:
+    return [at for at, branch in enumerate(union.children) if branch.kind != "null"]
 
 
 def _line(value: Row) -> bytes:
