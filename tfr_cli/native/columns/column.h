@@ -175,6 +175,12 @@ class Builder {
   void end_numbers() { length_ = values_.size() / type.width; }
   // After the items of an array, or the entries of a map, were added to `child()`.
   void end_list() { end_at(children_[0]->length_); }
+  // Ends a value or a list at this many bytes or items, where several were added at once.
+  void end_at(size_t offset) {
+    if (offset > INT32_MAX) throw Unusual();
+    offsets_.put_fixed(static_cast<int32_t>(offset));
+    ++length_;
+  }
   // After `count` values were added to each child.
   void end_record(size_t count = 1) { length_ += count; }
 
@@ -193,11 +199,6 @@ class Builder {
   Ref finish();
 
  private:
-  void end_at(size_t offset) {
-    if (offset > INT32_MAX) throw Unusual();
-    offsets_.put_fixed(static_cast<int32_t>(offset));
-    ++length_;
-  }
   void add_offsets(const Column& from, size_t start, size_t stop, size_t base);
 
   size_t length_ = 0;
