@@ -17,7 +17,7 @@ _tfr() {
       flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -30,7 +30,7 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet pretty raw " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -52,7 +52,7 @@ _tfr() {
     "count")
       flags="--per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -70,7 +70,7 @@ _tfr() {
       flags="--json --junit --list-bad --expect-count --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -91,7 +91,7 @@ _tfr() {
     "convert")
       flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -102,7 +102,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -134,7 +134,7 @@ _tfr() {
         --by) words=" " ;;
         --template) words=" " ;;
         --suffix) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -145,7 +145,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -167,7 +167,7 @@ _tfr() {
     "merge")
       flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -178,7 +178,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -201,7 +201,7 @@ _tfr() {
       flags="--json --as --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --as) words="tf avro spark " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -220,7 +220,7 @@ _tfr() {
     "stats")
       flags="--json --html --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -239,7 +239,7 @@ _tfr() {
     "repair")
       flags="-o --output --json --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -257,7 +257,7 @@ _tfr() {
     "index")
       flags="-o --output --check --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -272,7 +272,7 @@ _tfr() {
     "diff")
       flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;

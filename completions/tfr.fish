@@ -11,7 +11,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l with-source -d 'Add each
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV' -r -f
@@ -26,7 +26,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l strict -d 'Fail on any w
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'Stop watching after this long idle' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet pretty raw'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -64,7 +64,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the res
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV' -r -f
@@ -92,7 +92,7 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-empty -d 'Acc
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept a subset of the shards'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV' -r -f
@@ -122,7 +122,7 @@ complete -c tfr -n __fish_use_subcommand -a convert -d 'Convert any format and c
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s o -l output -d 'The file to write, or - for stdout' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV' -r -f
@@ -135,7 +135,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l null -d 'Read this c
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -181,7 +181,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams tem
 complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV' -r -f
@@ -194,7 +194,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from split' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -231,7 +231,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -s o -l output -d 'The fi
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l interleave -d 'Take a record from each input in turn'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV' -r -f
@@ -244,7 +244,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features='
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -281,7 +281,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l json -d 'Print the co
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFlows parse spec, an Avro schema, or Sparks' -r -f -a 'tf avro spark'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV' -r -f
@@ -309,7 +309,7 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l json -d 'Print all the
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l html -d 'Write a page with charts and images' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV' -r -f
@@ -338,7 +338,7 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -s o -l output -d 'The f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l json -d 'Print the report as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV' -r -f
@@ -364,7 +364,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -s o -l output -d 'The in
 complete -c tfr -n '__fish_seen_subcommand_from index' -l check -d 'Verify the index against its file, and write nothing'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from index' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV' -r -f
@@ -386,7 +386,7 @@ complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by con
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV' -r -f

@@ -212,7 +212,7 @@ def compressing() -> list[Shared]:
             "Output",
             "--codec NAME",
             _names(codecs),
-            f"The codec inside Avro ({', '.join(codecs)}) or Parquet.",
+            f"The codec inside Avro ({', '.join(codecs)}), Parquet or Arrow.",
         ),
         *force(),
     ]

@@ -46,7 +46,9 @@ class Survey:
         for reader in self.dataset.readers():
             if reader.schema is not None:
                 path = reader.source.input.path
-                header = Header(path, reader.schema, reader.codec, reader.metadata)
+                # Only the first codec is carried over, and Parquet reads a page to tell its own.
+                codec = headers[0].codec if headers else reader.codec
+                header = Header(path, reader.schema, codec, reader.metadata)
                 if not headers or header[1:] != headers[-1][1:]:
                     headers.append(header)
         return headers

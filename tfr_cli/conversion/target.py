@@ -63,6 +63,7 @@ def choose_target(
         delimiter="\t" if tabs else settings.delimiter,
         encoding=settings.encoding,
         jobs=settings.jobs or available_cores(),
+        as_stream=output == STDIO or output.lower().endswith(".arrows"),
         on_terminal=output == STDIO and os.isatty(1),
     )
 

@@ -61,6 +61,16 @@ def _starts_with_frame(head: bytes) -> bool:
     return stated_length(head) is not None
 
 
+ARROW_MAGIC = b"ARROW1"
+
+
+def _starts_as_arrow(head: bytes) -> bool:
+    """A file's magic; or a stream's mark, the schema's padded size, and an offset into that."""
+    size, root = (int.from_bytes(head[at : at + 4], "little") for at in (4, 8))
+    is_stream = head.startswith(b"\xff" * 4) and size % 8 == 0 and 0 < root < size < 1 << 28
+    return is_stream or head.startswith(ARROW_MAGIC + b"\0\0")
+
+
 FORMATS = {
     form.name: form
     for form in (
@@ -132,6 +142,19 @@ FORMATS = {
             ".parquet.format",
             suffixes=(".parquet", ".pq"),
             signature=lambda head: head.startswith(b"PAR1") and not head[4:5].isalnum(),
+            has_codec=True,
+            has_footer=True,
+            declares_schema=True,
+            skips_columns=True,
+            needs_schema=True,
+            needs_columns=True,
+        ),
+        Format(
+            "arrow",
+            "Arrow",
+            ".arrow.format",
+            suffixes=(".arrow", ".feather", ".arrows"),
+            signature=_starts_as_arrow,
             has_codec=True,
             has_footer=True,
             declares_schema=True,

@@ -102,6 +102,7 @@ class WriteOptions(NamedTuple):
     delimiter: str | None = None
     encoding: str = "utf-8"
     on_terminal: bool = False  # Text must then spell out what a terminal would obey.
+    as_stream: bool = False  # Arrow then has no footer, so that it can be read as it comes.
     jobs: int = 1
 
 

@@ -29,7 +29,7 @@ _SIGNATURES = [
     (rb"\xff\x06\0\0sNaPpY", "a framed snappy stream", "Decompress it with `snzip -d`."),
     (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file", _NOT_READ),
     (rb"\x89HDF\r\n", "an HDF5 file", _NOT_READ),
-    (rb"ARROW1\0\0", "an Arrow file", _NOT_READ),
+    (rb"FEA1\0\0\0\0", "a Feather version 1 file", "Save it again with pandas or Polars."),
     (rb"SQLite format 3\0", "an SQLite database", _NOT_READ),
     (rb"\x89PNG\r\n", "a PNG image", _NOT_READ),
     (rb"(?s)\xff\xd8\xff[\xe0\xe1]..(JFIF|Exif)", "a JPEG image", _NOT_READ),

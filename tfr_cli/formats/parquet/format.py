@@ -1,17 +1,10 @@
 """Parquet, which needs the `parquet` extra."""
 
-from importlib.util import find_spec
+from tfr_cli.formats.arrow.extra import require_pyarrow
 
-from tfr_cli.errors import UsageError
+require_pyarrow("Parquet")
 
-if not find_spec("pyarrow"):
-    raise UsageError(
-        "Parquet needs pyarrow, which is not installed",
-        "Install tfr's `parquet` extra: pip install 'PATH[parquet]', or "
-        "pip install 'tfr-cli[parquet] @ git+URL'.",
-    )
-
-from tfr_cli.formats.parquet.reader import ParquetReader
-from tfr_cli.formats.parquet.writer import ParquetWriter
+from tfr_cli.formats.parquet.reader import ParquetReader  # noqa: E402
+from tfr_cli.formats.parquet.writer import ParquetWriter  # noqa: E402
 
 READER, WRITER = ParquetReader, ParquetWriter

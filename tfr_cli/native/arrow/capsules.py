@@ -25,11 +25,11 @@ class ArrowField(NamedTuple):
     dictionary: ArrowField | None  # The type of the values, where `format` is that of indexes.
 
 
-class Exported(NamedTuple):
+class Exported:
     """A table for any library that takes `__arrow_c_array__`. It can be taken once."""
 
-    schema: Capsule
-    array: Capsule
+    def __init__(self, schema: Capsule, array: Capsule) -> None:
+        self.schema, self.array = schema, array
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[Capsule, Capsule]:
         return self.schema, self.array

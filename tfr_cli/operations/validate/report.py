@@ -96,8 +96,9 @@ def problem_as_json(folded: FoldedProblem, named: bool = False) -> dict[str, Any
 def file_notes(file: FileSummary) -> list[str]:
     if not file.unchecked_codec:
         return []
-    lack = "the Parquet pages have no checksums"
-    if file.format and FORMATS[file.format].uses_avro_schema:
+    assert file.format
+    lack = f"the {FORMATS[file.format].title} data has no checksums"
+    if FORMATS[file.format].uses_avro_schema:
         lack = f"the {file.unchecked_codec} codec has no checksum"
     return [f"{lack}, so a changed value can go unseen"]
 

@@ -53,7 +53,7 @@ def locate(
     inputs, skipped, warnings = without_table_logs(finder.inputs, skipped, finder.walker)
     inputs = without_sidecars(inputs, notices)
     note_skipped(
-        notices, skipped, "it is not TFRecord, Avro or Parquet (--from reads JSONL and CSV)"
+        notices, skipped, "it is not TFRecord, Avro, Parquet or Arrow (--from reads JSONL and CSV)"
     )
     note_skipped(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
     return Located(

@@ -9,7 +9,12 @@ from tfr_cli.storage.paths import base_name
 Partitions = tuple[tuple[str, str | None], ...]
 
 TFDS_INFO = "dataset_info.json"
-_DATA = r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet)($|[.-])|^part-|-\d{5,}-of-\d{5,}"
+_DATA = (
+    r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet|arrows?|feather)($|[.-])"
+    r"|^part-|-\d{5,}-of-\d{5,}"
+)
+# What `map`, `filter` and `shuffle` leave beside a Hugging Face dataset.
+_HUGGING_FACE_CACHE = r"cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow"
 # Spark names its CSV and JSON output part-*, and a schema or a log may be named after its data.
 _NEVER_RECORDS = "md|avsc|py|sh|ya?ml|pbtxt|html|xml|md5|sha[0-9]+(sum)?|crc|crc32c"
 _TEXT = rf"(?i)\.(jsonl?|ndjson|[ct]sv|txt|log|{_NEVER_RECORDS})$"
@@ -39,6 +44,7 @@ def is_leftover(name: str) -> bool:
         or name.endswith("._COPYING_")
         or (name.startswith(".") and name.endswith((".crc", ".tfr-tmp")))
         or is_staging(name)
+        or re.fullmatch(_HUGGING_FACE_CACHE, name) is not None
     )
 
 

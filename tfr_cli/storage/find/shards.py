@@ -19,7 +19,9 @@ MOST_SHARDS = 1_000_000
 DEFAULT_TEMPLATE = "-SSSSS-of-NNNNN"
 ANY_PART = "\0"  # In place of the name of a part, to find the files of all parts.
 _RANGES_SHOWN = 20
-_FORMAT_SUFFIX = r"(?i)\.(tfrecords?|tfrec|tfr|records?|avro|parquet|jsonl?|ndjson|[ct]sv)$"
+_FORMAT_SUFFIX = (
+    r"(?i)\.(tfrecords?|tfrec|tfr|records?|avro|parquet|arrows?|feather|jsonl?|ndjson|[ct]sv)$"
+)
 _SECONDS = r"-?\d+\.\d+"
 _MOMENT = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
 

@@ -11,13 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfr_cli.errors import Problem, TfrError
+from tfr_cli.formats.arrow.arrow_types import Arrow, arrow_field, from_arrow, is_list, is_vector
 from tfr_cli.formats.batch import Batch, Places, RowBatch
-from tfr_cli.formats.parquet.arrow_types import Arrow, arrow_field, from_arrow, is_list, is_vector
+from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.limits import Limits
+from tfr_cli.model.column_types import column_type
+from tfr_cli.model.conform_columns import conformed
 from tfr_cli.model.moments import loader
 from tfr_cli.model.scalars import Convert, Misfit, to_text
 from tfr_cli.model.types import kind_of
 from tfr_cli.model.values import Row, Schema, jsonable
+from tfr_cli.native.arrow.capsules import import_array
 from tfr_cli.native.floats import shortest
 
 _DENSE_VALUES = 1 << 20  # How far the sparse vectors of one batch of rows may expand.
@@ -37,6 +41,24 @@ class ArrowBatch(Batch):
         else:
             taken = self.arrow.take(pa.array(list(rows), pa.int64()))
         return type(self)(taken, self.places.take(rows), self.schema, self.limits)
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        own = column_type(self.schema) if self.schema else None
+        arrow, wanted = self.arrow, column_type(schema)
+        if not own or not wanted:
+            return None
+        if ignore_others:
+            names = set(wanted.names)
+            kept = {n: t for n, t in zip(own.names, own.children, strict=True) if n in names}
+            arrow = arrow.select(list(kept))
+            own = own._replace(names=tuple(kept), children=tuple(kept.values()))
+        described, array = arrow.__arrow_c_array__()
+        table = import_array(described, array, own)
+        table = table and conformed(table, schema, ignore_others)
+        return table and ColumnBatch(table, self.places, self.size, schema)
+
+    def check(self) -> Iterator[Problem]:
+        return iter(()) if self.as_columns() else super().check()
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         vectors = (column for column in self.arrow if is_vector(column.type))

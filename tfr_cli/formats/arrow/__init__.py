@@ -1,0 +1,1 @@
+"""Arrow IPC, and all that it shares with Parquet. Both need pyarrow."""

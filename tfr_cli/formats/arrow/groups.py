@@ -1,0 +1,124 @@
+"""Writing Arrow's columns in groups that follow from the rows alone, however batches were cut."""
+
+from __future__ import annotations
+
+import io
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from tfr_cli.formats.arrow.arrow_types import Arrow
+from tfr_cli.formats.arrow.batch import ArrowBatch
+from tfr_cli.formats.base import FileWriter
+from tfr_cli.formats.batch import Batch
+from tfr_cli.storage.base import Sink
+
+# About the bytes of a range of an array's values. Unlike `nbytes`, it adds up however they are cut.
+_Weigh = Callable[[int, int], int]
+
+
+class GroupedFile(FileWriter, ABC):
+    """A group ends with the row that brings it to `group_bytes`."""
+
+    def __init__(self, sink: Sink, schema: Arrow, group_bytes: int) -> None:
+        super().__init__(sink)
+        self.schema, self.out, self._group_bytes = schema, _SinkFile(), group_bytes
+        self._held: list[Arrow] = []
+        self._held_bytes = 0  # An estimate, which decides only when to look for a group's end.
+
+    @abstractmethod
+    def write_group(self, table: Arrow) -> None:
+        """To `out`. The table has one chunk."""
+
+    @abstractmethod
+    def write_end(self) -> None: ...
+
+    def write(self, batch: Batch) -> None:
+        assert isinstance(batch, ArrowBatch)
+        if batch.count:
+            self._held.append(batch.arrow)
+            self._held_bytes += batch.size + batch.count
+        if self._held_bytes >= self._group_bytes * 9 // 8:
+            self._write_groups(last=False)
+
+    def close(self) -> None:
+        if self._held:
+            self._write_groups(last=True)
+        with self.out.leading_to(self.sink):
+            self.write_end()
+        self.sink.close()
+
+    def _write_groups(self, last: bool) -> None:
+        table = pa.Table.from_batches(self._held, self.schema)
+        self._held = []
+        table = table.combine_chunks()
+        weigh = _sum_of([_weigher(column.chunk(0)) for column in table.columns])
+        start, count, full = 0, table.num_rows, self._group_bytes
+        while start < count and (last or weigh(start, count) >= full):
+            stop = bisect_left(range(count), full, start, key=lambda row: weigh(start, row))
+            with self.out.leading_to(self.sink):
+                self.write_group(table.slice(start, stop - start))
+            start = stop
+        self._held = table.slice(start).to_batches() if start < count else []
+        self._held_bytes = weigh(start, count)
+
+
+def _weigher(array: Arrow) -> _Weigh:
+    type_ = array.type
+    if isinstance(type_, pa.BaseExtensionType):
+        return _weigher(array.storage)
+    if pa.types.is_struct(type_):
+        return _sum_of([_weigher(array.field(i)) for i in range(type_.num_fields)])
+    if pa.types.is_fixed_size_list(type_):
+        size, first, items = type_.list_size, array.offset, _weigher(array.values)
+        return lambda start, stop: items((first + start) * size, (first + stop) * size)
+    if type_ in (pa.string_view(), pa.binary_view()):
+        return _weigher(array.cast(pa.large_binary()))
+    if type_.id not in _OFFSETS or not len(array):
+        return lambda start, stop: 8 * (stop - start)
+    code, width = _OFFSETS[type_.id]
+    stored = memoryview(array.buffers()[1])[width * array.offset :][: width * (len(array) + 1)]
+    offsets = stored.cast("B").cast(code)
+    if not type_.num_fields:
+        return lambda start, stop: 4 * (stop - start) + offsets[stop] - offsets[start]
+    items = _weigher(array.values)
+    return lambda start, stop: 4 * (stop - start) + items(offsets[start], offsets[stop])
+
+
+def _sum_of(weighers: list[_Weigh]) -> _Weigh:
+    return lambda start, stop: sum(weigh(start, stop) for weigh in weighers)
+
+
+_NARROW = (pa.string(), pa.binary(), pa.list_(pa.null()), pa.map_(pa.string(), pa.null()))
+_WIDE = (pa.large_string(), pa.large_binary(), pa.large_list(pa.null()))
+_OFFSETS: dict[int, tuple[Any, int]] = {
+    **{type_.id: ("i", 4) for type_ in _NARROW},
+    **{type_.id: ("q", 8) for type_ in _WIDE},
+}
+
+
+class _SinkFile(io.RawIOBase):
+    """Arrow ends a file that is dropped, and that must not reach the sink of a failed job."""
+
+    _sink: Sink | None = None
+
+    @contextmanager
+    def leading_to(self, sink: Sink) -> Iterator[None]:
+        self._sink = sink
+        try:
+            yield
+        finally:
+            self._sink = None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any, /) -> int:
+        view = memoryview(data).cast("B")
+        if self._sink is not None:
+            self._sink.write(view)
+        return len(view)

@@ -1,0 +1,118 @@
+"""What reading Parquet and Arrow IPC share: the schema, the work units and the batches."""
+
+from __future__ import annotations
+
+import weakref
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from tfr_cli.errors import Place, Problem
+from tfr_cli.formats.arrow.arrow_types import Arrow, table_from_arrow
+from tfr_cli.formats.arrow.batch import ArrowBatch
+from tfr_cli.formats.base import Reader, Span
+from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
+from tfr_cli.model.types import columns_of
+from tfr_cli.model.values import Schema
+from tfr_cli.storage.paths import failure
+from tfr_cli.storage.streams import as_file, open_seekable
+
+ARROW_SCHEMA = "ARROW:schema"  # In `metadata`: the columns' exact types.
+FAULTS = (pa.ArrowException, OSError, ValueError)  # Arrow reports a bad page as an OSError.
+MOST_ROWS = 4096  # In a batch.
+
+
+class TableReader(Reader):
+    """A file is a number of parts, such as row groups, each of which can be read alone."""
+
+    splittable = True
+    parts: int
+
+    @abstractmethod
+    def read_part(self, index: int) -> Iterator[Item]: ...
+
+    def batches(self, span: Span) -> Iterator[Item]:
+        # Parts are taken to lie evenly over the file, which needs nothing that damage could change.
+        size = max(self.source.size or 1, self.parts)
+        starts = [size * index // self.parts for index in range(self.parts)] + [size]
+        stop = size if span.stop is None else span.stop
+        self.began = self.position = next(start for start in starts if start >= span.start)
+        self.next_record = span.first
+        for index, start in enumerate(starts):
+            if span.start <= start < stop and index < self.parts:
+                yield from self.read_part(index)
+                self.position = starts[index + 1]
+
+    def check_limits(self, stored: Arrow) -> None:
+        limits, depth, leaves, level = self.options.limits, 0, 0, list(stored.types)
+        while level and depth <= limits.depth:
+            depth += 1
+            leaves += sum(not type_.num_fields for type_ in level)
+            level = [type_.field(i).type for type_ in level for i in range(type_.num_fields)]
+        if leaves > limits.features:
+            raise limits.exceeded("features", f"a schema of {leaves:,} columns")
+        if depth > limits.depth:
+            raise limits.exceeded("depth", "the nesting of the schema")
+
+    def declare(self, stored: Arrow) -> None:
+        """Sets `only`, the columns to read if not all, and the types of those."""
+        self.only = _projection(stored, self.options.schema)
+        self.arrow_schema = pa.schema(map(stored.field, self.only)) if self.only else stored
+        self.schema = table_from_arrow(self.arrow_schema)
+        self.metadata = {ARROW_SCHEMA: self.arrow_schema.serialize().to_pybytes()}
+
+    def numbered(self, columns: Arrow) -> Iterator[ArrowBatch]:
+        """The next records, in batches of a moderate size. Raises a fault if they are not valid."""
+        columns.validate(full=True)
+        if columns.schema != self.arrow_schema:
+            columns = columns.cast(self.arrow_schema)
+        rows, size = columns.num_rows, columns.get_total_buffer_size()
+        step = min(max(2 * BATCH_BYTES * rows // max(size, 1), 1), MOST_ROWS)
+        for start in range(0, rows, step):
+            places = Places(self.source.input.path, self.next_record)
+            batch = ArrowBatch(columns.slice(start, step), places, self.schema, self.options.limits)
+            self.next_record += batch.count
+            yield batch
+
+    def damage(self, part: str, error: Exception, others: str) -> Problem:
+        return Problem(
+            "decode",
+            f"{part} is damaged: {first_line(error)}",
+            f"Write or copy the file again, or keep the {others} with --skip-corrupt.",
+            Place(self.source.input.path, self.next_record),
+        )
+
+    def seekable(self) -> BinaryIO:
+        """The index is at the end, so a pipe or a compressed file is first copied to disk."""
+        source = self.source
+        if source.size is not None:
+            file = open_seekable(source.input)
+            weakref.finalize(self, file.close)
+            return file
+        import shutil
+        import tempfile
+
+        try:
+            copy = tempfile.TemporaryFile(prefix="tfr-")  # noqa: SIM115 (closed with the reader)
+            weakref.finalize(self, copy.close)
+            shutil.copyfileobj(as_file(source.stream), copy)
+            copy.flush()
+        except OSError as error:
+            raise failure(error, "keep a temporary copy of", source.input.path) from error
+        return copy
+
+
+def _projection(stored: Arrow, wanted: Schema | None) -> list[str] | None:
+    """As in Avro, a reader's schema may leave some columns out."""
+    named = columns_of(wanted or "null")
+    names = [name for name in stored.names if name in named]
+    # Arrow takes a dot in a name for a step into a struct.
+    plain = len(set(stored.names)) == len(stored) and not any("." in n for n in stored.names)
+    return names if plain and 0 < len(names) < len(stored) else None
+
+
+def first_line(error: Exception) -> str:
+    line = str(error).partition("\n")[0].rstrip(". ")[:200]
+    return line[:1].lower() + line[1:]

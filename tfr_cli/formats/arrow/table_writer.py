@@ -1,0 +1,168 @@
+"""What writing Parquet and Arrow IPC share: records as Arrow's columns, and the codecs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from tfr_cli.errors import Problem, UsageError
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.arrow.arrow_types import (
+    Arrow,
+    arrow_field,
+    field_from_arrow,
+    is_vector,
+    one_branch,
+)
+from tfr_cli.formats.arrow.batch import ArrowBatch
+from tfr_cli.formats.arrow.table_reader import ARROW_SCHEMA
+from tfr_cli.formats.base import WriteOptions, Writer
+from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.formats.column_batch import ColumnBatch
+from tfr_cli.formats.row_mapping import map_rows
+from tfr_cli.model.conform import conformer
+from tfr_cli.model.moments import stored
+from tfr_cli.model.scalars import Changes, Convert, Misfit, to_text
+from tfr_cli.model.types import (
+    PAYLOAD,
+    columns_of,
+    holds_payloads,
+    is_moment,
+    kind_of,
+    record_of,
+    table_type,
+)
+from tfr_cli.native.arrow.capsules import exported
+
+_SPELLINGS = {"null": "none", "uncompressed": "none", "deflate": "gzip", "zstandard": "zstd"}
+
+
+class TableWriter(Writer):
+    def __init__(self, options: WriteOptions) -> None:
+        super().__init__(options)
+        self._schema = one_branch(
+            table_type(options.schema or record_of({}), options.decoding.limits)
+        )
+        self._columns = columns_of(self._schema)
+        self._plain = [arrow_field(name, type_) for name, type_ in self._columns.items()]
+        serialised = (options.metadata or {}).get(ARROW_SCHEMA)
+        source = pa.ipc.read_schema(pa.py_buffer(serialised)) if serialised else pa.schema([])
+        own = {field.name: field for field in source}
+        fields = [self._as_it_was(field, own.get(field.name)) for field in self._plain]
+        mark = {PAYLOAD: "tfrecord"} if holds_payloads(self._schema) else None
+        # Spark's and pandas' notes describe the columns, and hold only while those are the same.
+        self.arrow_schema = source if fields == list(source) else pa.schema(fields, mark)
+
+    def can_store(self, type_: Arrow) -> bool:
+        """Whether a column of the input may keep this type, though a plainer one would do."""
+        return True
+
+    def _as_it_was(self, plain: Arrow, own: Arrow | None) -> Arrow:
+        """The input's own field, where the column has kept its type."""
+        if own is None or arrow_field(own.name, field_from_arrow(own, "Row")) != plain:
+            return plain
+        if own.type == plain.type:
+            return own
+        if not self.can_store(own.type):
+            return plain
+        try:
+            _restored(pa.array([], plain.type), own.type)
+        except pa.ArrowException:
+            return plain
+        return own
+
+    def encode(self, batch: Batch) -> Iterator[Item]:
+        if isinstance(batch, ArrowBatch) and batch.arrow.schema == self.arrow_schema:
+            yield batch
+            return
+        if (columns := batch.columns(self._schema)) and (made := self._from_columns(columns)):
+            yield made
+            return
+        for decoded in batch.decode():
+            if isinstance(decoded, Problem):
+                yield decoded
+                continue
+            changes = Changes()
+            fit = conformer(self._schema, changes, storage=_storage)
+            for item in map_rows(decoded, fit, changes):
+                yield from [item] if isinstance(item, Problem) else self._from_rows(item)
+
+    def _from_columns(self, batch: ColumnBatch) -> ArrowBatch | None:
+        if not self._columns or not (table := exported(batch.table)):
+            return None
+        columns = pa.record_batch(table)
+        if columns.schema != self.arrow_schema:
+            if list(columns.schema) != self._plain:
+                return None
+            try:
+                arrays = list(map(_restored, columns.columns, self.arrow_schema.types))
+            except pa.ArrowException:
+                return None
+            columns = pa.RecordBatch.from_arrays(arrays, schema=self.arrow_schema)
+        return ArrowBatch(columns, batch.places, self._schema, self.options.decoding.limits)
+
+    def _from_rows(self, batch: RowBatch) -> Iterator[Item]:
+        arrays = []
+        try:
+            if not self._columns:
+                title = FORMATS[self.options.format].title
+                raise Misfit(f"has no fields, and {title} needs a column", "Write Avro or JSONL.")
+            for plain, field in zip(self._plain, self.arrow_schema, strict=True):
+                arrays.append(self._column(batch.rows, plain, field))
+        except Misfit as misfit:
+            if batch.count == 1:
+                yield misfit.problem(batch.places[0])
+                return
+            for half in (range(batch.count // 2), range(batch.count // 2, batch.count)):
+                yield from self._from_rows(batch.take(half))
+            return
+        columns = pa.RecordBatch.from_arrays(arrays, schema=self.arrow_schema)
+        yield ArrowBatch(columns, batch.places, self._schema, self.options.decoding.limits)
+
+    def _column(self, rows: list[dict[str, Any]], plain: Arrow, field: Arrow) -> Arrow:
+        name = plain.name
+        values = [row[name] for row in rows]
+        try:
+            return _restored(pa.array(values, plain.type), field.type)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            raise Misfit(f"has a value that does not fit {field.type}", name=name) from None
+
+
+def checked_codec(options: WriteOptions, codecs: tuple[str, ...]) -> str:
+    """The first of `codecs` is the default."""
+    codec, level = (options.codec or codecs[0]).lower(), options.level
+    codec = _SPELLINGS.get(codec, codec)
+    if codec not in codecs:
+        hint = f"Choose {', '.join(codecs[:-1])} or {codecs[-1]}."
+        raise UsageError(f"{FORMATS[options.format].title} has no codec '{options.codec}'", hint)
+    if level is not None:
+        if codec == "none" or not pa.Codec.supports_compression_level(codec):
+            raise UsageError(f"{codec} has no levels", "Leave out --level, or use --codec zstd.")
+        least = max(pa.Codec.minimum_compression_level(codec), 0)
+        most = pa.Codec.maximum_compression_level(codec)
+        if not least <= level <= most:
+            raise UsageError(f"{codec} has no level {level}", f"Choose from {least} to {most}.")
+    return codec
+
+
+def _restored(array: Arrow, type_: Arrow) -> Arrow:
+    if array.type == type_:
+        return array
+    if isinstance(type_, pa.BaseExtensionType) and type_.extension_name == "arrow.uuid":
+        digits = (text and bytes.fromhex(text.replace("-", "")) for text in array.to_pylist())
+        return pa.array(digits, type_.storage_type).cast(type_)
+    if is_vector(type_):
+        dense = (v if v is None else {"type": 1, "values": v} for v in array.to_pylist())
+        return pa.array(dense, type_)
+    return array.cast(type_)
+
+
+def _storage(schema: Any, union: object) -> Convert | None:
+    """What makes a fitted value one that Arrow takes."""
+    kind = kind_of(schema)
+    if is_moment(kind):
+        return lambda value: stored(value, kind)
+    too_long = kind in ("decimal", "integer") and schema["precision"] > 76
+    return to_text if too_long or kind in ("uuid", "big-decimal") else None
