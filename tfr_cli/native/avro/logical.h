@@ -139,13 +139,18 @@ inline void put_uuid(Out& out, Bytes stored) {
   }
 }
 
-inline bool is_uuid_text(Bytes text) {
-  if (text.size() != 36) return false;
-  for (size_t i = 0; i < 36; ++i) {
-    const bool hyphen = i == 8 || i == 13 || i == 18 || i == 23;
-    if (Bytes(hyphen ? "-" : "0123456789abcdefABCDEF").find(text[i]) == Bytes::npos) return false;
+// With no branch on any one letter, since those are random.
+inline bool is_uuid_text(Bytes text, bool any_case = true) {
+  constexpr Bytes kForm = "00000000-0000-0000-0000-000000000000";
+  if (text.size() != kForm.size()) return false;
+  const uint8_t to_lower = any_case ? 0x20 : 0;
+  uint8_t misfits = 0;
+  for (size_t i = 0; i < kForm.size(); ++i) {
+    const uint8_t digit = text[i] - '0', letter = (text[i] | to_lower) - 'a';
+    const bool is_hex = (digit < 10) | (letter < 6), wants_hyphen = kForm[i] == '-';
+    misfits |= (wants_hyphen & (text[i] != '-')) | (!wants_hyphen & !is_hex);
   }
-  return true;
+  return !misfits;
 }
 
 inline void put_duration(Out& out, Bytes stored) {

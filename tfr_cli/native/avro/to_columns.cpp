@@ -129,8 +129,7 @@ class ColumnFiller {
       return out.end_bytes();
     }
     const Bytes text = take_sized(in);
-    const auto is_upper = [](char letter) { return 'A' <= letter && letter <= 'F'; };
-    if (!is_uuid_text(text) || std::any_of(text.begin(), text.end(), is_upper)) throw Unusual();
+    if (!is_uuid_text(text, /*any_case=*/false)) throw Unusual();
     out.add_bytes(text);
   }
 
