@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -23,6 +22,7 @@ from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.paths import join
+from tfr_cli.storage.terminal import is_terminal
 
 
 class Value(NamedTuple):
@@ -42,7 +42,7 @@ def extract(dataset: Dataset, settings: Settings, feature: str, output: str) -> 
             f"'{feature}' has more than one value, and stdout takes only one",
             "Write a file for each with -o DIR, or choose a record with --skip N -n 1.",
         )
-    if os.isatty(1) and first.data and not is_text(first.data):
+    if is_terminal(1) and first.data and not is_text(first.data):
         raise UsageError("the value is binary, and stdout is a terminal", "Redirect it to a file.")
     with Transaction(dataset.inputs, settings.force) as outputs:
         draft = outputs.create(STDIO)

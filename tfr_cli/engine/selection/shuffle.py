@@ -108,7 +108,8 @@ class _Pile:
             if self._lot and len(self._lot) + bucket.size > self._lot_size:
                 yield self._take_lot()
             if bucket.size <= self._lot_size:
-                self._lot += b"".join(bucket.drain())
+                for entries in bucket.drain():
+                    self._lot += entries
             else:
                 smaller = _Pile(self._spill, self._room, self._shift - 8)
                 for entries in bucket.drain():

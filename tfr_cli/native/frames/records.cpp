@@ -92,13 +92,24 @@ PyObject* deal_entries(PyObject* args) {
   View entries;
   unsigned int shift;
   parse_args(args, "y*I", &entries.buffer, &shift);
-  std::vector<Out> buckets(256);
+  const auto bucket_of = [&](const EntryHead& head) { return head.key >> (shift & 63) & 255; };
+  size_t sizes[256] = {};  // Measured first, so that each entry is copied only once.
+  each_entry(entries.bytes(),
+             [&](const EntryHead& head, Bytes entry) { sizes[bucket_of(head)] += entry.size(); });
+  Ref buckets(PyList_New(0));
+  char* ends[256];
+  for (size_t number = 0; number < 256; ++number) {
+    const Ref bucket(PyBytes_FromStringAndSize(nullptr, sizes[number]));
+    check(PyList_Append(buckets.get(), bucket.get()));
+    ends[number] = PyBytes_AsString(bucket.get());
+  }
   without_gil([&] {
     each_entry(entries.bytes(), [&](const EntryHead& head, Bytes entry) {
-      buckets[head.key >> (shift & 63) & 255].put(entry);
+      char*& end = ends[bucket_of(head)];
+      end = std::copy(entry.begin(), entry.end(), end);
     });
   });
-  return to_list(buckets);
+  return buckets.release();
 }
 
 PyObject* sort_entries(PyObject* args) {

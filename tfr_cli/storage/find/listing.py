@@ -2,6 +2,7 @@
 
 import os
 import stat
+from typing import Final
 
 from tfr_cli.storage.base import Entry
 from tfr_cli.storage.changes import version_of
@@ -64,5 +65,10 @@ def _listed(child: os.DirEntry[str]) -> Entry | None:
 def _entry(status: os.stat_result, link: bool = False) -> Entry:
     if stat.S_ISREG(status.st_mode):
         return Entry("file", status.st_size, status.st_mtime, link=link, version=version_of(status))
-    is_folder, identity = stat.S_ISDIR(status.st_mode), (status.st_dev, status.st_ino)
-    return Entry("folder" if is_folder else "pipe", None, status.st_mtime, identity, link)
+    kind: Final = "folder" if stat.S_ISDIR(status.st_mode) else "pipe"
+    return Entry(kind, None, status.st_mtime, identity_of(status), link)
+
+
+def identity_of(status: os.stat_result) -> tuple[int, int] | None:
+    """None on a disk that does not number its files, as some of Windows' network drives."""
+    return (status.st_dev, status.st_ino) if status.st_ino else None

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from tfr_cli.errors import Place, StorageError, UsageError
 from tfr_cli.storage.base import STDIO, Entry, Input
 from tfr_cli.storage.find.journals import Journal
+from tfr_cli.storage.find.listing import identity_of
 from tfr_cli.storage.find.shards import ShardNames
 from tfr_cli.storage.output.lease import LEASE, is_alive
 from tfr_cli.storage.output.renames import already_exists, resolved
@@ -184,7 +185,7 @@ def _identity(path: str, standard: int) -> object:
             status = os.stat(path)
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    return (identity_of(status) or spelling(path)) if stat.S_ISREG(status.st_mode) else None
 
 
 def spelling(path: str) -> str:
