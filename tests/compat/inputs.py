@@ -1,0 +1,119 @@
+"""The files that both versions read: some built here, and some stored by the release."""
+
+import datetime as dt
+import json
+import random
+from decimal import Decimal
+
+import fastavro
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tests.support import example, frames, sequence_example
+
+RECORDS = 60
+WORDS = ["red", "naïve", "a,b", 'say "so"', "two\nlines", "02134", "日本"]
+# What the release writes from the files below, for today's code to open.
+STORED = [
+    "convert {in}/examples.tfrecord -o {in}/stored-examples.avro",
+    "convert {in}/examples.tfrecord -o {in}/stored-examples.parquet",
+    "convert {in}/examples.tfrecord --unwrap -o {in}/stored-unwrapped.avro --codec zstandard",
+    "convert {in}/examples.tfrecord --unwrap -o {in}/stored-unwrapped.parquet",
+    "convert {in}/examples.tfrecord -o {in}/stored-examples.jsonl",
+    "convert {in}/sequences.tfrecord -o {in}/stored-sequences.avro",
+    "convert {in}/sequences.tfrecord -o {in}/stored-sequences.parquet",
+    "convert {in}/table.avro -o {in}/stored-table.parquet",
+    "convert {in}/table.parquet -o {in}/stored-table.avro",
+    "convert {in}/examples.tfrecord --to proto-json -o {in}/examples.json",
+    "split {in}/examples.tfrecord --shards 3 -o {in}/stored-shards/part.tfrecord.gz",
+    "convert {in}/examples.tfrecord -o {in}/indexed.tfrecord",
+    "index {in}/indexed.tfrecord",
+]
+PRINTED = {
+    "contract.json": "schema {in}/examples.tfrecord --json",
+    "sequences-contract.json": "schema {in}/sequences.tfrecord --json",
+    "table.avsc": "schema {in}/table.avro --as avro",
+    "stats.json": "stats {in}/examples.tfrecord --json",
+}
+ARROW_SCHEMA = pa.schema(
+    {
+        "id": pa.int64(),
+        "a": pa.float64(),
+        "b": pa.int32(),
+        "word": pa.string(),
+        "ok": pa.bool_(),
+        "day": pa.date32(),
+        "at": pa.timestamp("us", "UTC"),
+        "price": pa.decimal128(9, 2),
+        "blob": pa.binary(),
+        "tags": pa.list_(pa.string()),
+        "place": pa.struct({"x": pa.float32(), "name": pa.string()}),
+    }
+)
+PLACE = [{"name": "x", "type": "float"}, {"name": "name", "type": "string"}]
+AVRO_TYPES = {
+    "id": "long",
+    "a": ["null", "double"],
+    "b": ["null", "int"],
+    "word": "string",
+    "ok": "boolean",
+    "day": {"type": "int", "logicalType": "date"},
+    "at": {"type": "long", "logicalType": "timestamp-micros"},
+    "price": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2},
+    "blob": "bytes",
+    "tags": {"type": "array", "items": "string"},
+    "place": {"type": "record", "name": "Place", "fields": PLACE},
+}
+
+
+def table_row(rng, number):
+    return {
+        "id": number * 2**50 + 1,
+        "a": rng.choice([None, rng.randrange(-999, 999) / 8]),
+        "b": rng.choice([None, rng.randrange(9)]),
+        "word": rng.choice(WORDS),
+        "ok": rng.random() < 0.5,
+        "day": dt.date(2024, 1, 1) + dt.timedelta(number),
+        "at": dt.datetime(2024, 1, 1, tzinfo=dt.UTC) + dt.timedelta(seconds=number * 1.25),
+        "price": Decimal(rng.randrange(-9999, 9999)).scaleb(-2),
+        "blob": b"\xff" + rng.randbytes(3),
+        "tags": rng.sample(WORDS, rng.randrange(1, 4)),
+        "place": {"x": number / 4, "name": rng.choice(WORDS)},
+    }
+
+
+def example_of(row):
+    features = {name: [row[name]] for name in ("id", "a", "b", "word", "blob")}
+    present = {name: values for name, values in features.items() if values != [None]}
+    return example({**present, "tags": row["tags"], "place/x": [row["place"]["x"], 0.1]})
+
+
+def write_inputs(folder):
+    rng = random.Random(1)
+    rows = [table_row(rng, number) for number in range(RECORDS)]
+    pq.write_table(pa.Table.from_pylist(rows, ARROW_SCHEMA), folder / "table.parquet", 25)
+    fields = [{"name": name, "type": type_} for name, type_ in AVRO_TYPES.items()]
+    with open(folder / "table.avro", "wb") as file:
+        fastavro.writer(file, {"type": "record", "name": "Row", "fields": fields}, rows, "deflate")
+    plain = ("id", "a", "b", "word", "ok", "day", "tags", "place")
+    lines = (json.dumps({name: row[name] for name in plain}, default=str) + "\n" for row in rows)
+    (folder / "table.jsonl").write_text("".join(lines))
+    cells = [[row[name] for name in plain[:6]] for row in rows]
+    (folder / "table.csv").write_text("".join(map(csv_line, [plain[:6], *cells])))
+
+    data = frames(map(example_of, rows))
+    (folder / "examples.tfrecord").write_bytes(data)
+    (folder / "cut.tfrecord").write_bytes(data[:-9])
+    (folder / "flipped.tfrecord").write_bytes(data[:999] + b"\xaa\xaa" + data[1001:])
+    steps = [({"id": [row["id"]]}, {"tags": [[tag] for tag in row["tags"]]}) for row in rows]
+    (folder / "sequences.tfrecord").write_bytes(frames(sequence_example(*s) for s in steps))
+
+
+def csv_line(cells):
+    def spelled(cell):
+        if isinstance(cell, bool):
+            return str(cell).lower()
+        text = "" if cell is None else str(cell)
+        return '"' + text.replace('"', '""') + '"' if set(text) & set(',"\n') else text
+
+    return ",".join(map(spelled, cells)) + "\n"

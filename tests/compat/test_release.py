@@ -1,0 +1,124 @@
+"""Today's tfr against the released one, whose Python is TFR_RELEASE_PYTHON."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+import fastavro
+import pyarrow.parquet as pq
+import pytest
+
+from tests.compat import inputs
+from tests.compat.cases import CASES, MUST_SUCCEED
+from tests.compat.differences import CHANGED_EXITS, CHANGED_OUTPUT
+from tests.support import SAMPLES
+
+RELEASE = os.environ["TFR_RELEASE_PYTHON"]
+
+
+class Result(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: str
+    out: Path
+
+
+def start(python, commands, folder, input_folder):
+    places = {"in": input_folder, "samples": SAMPLES}
+    worker = [python, "-I", Path(__file__).with_name("worker.py"), folder]
+    process = subprocess.Popen(worker, stdin=subprocess.PIPE, text=True)
+    with process.stdin:
+        json.dump([[w.format_map(places) for w in c.split()] for c in commands], process.stdin)
+    return process
+
+
+def results(process, commands, folder):
+    assert process.wait() == 0
+    folders = (folder / str(number) for number in range(len(commands)))
+    return {command: result_in(path) for command, path in zip(commands, folders, strict=True)}
+
+
+def result_in(folder):
+    code, stdout, stderr = ((folder / name).read_bytes() for name in ("code", "stdout", "stderr"))
+    return Result(int(code), stdout, stderr.decode(errors="replace"), folder / "out")
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """For each command, what the release did and what today's code does."""
+    root, folder = tmp_path_factory.mktemp("runs"), tmp_path_factory.mktemp("in")
+    inputs.write_inputs(folder)
+    storing = [*inputs.STORED, *inputs.PRINTED.values()]
+    stored = results(start(RELEASE, storing, root / "stored", folder), storing, root / "stored")
+    assert [result.stderr for result in stored.values() if result.code] == []
+    for name, command in inputs.PRINTED.items():
+        (folder / name).write_bytes(stored[command].stdout)
+    pythons = {root / "old": RELEASE, root / "new": sys.executable}
+    started = {side: start(python, CASES, side, folder) for side, python in pythons.items()}
+    old, new = (results(process, CASES, side) for side, process in started.items())
+    return {command: (old[command], new[command]) for command in CASES}
+
+
+def content(path):
+    """A file's meaning. Where blocks and row groups end is not part of it."""
+    if path.suffix == ".avro":
+        with open(path, "rb") as file:
+            reader = fastavro.reader(file, handle_unicode_errors="surrogateescape")
+            return reader.metadata, [repr(row) for row in reader]
+    if path.suffix == ".parquet":
+        table = pq.read_table(path)
+        return table.schema, table.schema.metadata, [repr(row) for row in table.to_pylist()]
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def without_new_keys(new, old):
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: without_new_keys(new[key], old[key]) for key in new if key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(without_new_keys, new, old))
+    return new
+
+
+def outputs(command, old, new):
+    printed = [old.stdout, new.stdout]
+    if "--json" in command.split() and all(printed):
+        before, now = map(json.loads, printed)
+        printed = [before, without_new_keys(now, before)]
+    return [
+        {"stdout": text, **{path.name: content(path) for path in result.out.iterdir()}}
+        for text, result in zip(printed, (old, new), strict=True)
+    ]
+
+
+def listed(command, patterns):
+    return any(fnmatchcase(command, pattern) for pattern in patterns)
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_a_command_does_what_it_did(runs, command):
+    old, new = runs[command]
+    assert "Traceback" not in new.stderr
+    assert new.code == 0 or command not in MUST_SUCCEED, new.stderr
+    if listed(command, CHANGED_EXITS):
+        return
+    assert new.code == old.code, f"{old.stderr}\n{new.stderr}"
+    if not listed(command, CHANGED_OUTPUT):
+        before, now = outputs(command, old, new)
+        assert now == before
+
+
+@pytest.mark.parametrize("pattern", [*CHANGED_OUTPUT, *CHANGED_EXITS])
+def test_a_listed_difference_is_one(runs, pattern):
+    def differs(command):
+        old, new = runs[command]
+        if pattern in CHANGED_EXITS:
+            return old.code != new.code
+        before, now = outputs(command, old, new)
+        return before != now
+
+    assert any(differs(command) for command in CASES if listed(command, [pattern]))
