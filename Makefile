@@ -4,16 +4,22 @@ VENV ?= .venv
 ENVS ?= .envs
 BENCH_DATA ?= $(ENVS)/bench-data
 BIN := $(abspath $(VENV))/bin
-PIP := -m pip install --quiet --disable-pip-version-check
+UV := $(ENVS)/uv/bin/uv
+INSTALL := $(UV) pip install --quiet --python
+RELEASE := 7a9ebc0
 CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
-.PHONY: demo test lint interop bench fuzz generate completions packaging platforms oldest
+.PHONY: demo test compat lint interop bench fuzz generate completions packaging platforms oldest
 
-$(VENV)/.installed: pyproject.toml setup.py $(CORE)
+$(VENV)/.installed: pyproject.toml setup.py $(CORE) | $(UV)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python $(PIP) --editable '.[dev]'
+	$(INSTALL) $(VENV) --compile-bytecode --reinstall-package tfr-cli --editable '.[dev]'
 	touch $@
+
+$(UV):
+	$(PYTHON) -m venv $(ENVS)/uv
+	$(ENVS)/uv/bin/pip install --quiet --disable-pip-version-check uv
 
 demo: $(VENV)/.installed
 	$(BIN)/python tests/demo_data.py demo
@@ -28,6 +34,17 @@ test: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
 	TFR_PURE=1 $(BIN)/pytest -q -n auto $(PYTEST_ARGS)
 
+$(ENVS)/release/.installed: | $(UV)
+	$(PYTHON) -m venv --clear --without-pip $(ENVS)/release
+	mkdir $(ENVS)/release/source
+	git archive $(RELEASE) | tar -x -C $(ENVS)/release/source
+	$(INSTALL) $(ENVS)/release --compile-bytecode '$(abspath $(ENVS))/release/source[parquet,s3,http]'
+	touch $@
+
+# Runs the same commands with the released commit and with the working tree.
+compat: $(VENV)/.installed $(ENVS)/release/.installed
+	TFR_RELEASE_PYTHON=$(abspath $(ENVS))/release/bin/python $(BIN)/pytest -q tests/compat $(PYTEST_ARGS)
+
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,9 +52,9 @@ lint: $(VENV)/.installed
 	$(BIN)/lint-imports
 
 # TensorFlow, Beam and Spark each want their own versions of things, so each lives apart.
-$(ENVS)/%/.installed: tests/interop/%/requirements.txt
-	$(PYTHON) -m venv $(ENVS)/$*
-	$(ENVS)/$*/bin/python $(PIP) --requirement $<
+$(ENVS)/%/.installed: tests/interop/%/requirements.txt | $(UV)
+	$(PYTHON) -m venv --without-pip $(ENVS)/$*
+	$(INSTALL) $(ENVS)/$* --requirement $<
 	touch $@
 
 build/wheel/.built: $(VENV)/.installed $(shell find tfr_cli -type f -not -name '*.pyc')
@@ -45,10 +62,9 @@ build/wheel/.built: $(VENV)/.installed $(shell find tfr_cli -type f -not -name '
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
 	touch $@
 
-# Installs today's wheel, byte-compiled, with the extras $(2), into the environment $(1).
+# Installs today's wheel, with the extras $(2), into the environment $(1).
 define install-wheel
-	$(1)/bin/python $(PIP) "$$(ls build/wheel/*.whl)$(2)"
-	$(1)/bin/python $(PIP) --force-reinstall --no-deps build/wheel/*.whl
+	$(INSTALL) $(1) --reinstall-package tfr-cli "$$(ls build/wheel/*.whl)$(2)"
 endef
 
 interop: interop-tf interop-beam interop-spark
@@ -58,14 +74,15 @@ interop-%: $(ENVS)/%/.installed build/wheel/.built
 	$(call install-wheel,$(ENVS)/$*,[parquet])
 	$(ENVS)/$*/bin/pytest -q tests/interop/$*
 
-bench: $(ENVS)/tf/.installed $(ENVS)/beam/.installed build/wheel/.built
-	$(PYTHON) -m venv $(ENVS)/tfr
+bench: export UV_COMPILE_BYTECODE = 1
+bench: $(ENVS)/tf/.installed $(ENVS)/beam/.installed $(ENVS)/release/.installed build/wheel/.built
+	$(PYTHON) -m venv --without-pip $(ENVS)/tfr
 	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http])
 	$(call install-wheel,$(ENVS)/beam,)
 	$(BIN)/python tests/bench/run.py --tfr-env $(ENVS)/tfr --envs $(ENVS) --data $(BENCH_DATA) $(BENCH_ARGS)
 
 fuzz: $(VENV)/.installed
-	$(BIN)/python $(PIP) atheris
+	$(INSTALL) $(VENV) atheris
 	$(BIN)/python tests/fuzz/run.py $(FUZZ_ARGS)
 
 # Installs from a wheel, from an sdist with no compiler, and from a git URL.
@@ -73,9 +90,9 @@ packaging: $(VENV)/.installed
 	$(BIN)/pytest -q tests/packaging
 
 PLATFORM_TOOLS := $(ENVS)/platforms/tools
-$(PLATFORM_TOOLS)/.installed: tests/platforms/requirements.txt
-	$(PYTHON) -m venv $(PLATFORM_TOOLS)
-	$(PLATFORM_TOOLS)/bin/python $(PIP) --requirement $<
+$(PLATFORM_TOOLS)/.installed: tests/platforms/requirements.txt | $(UV)
+	$(PYTHON) -m venv --without-pip $(PLATFORM_TOOLS)
+	$(INSTALL) $(PLATFORM_TOOLS) --requirement $<
 	touch $@
 
 # Compiles the core for macOS, ARM Linux and Windows, and runs tfr on the last two.
@@ -83,8 +100,8 @@ platforms: $(VENV)/.installed $(PLATFORM_TOOLS)/.installed
 	ENVS=$(ENVS) $(BIN)/pytest -q tests/platforms $(PYTEST_ARGS)
 
 # The lowest declared version of each dependency, beside TensorFlow 2.15, which needs Python 3.11.
-OLDEST := $(PLATFORM_TOOLS)/bin/uv pip install --quiet --python $(ENVS)/oldest/bin/python
-oldest: $(PLATFORM_TOOLS)/.installed build/wheel/.built
+OLDEST := $(INSTALL) $(ENVS)/oldest
+oldest: build/wheel/.built
 	$(PYTHON) -m venv --clear --without-pip $(ENVS)/oldest
 	$(OLDEST) --resolution lowest-direct -r tests/interop/oldest/requirements.txt \
 	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs
