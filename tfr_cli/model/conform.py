@@ -77,7 +77,7 @@ class _Attempt(NamedTuple):
 class _Compiler:
     def __init__(self, changes: Changes, lenient: bool, storage: Storage) -> None:
         self._changes, self._lenient, self._storage = changes, lenient, storage
-        self._records: dict[str, Convert] = {}
+        self._records: dict[str, list[Convert]] = {}  # Each list is filled once it is compiled.
         self._unions_open = 0
         self._coercion_cost = 0  # How far values were from their types' own forms.
         self.losses: list[Callable[[], object]] = []  # To report, if the row is kept.
@@ -157,10 +157,12 @@ class _Compiler:
     def _branch(self, schema: Any, path: str) -> Convert:
         match kind_of(schema):
             case "record":
-                self._records[schema["name"]] = self._record(schema, path)
-                return self._records[schema["name"]]
+                compiled = self._records[schema["name"]] = []
+                compiled.append(self._record(schema, path))
+                return compiled[0]
             case "recursive":
-                return lambda value: self._records[schema](value)
+                enclosing = self._records[schema]
+                return lambda value: enclosing[0](value)
             case "array":
                 return self._array(schema["items"], path)
             case "map":

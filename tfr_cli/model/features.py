@@ -44,10 +44,16 @@ def _quoted_float(value: Row) -> float:
     return scalars.to_float32_range(scalars.unquoted(value))
 
 
+def _spelled(value: Row) -> bytes:
+    if value is None:
+        raise scalars.not_a("a value", value)
+    return scalars.spelled(value)
+
+
 _INT64 = Leaf(Int64List, scalars.to_int64)
 _FLOAT = Leaf(FloatList, scalars.to_float32_range)
 _BYTES = Leaf(BytesList, scalars.to_bytes)
-_SPELLED = Leaf(BytesList, scalars.spelled)
+_SPELLED = Leaf(BytesList, _spelled)
 # Where someone has declared the kind, a quoted integer is no longer mistaken for text.
 _DECLARED = {
     "int64": Leaf(Int64List, _quoted_int64),

@@ -17,6 +17,7 @@ from tfr_cli.model.types import (
     kind_of,
     merged,
     optional,
+    unrolled,
     with_columns,
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
@@ -78,7 +79,9 @@ def _taken_from_branch(schema: Any, path: str) -> tuple[Any, Schema] | None:
     if kind_of(schema) == "array":
         found = type_taken_out(schema["items"], path)
         return found and (schema | {"items": found[0]}, optional(array_of(found[1])))
-    columns = columns_of(schema)
+    if kind_of(schema) != "record":
+        return None
+    columns = columns_of(schema := unrolled(schema))
     if path in columns:
         return with_columns(schema, {n: t for n, t in columns.items() if n != path}), columns[path]
     for parent, child in _splits(path):

@@ -19,6 +19,7 @@ NUMBERS = INTEGERS | FRACTIONS
 SEQUENCE_PARTS = ("context", "feature_lists")
 DURATION_UNIT = "tfr.unit"  # Marks a long that counts one of UNITS, as Arrow's duration does.
 UNITS = ("s", "ms", "us", "ns")
+_INSIDE = {"array": "items", "map": "values"}
 _WIDER = [
     *[("int", "long"), ("int", "double"), ("float", "double"), ("string", "bytes")],
     ("time-millis", "time-micros"),
@@ -139,28 +140,51 @@ def holds_payloads(schema: Schema | None) -> bool:
 def table_type(avro_schema: Schema, limits: Limits) -> Schema:
     """The type of the rows that are read with `avro_schema`: fields have their original names."""
     fields = 0
+    records: dict[str, Schema] = {}
 
-    def visit(schema: Schema) -> Schema:
+    def visit(schema: Schema, enclosing: tuple[str, ...]) -> Schema:
         nonlocal fields
         if isinstance(schema, list):
-            return [visit(branch) for branch in schema]
-        if isinstance(schema, str):
-            return schema
-        if "fields" not in schema:
-            return schema | {key: visit(schema[key]) for key in schema.keys() & {"items", "values"}}
+            return [visit(branch, enclosing) for branch in schema]
+        if isinstance(schema, str):  # A name stays only inside the record that it names.
+            stays = schema in PRIMITIVES or schema in enclosing
+            return schema if stays else visit(records[schema], enclosing)
+        if schema["type"] != "record":
+            key = _INSIDE.get(schema["type"])
+            return schema | {key: visit(schema[key], enclosing)} if key else schema
+        records[schema["name"]] = schema
         fields += len(schema["fields"])
         if fields > limits.features:
             raise limits.exceeded("features", "the number of fields in the schema")
-        return schema | {"fields": [restored(field) for field in schema["fields"]]}
+        inside = (*enclosing, schema["name"])
+        return schema | {"fields": [restored(field, inside) for field in schema["fields"]]}
 
-    def restored(field: dict[str, Any]) -> dict[str, Any]:
+    def restored(field: dict[str, Any], enclosing: tuple[str, ...]) -> dict[str, Any]:
         rest = {key: value for key, value in field.items() if key != ORIGINAL_NAME}
-        return rest | {
-            "name": field.get(ORIGINAL_NAME, field["name"]),
-            "type": visit(field["type"]),
-        }
+        name = field.get(ORIGINAL_NAME, field["name"])
+        return rest | {"name": name, "type": visit(field["type"], enclosing)}
 
-    return visit(expanded(avro_schema))
+    return visit(expanded(avro_schema), ())
+
+
+def unrolled(record: dict[str, Any], definition: Schema | None = None) -> dict[str, Any]:
+    """`record` with a definition in place of its name, so that its top level alone can change."""
+
+    def visit(schema: Schema) -> Schema:
+        if isinstance(schema, list):
+            return list(map(visit, schema))
+        if isinstance(schema, str):
+            is_own = schema == record.get("name") and schema not in PRIMITIVES
+            return (definition or record) if is_own else schema
+        if key := _INSIDE.get(schema["type"]):
+            return schema | {key: visit(schema[key])}
+        is_other = schema["type"] == "record" and schema["name"] != record.get("name")
+        return with_visited_fields(schema) if is_other else schema
+
+    def with_visited_fields(schema: dict[str, Any]) -> dict[str, Any]:
+        return schema | {"fields": [f | {"type": visit(f["type"])} for f in schema["fields"]]}
+
+    return with_visited_fields(record)
 
 
 def merged(schemas: Iterable[Schema]) -> Schema:

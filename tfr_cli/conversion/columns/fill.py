@@ -20,6 +20,7 @@ from tfr_cli.model.types import (
     is_nullable,
     kind_of,
     union,
+    unrolled,
     with_columns,
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
@@ -137,6 +138,7 @@ def _planned(
         columns = columns_of(schema)
         inner = {n: found for n, t in columns.items() if (found := _planned(t, texts, name))}
         record = with_columns(choices[0], columns | {n: found[1] for n, found in inner.items()})
+        record = unrolled(record, choices[0])
         filler = _Filler(fields={n: found[0] for n, found in inner.items()})
         return (filler, union([record], is_nullable(schema))) if inner else None
     for text in texts:

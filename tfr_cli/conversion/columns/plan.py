@@ -25,6 +25,7 @@ from tfr_cli.model.types import (
     merged,
     record_of,
     union,
+    unrolled,
     with_columns,
 )
 from tfr_cli.model.values import Example, Row, Schema
@@ -192,7 +193,8 @@ def _planned(schema: Schema, steps: list[ColumnStep], name: str) -> Schema:
         planned = [_planned(record, steps, name) for record in records]
         _planned(merged(records), steps, name)  # The steps must be ready for rows of any of them.
         return union(planned, is_nullable(schema))
-    columns: Types = columns_of(schema)
+    records = list(map(unrolled, records))
+    columns: Types = columns_of(records)
     fields = {field["name"]: field for record in records for field in record["fields"]}
     for step in steps:
         if isinstance(step, Rename):  # A field's doc and default go with it.
