@@ -1,5 +1,9 @@
 """Early dates that Spark wrote by its legacy calendar draw a warning, and no others do."""
 
+from datetime import UTC, date, datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.avro.kit import Read, array, fastavro_file, logical, record
@@ -47,3 +51,21 @@ def test_a_merged_file_keeps_the_mark_only_if_all_have_it(tmp_path):
     for second, expected in (("marked.avro", LEGACY), ("plain.avro", {})):
         tfr("merge", "marked.avro", second, "-fo", "out.avro", cwd=tmp_path)
         assert Read((tmp_path / "out.avro").read_bytes()).reader.metadata.keys() == expected.keys()
+
+
+@pytest.mark.parametrize(
+    ("value", "key", "text", "warns"),
+    [
+        (date(1001, 1, 7), "legacyDateTime", "", True),
+        (date(1600, 1, 1), "legacyDateTime", "", False),
+        (date(1001, 1, 7), "version", "3.0.3", False),
+        (datetime(1850, 1, 1, tzinfo=UTC), "version", "3.0.3", True),
+        (datetime(1850, 1, 1, tzinfo=UTC), "legacyINT96", "", True),
+        (datetime(1850, 1, 1, tzinfo=UTC), "version", "3.1.1", False),
+    ],
+)
+def test_parquet(value, key, text, warns, tmp_path):
+    table = pa.table({"n": [1], "d": [[value]]}, metadata={f"org.apache.spark.{key}": text})
+    pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    for command in ("cat", "count"):
+        assert ("'d' has a value" in tfr(command, tmp_path / "t.parquet").err) == warns

@@ -19,8 +19,9 @@ import pyarrow.parquet as pq
 from tfr_cli.errors import DataError
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS, TableReader, first_line
-from tfr_cli.formats.base import ReadOptions, Source
+from tfr_cli.formats.base import ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
+from tfr_cli.formats.spark_calendar import with_calendar_warning
 
 # Arrow does not tell. In Thrift, the first page's type and two sizes are followed by a fourth int.
 _PAGE_WITH_CRC = rb"PAR1(\x15[\x80-\xff]*[\0-\x7f]){3}\x15"
@@ -65,6 +66,13 @@ class ParquetReader(TableReader):
             return str(self._file.metadata.row_group(0).column(0).compression.lower())
         except (*FAULTS, IndexError):
             return None
+
+    def batches(self, span: Span) -> Iterator[Item]:
+        entries = self._file.metadata.metadata or {}
+        metadata = {key.decode(errors="replace"): value for key, value in entries.items()}
+        has_int96 = any(leaf.physical_type == "INT96" for leaf in self._leaves)
+        items = super().batches(span)
+        return with_calendar_warning(items, metadata, lambda: self.schema, has_int96)
 
     def read_part(self, index: int) -> Iterator[Item]:
         group = self._file.metadata.row_group(index)
