@@ -13,6 +13,7 @@ from tfr_cli.formats.detect import claimed_format, format_by_name
 from tfr_cli.model.values import JsonStyle
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, canonical, split_suffix
+from tfr_cli.storage.terminal import is_terminal
 
 _FOREIGN_SUFFIXES = frozenset((
     ".7z", ".array_record", ".arrow", ".db", ".feather", ".h5", ".hdf5", ".html", ".lmdb", ".mat",
@@ -43,7 +44,7 @@ def choose_target(
         from tfr_cli.storage.compression.compress import check_level
 
         check_level(compression, settings.level)
-    if output == STDIO and (form.binary or compression != "none") and os.isatty(1):
+    if output == STDIO and (form.binary or compression != "none") and is_terminal(1):
         raise UsageError(
             f"{name if form.binary else compression} is binary, and stdout is a terminal",
             "Pipe or redirect it, or name a file with -o.",
@@ -64,7 +65,7 @@ def choose_target(
         encoding=settings.encoding,
         jobs=settings.jobs or available_cores(),
         as_stream=output == STDIO or output.lower().endswith(".arrows"),
-        on_terminal=output == STDIO and os.isatty(1),
+        on_terminal=output == STDIO and is_terminal(1),
     )
 
 

@@ -111,7 +111,9 @@ class _Pile:
                 for entries in bucket.drain():
                     self._lot += entries
             else:
-                smaller = _Pile(self._spill, self._room, self._shift - 8)
+                # Only as many new bits of the key as it needs: fewer buckets are quicker to fill.
+                bits = min(8, (bucket.size // self._lot_size).bit_length())
+                smaller = _Pile(self._spill, self._room, max(0, self._shift - bits))
                 for entries in bucket.drain():
                     smaller.add(entries)
                 yield from smaller.drain()
