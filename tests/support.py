@@ -5,7 +5,9 @@ import os
 import struct
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -62,6 +64,15 @@ def tfr(*args, stdin=None, code=0, cwd=None, env=None):
     assert "Traceback" not in run.err, run.err
     assert code is None or run.code == code, f"exit {run.code}: {run.err}{run.out[:2000]}"
     return run
+
+
+@contextmanager
+def rows_only():
+    """No batch becomes columns, so commands in this process give what the rows define."""
+    from tfr_cli.model import column_types
+
+    with mock.patch.object(column_types, "use_columns", False):
+        yield
 
 
 def expected_samples(kind):

@@ -222,7 +222,7 @@ def test_examples():
 def test_examples_warn_where_float32_changes_a_number():
     values = [[4.3, math.nan, math.inf], [1700000001.0, 0.1 + 0.2], [1e-60]]
     _, (warning,) = examples_of(record(t=array("double")), [{"t": t} for t in values])
-    assert warning.message == "float32 changes 't': 1700000001.0 becomes 1700000000.0"
+    assert warning.message == "float32 changes 't': 1700000001 becomes 1700000000.0"
     assert (warning.place.record, warning.topic, warning.repeats) == (1, "t", 3)
 
 

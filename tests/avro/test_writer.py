@@ -245,7 +245,7 @@ def test_rounding_is_reported_once_for_a_field():
     rows = [{"f": 4.3, "d": 1}, {"f": 1700000001.0, "d": 2**53 + 1}, {"f": 2**24 + 1, "d": 0.1}]
     _, problems = write(record(f="float", d="double"), rows)
     assert [(p.code, p.message, p.place.record, p.repeats) for p in problems] == [
-        ("float32-loss", "float32 changes 'f': 1700000001.0 becomes 1700000000.0", 1, 2),
+        ("float32-loss", "float32 changes 'f': 1700000001 becomes 1700000000.0", 1, 2),
         ("float64-loss", "a double changes 'd': 9007199254740993 becomes 9007199254740992.0", 1, 1),
     ]
 

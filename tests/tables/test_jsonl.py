@@ -65,7 +65,7 @@ def test_float32_loss_warns_once_with_a_count(here):
     here.write("in.jsonl", [{"t": 1700000001.0, "ok": 4.3, "i": 2**24 + 1}] * 37)
     run = here("convert in.jsonl --cast i=float -o out.tfrecord")
     assert run.err.count("float32 changes") == 2
-    assert "'t': 1700000001.0 becomes 1700000000.0" in run.err
+    assert "'t': 1700000001 becomes 1700000000.0" in run.err
     assert "'i': 16777217 becomes 16777216.0" in run.err
     assert "37" in run.err
 

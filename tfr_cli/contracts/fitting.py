@@ -1,15 +1,14 @@
-"""Fitting rows to a schema or to a contract, as stages of a conversion."""
+"""Making rows the Examples that a contract describes."""
 
 from __future__ import annotations
 
 from array import array
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfr_cli.contracts.check import compiled_rules
 from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule
 from tfr_cli.contracts.wording import account_of
 from tfr_cli.errors import near_miss
-from tfr_cli.model.conform import conformer
 from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
 from tfr_cli.model.scalars import Changes, Convert, Misfit
 from tfr_cli.model.types import array_of, optional, record_of
@@ -19,30 +18,6 @@ from tfr_cli.native.example.wire import Feature
 
 _TYPES = {"int64": "long", "float": "float", "bytes": "bytes", None: "null"}
 _HINT = "Correct the record, or the contract."
-
-
-class Conform(NamedTuple):
-    schema: Schema
-    lenient: bool
-
-    def changer(self, changes: Changes) -> Convert:
-        return conformer(self.schema, changes, self.lenient)
-
-
-class Decode:
-    """Changes nothing, but keeps a batch from the shortcuts that go by its own file's type."""
-
-    def changer(self, changes: Changes) -> Convert:
-        return lambda row: row
-
-
-class Wrap(NamedTuple):
-    """Puts a record that is not an object into a column."""
-
-    column: str
-
-    def changer(self, changes: Changes) -> Convert:
-        return lambda row: {self.column: row}
 
 
 def cell_types(contract: Contract) -> dict[str, Schema]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from tfr_cli.conversion.columns.plan import ColumnChanges
+from tfr_cli.conversion.columns.patterns import WILDCARD, matches
+from tfr_cli.conversion.columns.plan import ColumnChanges, parts_of
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.paths import row_paths, taken_out, type_paths, type_taken_out
-from tfr_cli.model.types import columns_of, is_sequence, is_sequence_row
+from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row, Schema
 
 _NAMES_KEPT = 10_000  # For suggesting a near miss.
@@ -19,7 +20,7 @@ _ROWS_LISTED = 100
 
 
 def check_against(schema: Schema, columns: ColumnChanges) -> None:
-    parts = list(columns_of(schema).values()) if is_sequence(schema) else [schema]
+    parts = parts_of(schema)
     for name in columns.input_names():
         if not any(type_taken_out(part, name) for part in parts):
             raise columns.unknown(name, [path for part in parts for path in type_paths(part)])
@@ -40,11 +41,16 @@ class NameWatch:
         self._looked = True
         parts = [part for row in rows for part in (row.values() if is_sequence_row(row) else [row])]
         for name in list(self.missing):
-            if any(isinstance(part, dict) and taken_out(part, name) for part in parts):
+            if any(isinstance(part, dict) and self._has(part, name) for part in parts):
                 self.missing.pop(name, None)
         if len(self._known) < _NAMES_KEPT:
             paths = (path for part in parts[:_ROWS_LISTED] for path in row_paths(part))
             self._known.update(list(islice(paths, _NAMES_KEPT)))
+
+    def _has(self, part: Row, name: str) -> bool:
+        if name not in self._columns.patterns:
+            return taken_out(part, name) is not None
+        return any(matches(name, path) for path in (*row_paths(part), *self._columns.packs))
 
     def search(self, dataset: Dataset, options: ReadOptions) -> None:
         """Read until every name has been seen, which is usually in the first batch."""
@@ -64,7 +70,8 @@ class NameWatch:
         """An Example's names stand in its bytes, so most batches need not be decoded."""
         if self._looked and (examples := batch.as_example_frames()):
             data = bytes(examples.data)
-            if not any(name.encode(errors="replace") in data for name in self.missing):
+            pieces = (max(name.split(WILDCARD), key=len) for name in self.missing)
+            if not any(piece.encode(errors="replace") in data for piece in pieces):
                 return ()
         return batch.decode()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tfr_cli.conversion.columns.pattern_stage import PatternStage
 from tfr_cli.conversion.columns.projection import Projection
 from tfr_cli.conversion.name_checks import NameWatch, check_against
 from tfr_cli.conversion.request import Request
@@ -26,9 +27,13 @@ def option_stages(survey: Survey, request: Request, source: SourceType) -> Optio
         return OptionStages(records)
     watch = _check_names(survey, request, source)
     projection = Projection(columns) if not records.stages and Projection.can_do(columns) else None
-    single = frozenset(name for name, lengths in records.lengths.items() if lengths.at_most_one)
-    stage = columns.stage(single, narrows=not request.to_examples or bool(request.output_schema))
-    records = records.then(stage, records.schema and stage.plan(records.schema))
+    narrows = not request.to_examples or bool(request.output_schema)
+    if columns.patterns:
+        records = records.then(PatternStage(columns, narrows), None)
+    else:
+        single = frozenset(name for name, lengths in records.lengths.items() if lengths.at_most_one)
+        stage = columns.stage(single, narrows)
+        records = records.then(stage, records.schema and stage.plan(records.schema))
     lengths = columns.lengths_after(records.lengths)
     return OptionStages(records._replace(lengths=lengths), watch, projection)
 
@@ -50,14 +55,6 @@ def read_options(
     survey: Survey, request: Request, source: SourceType, also_read: tuple[str, ...]
 ) -> ReadOptions:
     """Where the format can, the columns that nothing uses are left unread."""
-    columns, schema = request.columns, source.records.schema
     can_skip = all(form.skips_columns for form in survey.formats) and not request.input_schema
-    if not (can_skip and schema and (columns.fields or columns.drops)) or types.is_sequence(schema):
-        return source.read_options
-    named = [*also_read, *(name for name in columns.input_names() if name not in columns.drops)]
-    used = {
-        name: type_
-        for name, type_ in types.columns_of(schema).items()
-        if columns.uses(name) or any(f"{path}/".startswith(f"{name}/") for path in named)
-    }
-    return source.read_options._replace(schema=types.record_of(used))
+    used = request.columns.used_type(source.records.schema, also_read) if can_skip else None
+    return source.read_options._replace(schema=used) if used else source.read_options

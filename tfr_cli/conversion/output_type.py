@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from tfr_cli.contracts.contract import AvroSchemaFile
-from tfr_cli.contracts.fitting import Conform, Fit, Wrap, extended
-from tfr_cli.conversion.columns.plan import ColumnStage
+from tfr_cli.contracts.fitting import extended
+from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.conversion.columns.steps import Unwrap
 from tfr_cli.conversion.list_lengths import contract_lengths
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.source_types import SourceType, payload_type
 from tfr_cli.conversion.stages import Stage, Staged
 from tfr_cli.conversion.survey import Survey
+from tfr_cli.conversion.typing_stages import Conform, FitContract, Wrap
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.spark_calendar import without_disputed_marks
@@ -29,7 +30,7 @@ def writer_needs(
     else:
         if file:
             contract = extended(file, records.schema) if file.extra_features else file
-            fit = Fit(contract, checks=True)
+            fit = FitContract(contract, checks=True)
             records = records.then(fit, fit.schema())._replace(lengths=contract_lengths(file))
         bare = _names_to_unwrap(survey, request, records, form)
         if not request.to_table:

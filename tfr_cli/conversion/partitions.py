@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from tfr_cli.conversion.column_path import ExampleColumns, as_examples
+from tfr_cli.conversion.column_work import UseRows, or_use_rows
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.csv.cells import cell_kind
+from tfr_cli.model.column_types import schema_of
+from tfr_cli.model.constant_columns import constant_column
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, spelled
 from tfr_cli.model.types import (
     array_of,
@@ -26,8 +32,11 @@ from tfr_cli.model.types import (
     with_columns,
 )
 from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, Schema
+from tfr_cli.native.columns.column import ColumnType
+from tfr_cli.native.columns.kernels import take
 from tfr_cli.storage.base import Input
 
+_FEATURE_ITEMS = {"long": "long", "double": "float"}  # Any other kind is text in a feature.
 _DATE = {"type": "int", "logicalType": "date"}
 
 
@@ -58,6 +67,7 @@ class Partitions:
                 values.setdefault(key, []).extend([] if value is None else [value])
         self.kinds = {key: _common_kind(list(set(texts))) for key, texts in values.items()}
         self._nullable = {key for key, texts in values.items() if len(texts) < len(inputs)}
+        self._examples = ExampleColumns()
 
     def plan(self, schema: Schema, as_features: bool) -> Schema:
         """`schema` with the columns, which are lists of one `as_features`."""
@@ -70,15 +80,40 @@ class Partitions:
             return schema
         columns = columns_of(schema)
         for key, kind in self.kinds.items():
-            feature = array_of({"long": "long", "double": "float"}.get(kind, "string"))
+            feature = array_of(_FEATURE_ITEMS.get(kind, "string"))
             type_ = feature if as_features else _DATE if kind == "date" else kind
             columns.setdefault(key, optional(type_) if key in self._nullable else type_)
         return union([with_columns(branches(schema)[0], columns)], is_nullable(schema))
 
-    def add(self, batch: Batch, input: Input) -> Iterator[Item]:
+    def add(self, batch: Batch, input: Input, by_rows: bool) -> Iterator[Item]:
         values = {key: text and self._value(key, text) for key, text in input.partitions}
         features = {key: _feature(value) for key, value in values.items() if value is not None}
+        if not by_rows:
+            with suppress(UseRows):
+                return iter(self._add_to_columns(batch, values, features))
+        return self._add_to_rows(batch, values, features)
 
+    def _add_to_columns(
+        self, batch: Batch, values: dict[str, Row], features: dict[str, Row]
+    ) -> list[Item]:
+        frames = batch.as_example_frames()
+        table = or_use_rows(self._examples.of(frames) if frames else batch.as_columns()).table
+        fields, every_row = table.fields, array("Q", bytes(8 * batch.count))
+        if "feature_lists" in fields or table.null_count or (frames and fields.keys() & features):
+            raise UseRows
+        for key, value in (features if frames else values).items():
+            kind = or_use_rows(self.kinds.get(key))
+            item = ColumnType(_FEATURE_ITEMS.get(kind, "string"))
+            type_ = ColumnType("array", children=(item,)) if frames else ColumnType(kind, True)
+            fields.setdefault(key, take(or_use_rows(constant_column(value, type_)), every_row))
+        table = table.with_fields(fields)
+        if frames:
+            return as_examples(table, frames)
+        return [ColumnBatch(table, batch.places, batch.size, schema_of(table.type))]
+
+    def _add_to_rows(
+        self, batch: Batch, values: dict[str, Row], features: dict[str, Row]
+    ) -> Iterator[Item]:
         def extended(row: Any) -> Any:
             if is_sequence_row(row):
                 context = row.get("context")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.stages import Conversion
+from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.formats import FORMATS
@@ -28,6 +28,7 @@ def plan_conversion(
         return Conversion(dataset.options, target)
 
     # Printing a few records must not wait for these to load.
+    from tfr_cli.conversion.column_plan import column_path
     from tfr_cli.conversion.option_stages import option_stages, read_options
     from tfr_cli.conversion.output_type import writer_needs
     from tfr_cli.conversion.source_types import note_inferred_types, source_type
@@ -36,12 +37,19 @@ def plan_conversion(
     survey = Survey(dataset)
     request = _request(survey, settings, target, live)
     source = source_type(survey, request)
+    request = request._replace(columns=request.columns.for_type(source.records.schema))
     records, watch, projection = option_stages(survey, request, source)
     note_inferred_types(survey, request, source, records.schema)
     stages, target = writer_needs(survey, request, source, records, target)
-    options = read_options(survey, request, source, also_read)
     return Conversion(
-        options, target, stages, source.partitions, source.opaque_decoder, watch, projection
+        read_options(survey, request, source, also_read),
+        target,
+        stages,
+        source.partitions,
+        source.opaque_decoder,
+        watch,
+        projection if len(stages) == 1 else None,
+        column_path(survey, request, source, stages, target),
     )
 
 

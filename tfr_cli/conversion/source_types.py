@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.fitting import Conform, Decode, Fit, Wrap, extended
+from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
 from tfr_cli.conversion.partitions import Partitions
@@ -14,6 +14,7 @@ from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.stages import Staged
 from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.table_profile import TableProfile
+from tfr_cli.conversion.typing_stages import Conform, Decode, FitContract, Wrap
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, UsageError
 from tfr_cli.formats.base import ReadOptions
@@ -167,14 +168,15 @@ def _merged_type(
             contract = extended(contract, inferred)
         if partitions:
             contract = extended(contract, partitions.plan(types.record_of({}), False))
-        fit = Fit(contract, checks=False)
+        fit = FitContract(contract, checks=False)
         return Staged().then(fit, fit.schema())
     if survey.any_untyped and not profile:
         return Staged()
     known = [*known, inferred] if inferred else known
     schema = types.merged(known) if known else types.record_of({})
     records = Staged(partitions.plan(schema, survey.holds_examples) if partitions else schema)
-    if len(known) > 1 and request.to_examples:  # The files' types may give a feature two kinds.
+    # The files' types may give a feature two kinds.
+    if len(known) > 1 and request.to_examples and any(f.holds_payloads for f in survey.formats):
         return records.then(Decode(), records.schema)
     return records
 

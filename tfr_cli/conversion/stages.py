@@ -1,29 +1,23 @@
-"""What happens to records between reading and writing: planned once, then run on each batch."""
+"""A stage changes records. It can do so to rows, and often to a whole batch of columns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
-from tfr_cli.errors import Notices
-from tfr_cli.formats import FORMATS
-from tfr_cli.formats.base import FileWriter, ReadOptions, WriteOptions, Writer
-from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
-from tfr_cli.model.values import Row, Schema
-from tfr_cli.storage.base import Input, Sink
-
-if TYPE_CHECKING:
-    from tfr_cli.conversion.columns.projection import Projection
-    from tfr_cli.conversion.list_lengths import ListLengths
-    from tfr_cli.conversion.name_checks import NameWatch
-    from tfr_cli.conversion.partitions import Partitions
-    from tfr_cli.model.scalars import Changes, Convert
+from tfr_cli.conversion.column_work import ColumnWork
+from tfr_cli.conversion.list_lengths import ListLengths
+from tfr_cli.model.scalars import Changes, Convert
+from tfr_cli.model.values import Schema
+from tfr_cli.native.columns.column import Column
 
 
 class Stage(Protocol):
     def changer(self, changes: Changes) -> Convert:
         """The function for one batch's rows. It raises Misfit, and never changes its argument."""
+
+    def on_columns(self, table: Column, work: ColumnWork) -> Column:
+        """The same change to a table. It raises UseRows at anything that it cannot match."""
 
 
 class Staged(NamedTuple):
@@ -35,82 +29,3 @@ class Staged(NamedTuple):
 
     def then(self, stage: Stage, schema: Schema | None) -> Staged:
         return self._replace(schema=schema, stages=(*self.stages, stage))
-
-
-class Conversion:
-    """Picklable. `shape` and `encode` may run on several threads, on batches in any order."""
-
-    def __init__(
-        self,
-        read_options: ReadOptions,
-        target: WriteOptions,
-        stages: Sequence[Stage] = (),
-        partitions: Partitions | None = None,
-        opaque_decoder: str | None = None,
-        watch: NameWatch | None = None,
-        projection: Projection | None = None,
-    ) -> None:
-        """`projection` does the work of the first stage on Examples, without decoding them."""
-        self.read_options, self.target = read_options, target
-        self._stages, self._partitions = stages, partitions
-        self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
-        self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "writer"}
-
-    @cached_property
-    def writer(self) -> Writer:
-        return FORMATS[self.target.format].writer(self.target)
-
-    def with_partitions(self, batch: Batch, input: Input | None) -> Iterator[Item]:
-        """The batch with its folders' columns. Adding them again changes nothing."""
-        if self._partitions and input and input.partitions:
-            return self._partitions.add(batch, input)
-        return iter([batch])
-
-    def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
-        """The records as they are to be written: the batch itself, if nothing changes them."""
-        return map_batches(self._shaped, self.with_partitions(batch, input))
-
-    def _shaped(self, batch: Batch) -> Iterator[Item]:
-        seeking_names = self._watch and self._watch.missing
-        if self._projection and not seeking_names and (examples := batch.as_example_frames()):
-            for run, done in self._projection.apply(examples):
-                yield from self._staged(run, self._stages[1:] if done else self._stages)
-        else:
-            yield from self._staged(batch, self._stages)
-
-    def _staged(self, batch: Batch, stages: Sequence[Stage]) -> Iterator[Item]:
-        if not stages:
-            return iter([batch])
-        if self._opaque_decoder and (frames := batch.as_frames()):
-            batch = frames.read_as(self._opaque_decoder)
-        return map_batches(partial(self._changed_rows, stages), batch.decode())
-
-    def _changed_rows(self, stages: Sequence[Stage], batch: RowBatch) -> Iterator[Item]:
-        from tfr_cli.formats.row_mapping import map_rows
-        from tfr_cli.model.scalars import Changes
-
-        if self._watch:
-            self._watch.look(batch.rows)
-        changes = Changes()
-        converts = [stage.changer(changes) for stage in stages]
-
-        def change(row: Row) -> Row:
-            for convert in converts:
-                row = convert(row)
-            return row
-
-        return map_rows(batch, change, changes)
-
-    def encode(self, batch: Batch) -> Iterator[Item]:
-        return self.writer.encode(batch)
-
-    def open(self, sink: Sink) -> FileWriter:
-        return self.writer.open(sink)
-
-    def finish(self, notices: Notices, complete: bool = True) -> None:
-        """After the pass, before the output is kept. `complete`: `shape` saw every record."""
-        if self._watch:
-            self._watch.finish(notices, complete)

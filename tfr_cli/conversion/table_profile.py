@@ -15,6 +15,7 @@ from tfr_cli.limits import Limits
 from tfr_cli.model.inference import Shape
 from tfr_cli.model.types import is_sequence_row, optional, record_of
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.native.columns.reshaping import list_lengths
 from tfr_cli.native.example.wire import NO_KIND
 
 _WIRE_KINDS = {1: BytesList, 2: FloatList, 3: Int64List}
@@ -36,8 +37,10 @@ class TableProfile:
             self.csv.add(cells)
         elif examples := batch.as_example_frames():
             self._add_examples(examples)
-        elif batch.schema is None or self._with_declared:
+        elif batch.schema is None:
             self._add_decoded(batch)
+        elif self._with_declared:
+            self._add_declared(batch)
         self._check_size()
         return ()
 
@@ -58,6 +61,16 @@ class TableProfile:
             shape.kinds["array"] = None
             shape.items = shape.items or Shape()
             _note_feature(shape.items, feature)
+
+    def _add_declared(self, batch: Batch) -> None:
+        if not (columns := batch.as_columns()):
+            return self._add_decoded(batch)
+        for name, column in columns.table.fields.items():
+            if column.type.kind == "array" and (lengths := list_lengths(column)):
+                items = column.children[0]
+                nested = items.type.kind == "array" and items.null_count < items.length
+                self.declared.field(name).lengths |= {2} if nested else {min(n, 2) for n in lengths}
+        return None
 
     def _add_decoded(self, batch: Batch) -> None:
         if frames := batch.as_frames():

@@ -101,6 +101,7 @@ class WriteOptions(NamedTuple):
     style: JsonStyle = JsonStyle()
     delimiter: str | None = None
     encoding: str = "utf-8"
+    as_values: bool = False  # Nothing is written: the job takes the rows.
     on_terminal: bool = False  # Text must then spell out what a terminal would obey.
     as_stream: bool = False  # Arrow then has no footer, so that it can be read as it comes.
     jobs: int = 1

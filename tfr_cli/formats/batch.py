@@ -45,6 +45,9 @@ class Places:
             offsets = list(self._offsets)
             numbers = map(self._first.__add__, rows)
             return array("q", numbers), array("q", map(offsets.__getitem__, rows))
+        if type(self) is Places and not isinstance(self._offsets, Sequence):
+            shared = array("q", [-1 if self._offsets is None else self._offsets])
+            return array("q", map(self._first.__add__, rows)), shared * len(rows)
         places = [self[row] for row in rows]
         return (
             array("q", (-1 if place.record is None else place.record for place in places)),

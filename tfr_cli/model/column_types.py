@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from uuid import UUID
 
 from tfr_cli.model.moments import loader
-from tfr_cli.model.types import branches, columns_of, is_nullable, kind_of
+from tfr_cli.model.types import (
+    array_of,
+    branches,
+    columns_of,
+    is_nullable,
+    kind_of,
+    optional,
+    record_of,
+    wide_integer,
+)
 from tfr_cli.model.values import Row, Schema
 from tfr_cli.native import CORE
 from tfr_cli.native.columns.column import Column, ColumnType
@@ -32,13 +41,14 @@ _LOGICAL = {
 }
 _MOST_DIGITS = 38  # Of a decimal in 128 bits.
 _REMEMBERED = 64
+use_columns = CORE is not None  # Tests turn it off, to learn what the rows would give.
 _recent: dict[int, tuple[Schema, ColumnType | None]] = {}
 
 
 def column_type(schema: Schema) -> ColumnType | None:
     """The layout of a table type. None without the core, and for what only rows can hold: a
     union of two types, recursion, a duration, or a decimal of more than 38 digits."""
-    if CORE is None or schema is None:
+    if not use_columns or schema is None:
         return None
     # Every batch asks, with the same object. Holding it keeps its id from being used again.
     if not (known := _recent.get(id(schema))):
@@ -82,6 +92,39 @@ def _nested(kind: str, nullable: bool, fields: dict[str, Schema]) -> ColumnType 
     if len(children) < len(fields):
         return None
     return ColumnType(kind, nullable, names=tuple(fields), children=children)
+
+
+@lru_cache(_REMEMBERED)
+def schema_of(type_: ColumnType) -> Schema:
+    """A table type that has this layout."""
+    return _schema(type_, "Row")
+
+
+def _schema(type_: ColumnType, name: str) -> Schema:
+    kind, children = type_.kind, type_.children
+    branch: Schema = kind
+    if kind == "record":
+        fields = zip(type_.names, children, strict=True)
+        columns = {n: _schema(child, f"{name}_{at}") for at, (n, child) in enumerate(fields)}
+        branch = record_of(columns, name)
+    elif kind == "array":
+        branch = array_of(_schema(children[0], name))
+    elif kind == "map":
+        branch = {"type": kind, "values": _schema(children[0].children[1], name)}
+    elif kind == "enum":
+        branch = {"type": kind, "name": name, "symbols": list(type_.names)}
+    elif kind == "fixed":
+        branch = {"type": kind, "name": name, "size": type_.size}
+    elif kind == "integer":
+        branch = wide_integer(type_.size)
+    elif kind in _LOGICAL:
+        digits = {"precision": type_.size, "scale": type_.scale} if kind == "decimal" else {}
+        branch = {"type": _LOGICAL[kind][0], "logicalType": kind, **digits}
+    return optional(branch) if type_.nullable else branch
+
+
+def kinds_in(type_: ColumnType) -> set[str]:
+    return {type_.kind}.union(*map(kinds_in, type_.children))
 
 
 def values_of(column: Column, exact: bool = False) -> list[Row]:

@@ -72,3 +72,16 @@ def _record(column: Column, type_: ColumnType, schema: dict[str, Any]) -> Column
     if any(other.null_count < other.length for other in given.values()):
         return None
     return column._replace(type=type_, children=tuple(children))
+
+
+def has_defaults(schema: Schema) -> bool:
+    """Whether a missing field, at any depth, would become something other than null."""
+    for branch in branches(schema):
+        parts = branch if isinstance(branch, dict) else {}
+        fields = parts.get("fields", ())
+        if any(field.get("default") is not None for field in fields):
+            return True
+        inner = [parts[key] for key in ("items", "values") if key in parts]
+        if any(map(has_defaults, [*inner, *(field["type"] for field in fields)])):
+            return True
+    return False

@@ -85,9 +85,12 @@ class Changes:
 
     def problems(self, place_of: Callable[[int], Place]) -> Iterator[Problem]:
         for name, (count, row, value) in self.losses.items():
+            # A row may have an integer where a column has the same number as a double.
+            whole = abs(value) < EXACT_IN_DOUBLE and value == int(value)
+            before = int(value) if whole else value
             yield Problem(
                 "float32-loss",
-                f"float32 changes '{name}': {value!r} becomes {shortest(float(value))!r}",
+                f"float32 changes '{name}': {before!r} becomes {shortest(float(value))!r}",
                 f"To keep every digit, use --cast {name}=bytes, or =int64 for whole numbers.",
                 place_of(row),
                 topic=name,

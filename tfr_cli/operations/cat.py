@@ -47,7 +47,7 @@ def viewing(dataset: Dataset, settings: Settings) -> Pipeline:
     """For a job that takes the records as values, and writes none."""
     settings = settings._replace(to=PRINTED_FORMAT)
     target = choose_target(STDIO, settings, dataset.job, lambda: PRINTED_FORMAT)
-    return Pipeline(dataset, settings, target)
+    return Pipeline(dataset, settings, target._replace(as_values=True))
 
 
 def _suggest_pickle(dataset: Dataset, settings: Settings) -> None:

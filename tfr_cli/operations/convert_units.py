@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
-from tfr_cli.conversion.stages import Conversion
 from tfr_cli.engine.beam.runner import anchored
 from tfr_cli.engine.dataset import Dataset, Job, Progress
 from tfr_cli.engine.problem_policy import ProblemPolicy

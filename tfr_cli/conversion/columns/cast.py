@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from datetime import date, time
 from typing import Any
 
-from tfr_cli.conversion.columns.steps import Types
+from tfr_cli.conversion.column_work import ColumnWork, Likeness, UseRows, or_use_rows
+from tfr_cli.conversion.columns.steps import Fields, Types
 from tfr_cli.model import scalars
 from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.features import KIND_NAMES, KINDS
@@ -24,8 +26,11 @@ from tfr_cli.model.types import (
     with_columns,
 )
 from tfr_cli.model.values import Row, Schema
+from tfr_cli.native.columns.column import Column, ColumnType
+from tfr_cli.native.columns.reshaping import cast_column, narrow_column
 
 _TYPES = {"int64": "long", "float": "float", "bytes": "bytes"}
+_ONE_SPELLING = ("boolean", "int", "long", "string", "enum", "fixed")
 _SPECIAL = frozenset({"nan", "inf", "infinity"})
 
 
@@ -37,7 +42,8 @@ class Cast:
     def plan(self, columns: Types) -> Types:
         self._before = columns
         named = self._kinds.keys() & columns.keys()
-        return columns | {n: _cast_type(columns[n], _TYPES[self._kinds[n]]) for n in named}
+        leaves = _TYPES if self._narrows else _TYPES | {"float": "double"}
+        return columns | {n: _cast_type(columns[n], leaves[self._kinds[n]]) for n in named}
 
     def changer(self, changes: Changes) -> Convert:
         casts = {name: self._caster(name, kind, changes) for name, kind in self._kinds.items()}
@@ -56,9 +62,7 @@ class Cast:
     def _caster(self, name: str, kind: str, changes: Changes) -> Convert:
         kinds = list(_kinds_in(self._before.get(name, "null")))
         holds_objects = "record" in kinds or "map" in kinds
-        # Text is a moment only in a column of nothing else.
-        leaves = {kind for kind in kinds if kind not in ("array", "map")}
-        unit = leaves.pop() if len(leaves) == 1 and all(map(is_moment, leaves)) else None
+        unit = _only_moment(kinds)
         # Numbers that an Example's writer will check and narrow need no work here.
         ready = {int, float} if kind == "float" and not self._narrows else set()
 
@@ -79,6 +83,47 @@ class Cast:
             return None if value is None else scalar(value)
 
         return cast
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        named = (name for name in self._kinds if name in fields)
+        return fields | {name: self._cast_column(name, fields[name], [], work) for name in named}
+
+    def _cast_column(
+        self, name: str, column: Column, lists: list[Column], work: ColumnWork
+    ) -> Column:
+        """`lists` lie around the column, innermost first."""
+        own, kind = column.type.kind, _TYPES[self._kinds[name]]
+        if own == "array":
+            items = self._cast_column(name, column.children[0], [column, *lists], work)
+            return column.with_items(items)
+        if own in (kind, "null"):
+            return column
+        unit = _only_moment(_kinds_in(self._before.get(name, "null")))
+        if kind != "bytes" and (unit or is_moment(own)) and unit != own:
+            raise UseRows
+        if kind == "bytes" and work.likeness < Likeness.SPELLED and own not in _ONE_SPELLING:
+            raise UseRows
+        type_ = ColumnType(kind, column.type.nullable)
+        if kind != "float":
+            return or_use_rows(cast_column(column, type_))
+        wide = type_._replace(kind="double")
+        doubles = column if own == "double" else or_use_rows(cast_column(column, wide))
+        floats, changed, at, value = or_use_rows(narrow_column(doubles, type_))
+        if not self._narrows:
+            return doubles
+        if changed:
+            if name in work.changes.losses:
+                raise UseRows
+            for around in lists:
+                at = bisect_right(memoryview(or_use_rows(around.offsets)).cast("i"), at) - 1
+            work.changes.losses[name] = (changed, at, value)
+        return floats
+
+
+def _only_moment(kinds: Iterable[str]) -> str | None:
+    """Text is a moment only in a column of nothing else."""
+    leaves = {kind for kind in kinds if kind not in ("array", "map")}
+    return leaves.pop() if len(leaves) == 1 and all(map(is_moment, leaves)) else None
 
 
 def _number(value: Row, unit: str | None) -> Row:
@@ -121,6 +166,8 @@ def _cast_type(schema: Schema, leaf: str) -> Schema:
                 columns = {n: _cast_type(t, leaf) for n, t in columns_of(branch).items()}
                 choices.append(with_columns(branch, columns))
             case "recursive":
+                choices.append(branch)
+            case "float" if leaf == "double":
                 choices.append(branch)
             case _ if leaf not in choices:
                 choices.append(leaf)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from tfr_cli.conversion.columns.steps import Types
+from tfr_cli.conversion.column_work import ColumnWork
+from tfr_cli.conversion.columns.filler import Filler
+from tfr_cli.conversion.columns.steps import Fields, Types
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.csv.cells import cell_kind
 from tfr_cli.model.conform import conformer
@@ -24,36 +26,6 @@ from tfr_cli.model.types import (
     with_columns,
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
-
-
-class _Filler(NamedTuple):
-    """How to fill one position in a row."""
-
-    null: Row = None  # What a null becomes. None: it stays.
-    nan: Row = None
-    items: _Filler | None = None
-    fields: dict[str, _Filler] | None = None
-
-    def fill(self, value: Row) -> Row:
-        if value is None:
-            return self.null
-        if self.items and isinstance(value, list):
-            return type(value)(map(self.items.fill, value))
-        if isinstance(value, dict):
-            if self.items:
-                return {key: self.items.fill(item) for key, item in value.items()}
-            return self.fill_members(dict(value))
-        nan = self.items.nan if self.items else self.nan
-        return nan if nan is not None and (value != value or value == "NaN") else value
-
-    def fill_members(self, members: dict[str, Row]) -> dict[str, Row]:
-        for name, filler in (self.fields or {}).items():
-            value = members.get(name)
-            if type(value) not in (int, float) or value != value:
-                value = filler.fill(value)
-                if value is not None:
-                    members[name] = value
-        return members
 
 
 def _parsed(text: str) -> int | float | str:
@@ -89,7 +61,7 @@ class Fill:
     ) -> None:
         self._bare, self._named, self._single, self._numeric = bare, named, single, numeric
         self._is_used = is_used
-        self._filler = _Filler()
+        self._filler = Filler()
 
     def plan(self, columns: Types) -> Types:
         fillers, columns = {}, dict(columns)
@@ -103,11 +75,14 @@ class Fill:
             whole = named or name in self._single
             if found := _planned(schema, texts, name if named else "", whole):
                 fillers[name], columns[name] = found
-        self._filler = _Filler(fields=fillers)
+        self._filler = Filler(fields=fillers)
         return columns
 
     def changer(self, changes: Changes) -> Convert:
         return self._filler.fill_members
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        return self._filler.fill_fields(fields, length, None, work)
 
 
 def _type_for_nulls(texts: list[str], listed: bool) -> Schema:
@@ -119,7 +94,7 @@ def _type_for_nulls(texts: list[str], listed: bool) -> Schema:
 
 def _planned(
     schema: Schema, texts: list[str], name: str, whole: bool = False
-) -> tuple[_Filler, Schema] | None:
+) -> tuple[Filler, Schema] | None:
     """The filler and the filled type, if anything is filled. A `name` insists on the one text.
 
     With `whole`, a null in place of a list becomes a list of one.
@@ -132,20 +107,23 @@ def _planned(
             return None
         items, filled = found[0], choices[0] | {key: found[1]}
         if kind == "map" or not whole or items.null is None:
-            return _Filler(items=items), union([filled], is_nullable(schema))
-        return _Filler(_list_of(items.null, kind_of(found[1])), items=items), filled
+            return Filler(items=items), union([filled], is_nullable(schema))
+        return Filler(
+            _list_of(items.null, kind_of(found[1])), items=items, null_type=filled
+        ), filled
     if kind == "record":
         columns = columns_of(schema)
         inner = {n: found for n, t in columns.items() if (found := _planned(t, texts, name))}
         record = with_columns(choices[0], columns | {n: found[1] for n, found in inner.items()})
         record = unrolled(record, choices[0])
-        filler = _Filler(fields={n: found[0] for n, found in inner.items()})
+        filler = Filler(fields={n: found[0] for n, found in inner.items()})
         return (filler, union([record], is_nullable(schema))) if inner else None
     for text in texts:
         if choices and (name or all(_suits(_parsed(text), kind_of(c)) for c in choices)):
             value = _typed(text, union(choices), name)
             fractional = any(kind_of(choice) in ("float", "double") for choice in choices)
-            return _Filler(value, value if fractional else None), union(choices)
+            filled = union(choices)
+            return Filler(value, value if fractional else None, null_type=filled), filled
     return None
 
 

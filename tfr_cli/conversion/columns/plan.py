@@ -1,34 +1,28 @@
-"""The column options, as steps that change rows and their type alike."""
+"""Parses the column options, and lists their steps in order of effect."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 
 from tfr_cli.conversion.columns.cast import Cast
 from tfr_cli.conversion.columns.fill import Fill
+from tfr_cli.conversion.columns.lift import Lift
 from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Lift, Pack, Rename, Types
+from tfr_cli.conversion.columns.pack import Pack
+from tfr_cli.conversion.columns.patterns import WILDCARD, expanded, matches
+from tfr_cli.conversion.columns.stage import ColumnStage
+from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Rename
 from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import UsageError, near_miss
-from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.features import KINDS
-from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
+from tfr_cli.model.paths import type_paths
 from tfr_cli.model.types import (
-    SEQUENCE_PARTS,
-    branches,
     columns_of,
-    is_nullable,
     is_sequence,
-    is_sequence_row,
-    kind_of,
-    merged,
     record_of,
-    union,
-    unrolled,
-    with_columns,
 )
-from tfr_cli.model.values import Example, Row, Schema
+from tfr_cli.model.values import Schema
 
 
 def _names(option: str, texts: Iterable[str]) -> list[str]:
@@ -64,6 +58,7 @@ class ColumnChanges:
         self.fields = _names("--fields", options.fields)
         self.drops = _names("--drop", options.drop)
         self.renames = _pairs("--rename", options.rename, "OLD=NEW", lists=True)
+        self.patterns = [name for name in (*self.fields, *self.drops) if WILDCARD in name]
         for kind in self.casts.values():
             if kind not in KINDS:
                 raise UsageError(f"--cast has no type '{kind}'", "Choose int64, float or bytes.")
@@ -76,7 +71,7 @@ class ColumnChanges:
                 message = f"'{name}' is no longer a column, since --pack put it in '{packed[name]}'"
                 raise UsageError(message, f"Name '{packed[name]}' instead.")
         for name in self.renames:
-            if name in self.drops or (self.fields and name not in self.fields):
+            if name in self.drops or (self.fields and not self._is_among(self.fields, name)):
                 message = f"--rename names '{name}', which --fields or --drop has left out"
                 raise UsageError(message, "--rename comes last: use the old name in the others.")
 
@@ -113,7 +108,44 @@ class ColumnChanges:
     def uses(self, name: str) -> bool:
         """Whether an input column can reach the output."""
         packed = any(name in names for names in self.packs.values())
-        return packed or (name not in self.drops and (not self.fields or name in self.fields))
+        kept = not self.fields or self._is_among(self.fields, name)
+        return packed or (kept and not self._is_among(self.drops, name))
+
+    def _is_among(self, names: list[str], name: str) -> bool:
+        return name in names or any(p in names and matches(p, name) for p in self.patterns)
+
+    def for_type(self, schema: Schema | None) -> ColumnChanges:
+        """With the patterns as names, if the type is known."""
+        if not (self.patterns and schema):
+            return self
+        parts = parts_of(schema)
+        paths = list(dict.fromkeys(path for part in parts for path in type_paths(part)))
+        for pattern in self.patterns if paths else ():
+            if not any(matches(pattern, path) for path in (*paths, *self.packs)):
+                raise self.unknown(pattern, paths)
+        result = self.expanded(paths, [name for part in parts for name in columns_of(part)])
+        result._check_order()
+        return result
+
+    def expanded(self, paths: Sequence[str], top: Sequence[str]) -> ColumnChanges:
+        """With the patterns as those `paths` that they match. `top` are the ones not nested."""
+        packed = {name for names in self.packs.values() for name in names}
+        paths = [*(path for path in paths if path not in packed), *self.packs]
+        result = copy(self)
+        result.fields, result.drops = (expanded(n, paths, top) for n in (self.fields, self.drops))
+        result.patterns = []
+        return result
+
+    def used_type(self, schema: Schema | None, also_read: Sequence[str]) -> Schema | None:
+        """The part of the input's type that must be read. None: all of it."""
+        if not (schema and (self.fields or self.drops)) or is_sequence(schema):
+            return None
+        named = [*also_read, *(name for name in self.input_names() if name not in self.drops)]
+        parents = {path[:at] for path in named for at in range(len(path)) if path[at] == "/"}
+        needed = {*named, *parents}
+        return record_of(
+            {n: type_ for n, type_ in columns_of(schema).items() if n in needed or self.uses(n)}
+        )
 
     def lengths_after(self, lengths: Mapping[str, ListLengths]) -> dict[str, ListLengths]:
         """Given the lengths of the input's lists, the output's."""
@@ -129,12 +161,12 @@ class ColumnChanges:
     def _steps(self, single: frozenset[str], narrows: bool, plain: bool) -> list[ColumnStep]:
         paths = [name for name in self.input_names() if "/" in name]
         steps: list[ColumnStep] = [Lift(paths)] if paths else []
+        cast_to_numbers = {name for name, kind in self.casts.items() if kind != "bytes"}
         if self.needs_types:
-            numeric = {name for name, kind in self.casts.items() if kind != "bytes"}
-            numeric.update(*self.packs.values())
+            numeric = cast_to_numbers.union(*self.packs.values())
             steps.append(Fill(self.any_fill, self.fills, single, numeric, self.uses))
         if plain and self.packs:
-            steps.append(Pack(self.packs, narrows))
+            steps.append(Pack(self.packs, narrows, cast_to_numbers))
         if self.casts:
             steps.append(Cast(self.casts, narrows))
         if self.fields:
@@ -146,61 +178,6 @@ class ColumnChanges:
         return steps
 
 
-class ColumnStage:
-    """Steps for plain columns, and others for the feature lists of a SequenceExample."""
-
-    def __init__(self, plain: list[ColumnStep], lists: list[ColumnStep]) -> None:
-        self._parts = dict(zip(SEQUENCE_PARTS, (plain, lists), strict=True))
-
-    def plan(self, schema: Schema) -> Schema:
-        """The output's type. Where the input's is known, this must come before `changer`."""
-        if not is_sequence(schema):
-            return _planned(schema, self._parts["context"], "Row")
-        parts = columns_of(schema).items()
-        return with_columns(schema, {n: _planned(t, self._parts[n], n) for n, t in parts})
-
-    def changer(self, changes: Changes) -> Convert:
-        parts = {name: _chained(steps, changes) for name, steps in self._parts.items()}
-
-        def change(row: Row) -> Any:
-            if not isinstance(row, dict):
-                hint = "Column options work on objects. Choose a --decoder that gives them."
-                raise Misfit(f"is {shown(row)}, which has no columns", hint)
-            if not is_sequence_row(row):
-                return parts["context"](row)
-            return type(row)({n: v if v is None else parts[n](v) for n, v in row.items()})
-
-        return change
-
-
-def _chained(steps: list[ColumnStep], changes: Changes) -> Convert:
-    converts = [step.changer(changes) for step in steps]
-
-    def change(row: dict[str, Any]) -> Any:
-        columns: Any = dict(row)
-        for convert in converts:
-            columns = convert(columns)
-        if isinstance(row, Example):
-            return Example(sorted(columns.items()))
-        return in_branch_of(row, columns)
-
-    return change
-
-
-def _planned(schema: Schema, steps: list[ColumnStep], name: str) -> Schema:
-    records = [branch for branch in branches(schema) if kind_of(branch) == "record"]
-    if len(records) > 1:
-        planned = [_planned(record, steps, name) for record in records]
-        _planned(merged(records), steps, name)  # The steps must be ready for rows of any of them.
-        return union(planned, is_nullable(schema))
-    records = list(map(unrolled, records))
-    columns: Types = columns_of(records)
-    fields = {field["name"]: field for record in records for field in record["fields"]}
-    for step in steps:
-        if isinstance(step, Rename):  # A field's doc and default go with it.
-            fields = {step.names.get(n, n): field for n, field in fields.items() if n in columns}
-        columns = step.plan(columns)
-    if not records or (not columns and name != "Row"):
-        return record_of(columns, name) if columns else {"type": "map", "values": "bytes"}
-    record = records[0] | {"fields": [field | {"name": n} for n, field in fields.items()]}
-    return union([with_columns(record, columns)], is_nullable(schema))
+def parts_of(schema: Schema) -> list[Schema]:
+    """What holds the columns: the record, or the two parts of a SequenceExample."""
+    return list(columns_of(schema).values()) if is_sequence(schema) else [schema]

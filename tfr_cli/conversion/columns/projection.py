@@ -21,7 +21,8 @@ class Projection:
         """An argument that is not UTF-8 is left for the rows to refuse."""
         names = "".join([*columns.input_names(), *columns.renames.values()])
         is_text = names.encode(errors="ignore").decode() == names
-        return is_text and not (columns.needs_types or columns.packs or columns.casts)
+        changes_values = columns.needs_types or columns.packs or columns.casts
+        return is_text and not (changes_values or columns.patterns)
 
     def apply(self, batch: FrameBatch) -> Iterator[tuple[FrameBatch, bool]]:
         """Runs of the records, and whether each was done. The rest must go the way of rows."""

@@ -1,29 +1,25 @@
-"""The steps that move columns about: lift, pack, keep, drop, rename and unwrap."""
+"""What a step of the column options is, and the small ones: keep, drop, rename and unwrap."""
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
+from tfr_cli.conversion.column_work import ColumnWork, UseRows, or_use_rows
 from tfr_cli.errors import UsageError
-from tfr_cli.model.features import KIND_NAMES
-from tfr_cli.model.paths import taken_out, type_taken_out
 from tfr_cli.model.scalars import Changes, Convert, Misfit
 from tfr_cli.model.types import (
-    FRACTIONS,
-    NUMBERS,
-    array_of,
     branches,
-    columns_of,
     kind_of,
     merged,
     optional,
-    required,
-    with_columns,
 )
-from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.model.values import Row, Schema
+from tfr_cli.native.columns.column import Column
+from tfr_cli.native.columns.reshaping import unwrap_column
 
 Types = dict[str, Schema]
-_PLAIN_NUMBERS = {int, float}
+Fields = dict[str, Column]
+_Value = TypeVar("_Value")
 
 
 class ColumnStep(Protocol):
@@ -33,109 +29,36 @@ class ColumnStep(Protocol):
     def changer(self, changes: Changes) -> Convert:
         """A function from one row's columns, which it may change in place, to the new ones."""
 
-
-class Lift:
-    """Makes `parent/child` a column of its own, so that an option can name a nested field."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self._paths = paths
-
-    def plan(self, columns: Types) -> Types:
-        record = {"type": "record", "fields": [{"name": n, "type": t} for n, t in columns.items()]}
-        for path in self._paths:
-            if path not in columns and (found := type_taken_out(record, path)):
-                record = with_columns(found[0], columns_of(found[0]) | {path: found[1]})
-        return columns_of(record)
-
-    def changer(self, changes: Changes) -> Convert:
-        def change(columns: dict[str, Any]) -> Row:
-            for path in self._paths:
-                if path not in columns and (found := taken_out(columns, path)):
-                    columns = found[0] | {path: found[1]}
-            return columns
-
-        return change
-
-
-class Pack:
-    """Each pack may use those before it, and several may share a column."""
-
-    def __init__(self, packs: dict[str, list[str]], narrows: bool) -> None:
-        self._packs, self._narrows = packs, narrows
-        self._used = {name for names in packs.values() for name in names} - packs.keys()
-
-    def plan(self, columns: Types) -> Types:
-        columns = dict(columns)
-        for name, sources in self._packs.items():
-            if name in columns and name not in sources:
-                raise UsageError(f"--pack would replace the column '{name}'", "Choose a new name.")
-            columns[name] = array_of(_packed_type([columns.get(n, "null") for n in sources]))
-        return {name: type_ for name, type_ in columns.items() if name not in self._used}
-
-    def changer(self, changes: Changes) -> Convert:
-        def change(columns: dict[str, Any]) -> Row:
-            for name, sources in self._packs.items():
-                if name in columns and name not in sources:
-                    raise Misfit("is already a column", "Give --pack a new name.", name)
-                values = list(map(columns.get, sources))
-                if not _PLAIN_NUMBERS.issuperset(map(type, values)):
-                    values = self._joined(name, sources, values, changes)
-                columns[name] = values
-            for name in self._used:
-                columns.pop(name, None)
-            return columns
-
-        return change
-
-    def _joined(self, name: str, sources: list[str], parts: list[Row], changes: Changes) -> Any:
-        values: list[Any] = []
-        for source, part in zip(sources, parts, strict=True):
-            items = part if isinstance(part, list) else [part]
-            if None in items:
-                hint = "Give nulls a value first, as with --fill-null 0."
-                raise Misfit(f"is null, so it cannot be packed into '{name}'", hint, source)
-            values += items
-        if any(type(value) is not bool for value in values):
-            values = [int(value) if type(value) is bool else value for value in values]
-        kinds = set(map(type, parts))
-        if not kinds <= KIND_NAMES.keys():
-            return values
-        if kinds == {FloatList, Int64List}:
-            return FloatList([changes.narrow(name, v) for v in values] if self._narrows else values)
-        if BytesList in kinds and len(kinds) > 1:
-            raise Misfit("would hold both bytes and numbers", "Pack features of one sort.", name)
-        return kinds.pop()(values)
-
-
-def _packed_type(types: list[Schema]) -> Schema:
-    choices = [choice for type_ in types for choice in branches(type_)]
-    items = required(merged(c["items"] if kind_of(c) == "array" else c for c in choices))
-    kinds = {kind_of(choice) for choice in branches(items)}
-    if len(kinds) > 1 and kinds <= NUMBERS | {"boolean"}:
-        return "double" if kinds & FRACTIONS else "long"
-    return items
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        """The same for `length` rows at once. It raises UseRows where it cannot match them."""
 
 
 class Keep:
     def __init__(self, names: list[str]) -> None:
         self._names = names
 
-    def plan(self, columns: Types) -> Types:
+    def plan(self, columns: dict[str, _Value]) -> dict[str, _Value]:
         return {name: columns[name] for name in self._names if name in columns}
 
     def changer(self, changes: Changes) -> Convert:
         return self.plan
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        return self.plan(fields)
 
 
 class Drop:
     def __init__(self, names: list[str]) -> None:
         self._names = frozenset(names)
 
-    def plan(self, columns: Types) -> Types:
+    def plan(self, columns: dict[str, _Value]) -> dict[str, _Value]:
         return {name: value for name, value in columns.items() if name not in self._names}
 
     def changer(self, changes: Changes) -> Convert:
         return self.plan
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        return self.plan(fields)
 
 
 class Rename:
@@ -154,6 +77,12 @@ class Rename:
 
     def changer(self, changes: Changes) -> Convert:
         return self._renamed
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        try:
+            return self._renamed(fields)
+        except Misfit:
+            raise UseRows from None
 
     def _renamed(self, columns: dict[str, Any]) -> dict[str, Any]:
         renamed = {self.names.get(name, name): value for name, value in columns.items()}
@@ -188,3 +117,7 @@ class Unwrap:
             return columns
 
         return change
+
+    def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
+        lists = (name for name in self._names & fields.keys() if fields[name].type.kind == "array")
+        return fields | {n: or_use_rows(unwrap_column(fields[n])).as_nullable() for n in lists}

@@ -9,6 +9,7 @@ from itertools import accumulate, groupby, pairwise
 
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, PackedBatch, Places, RowBatch, map_batches
+from tfr_cli.model.values import Schema
 from tfr_cli.native.frames.records import make_entries, sort_entries
 from tfr_cli.storage.base import Buffer
 
@@ -30,12 +31,52 @@ class _PickledRows(PackedBatch):
         raise TypeError("pickled rows always come with their offsets")
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch]:
+        yield self.unpacked()
+
+    def unpacked(self) -> RowBatch:
         rows = [pickle.loads(self.data[start:end]) for start, end in pairwise(self.offsets())]
-        yield RowBatch(rows, self.places, self.size, self.schema)
+        return RowBatch(rows, self.places, self.size, self.schema)
+
+
+class _PackedColumns(PackedBatch):
+    """The rows of a table, each as the core packs it."""
+
+    table_schema: Schema
+
+    @classmethod
+    def of(cls, batch: Batch) -> _PackedColumns | None:
+        if not (columns := batch.as_columns()):
+            return None
+        from tfr_cli.native.columns.dealing import pack_rows
+
+        if not (rows := pack_rows(columns.table)):
+            return None
+        packed = cls(rows[0], batch.count, batch.places, array("Q", rows[1]))
+        packed.schema = packed.table_schema = columns.schema
+        return packed
+
+    def find_offsets(self) -> Sequence[int]:
+        raise TypeError("packed columns always come with their offsets")
+
+    def unpacked(self) -> Batch:
+        from tfr_cli.formats.column_batch import ColumnBatch
+        from tfr_cli.model.column_types import column_type
+        from tfr_cli.native.columns.dealing import unpack_rows
+
+        type_ = column_type(self.table_schema)
+        if not (table := type_ and unpack_rows(self.data, self.count, type_)):
+            raise MemoryError
+        return ColumnBatch(table, self.places, self.size, self.table_schema)
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        return self.unpacked().decode(exact)
+
+
+_OwnForm = _PickledRows | _PackedColumns
 
 
 def packed(batch: Batch) -> Iterator[PackedBatch | Problem]:
-    if ready := batch.as_packed():
+    if ready := batch.as_packed() or _PackedColumns.of(batch):
         return iter([ready])
     return map_batches(lambda rows: [_PickledRows.of(rows)], batch.decode())
 
@@ -95,7 +136,7 @@ class Entries:
                     places.take(rows),
                     array("Q", map(start.__rsub__, offsets[first : rows.stop + 1])),
                 )
-                yield from batch.decode() if isinstance(batch, _PickledRows) else [batch]
+                yield batch.unpacked() if isinstance(batch, _OwnForm) else batch
 
     def _runs(self, sources: array[int]) -> Iterator[tuple[PackedBatch, range]]:
         if len(self._forms) == 1:

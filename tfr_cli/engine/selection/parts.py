@@ -42,6 +42,7 @@ def parse_ratio(text: str) -> dict[str, float]:
 class Parts:
     def __init__(self, weights: Mapping[str, float], by: str | None, seed: int) -> None:
         self.names, self.by, self._seed = list(weights), by, seed
+        self._salt = f"{seed}:".encode()
         total = sum(weights.values())
         self._bounds = bounds_of(weight / total for weight in weights.values())[:-1]
 
@@ -49,16 +50,27 @@ class Parts:
         """Each part's share of a batch whose first record is at `position` in the stream."""
         if self.by is None:
             drawn = draw_rows(self._seed + PARTING, position, batch.count, self._bounds)
-            shares: Sequence[array[int]] = [array("Q", rows) for rows in drawn]
         else:
+            drawn = self._deal_by_column(batch, self.by)
+        if drawn:
+            shares: Sequence[array[int]] = [array("Q", rows) for rows in drawn]
+        elif self.by is not None:
             shares = [array("Q") for _ in self.names]
             yield from self._deal_by_value(batch, self.by, shares)
         yield from ((part, batch.take(rows)) for part, rows in enumerate(shares) if rows)
 
+    def _deal_by_column(self, batch: Batch, name: str) -> list[bytes]:
+        """Nothing, if the rows must take the batch."""
+        from tfr_cli.engine.selection.key_columns import key_column
+        from tfr_cli.native.columns.dealing import deal_by_hash
+
+        keys = key_column(batch, name)
+        return (keys and deal_by_hash(keys, self._salt, self._bounds)) or []
+
     def _deal_by_value(
         self, batch: Batch, name: str, shares: Sequence[array[int]]
     ) -> Iterator[Problem]:
-        salt, first = f"{self._seed}:".encode(), 0
+        first = 0
         for item in batch.decode():
             if isinstance(item, Problem):
                 first += item.severity == "error"
@@ -66,7 +78,7 @@ class Parts:
                 continue
             for at, row in enumerate(item.rows):
                 try:
-                    digest = sha256(salt + _canonical(_value(row, name))).digest()
+                    digest = sha256(self._salt + _canonical(_value(row, name))).digest()
                 except DataError as error:
                     yield error.problem._replace(place=item.places[at])
                     return

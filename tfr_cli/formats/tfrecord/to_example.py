@@ -32,7 +32,7 @@ _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 
 def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch | Problem]:
     """By `options.encoder`; or else objects become Examples, text UTF-8 and bytes themselves."""
-    if made := _from_columns(batch, options):
+    if made := payloads_from_columns(batch, options):
         yield from made
         return
     schema = options.schema or batch.schema
@@ -52,7 +52,7 @@ def encode_payloads(batch: Batch, options: WriteOptions) -> Iterator[FrameBatch 
             yield from _by_their_own_type(item, schema, options)
 
 
-def _from_columns(batch: Batch, options: WriteOptions) -> list[FrameBatch | Problem]:
+def payloads_from_columns(batch: Batch, options: WriteOptions) -> list[FrameBatch | Problem]:
     """The frames and their warnings; or nothing, if the rows must take the batch."""
     if batch.as_frames() or options.encoder not in (None, *EXAMPLE_DECODERS):
         return []
@@ -61,10 +61,6 @@ def _from_columns(batch: Batch, options: WriteOptions) -> list[FrameBatch | Prob
         return []
     made = framed_examples(columns, all_sequences=options.encoder == "sequence-example")
     if not made or (made.has_sequences and options.encoder == "example"):
-        return []
-    # A warning spells its value as the row has it, and a whole one may be an integer there.
-    whole = any(value.is_integer() for _, _, value in made.losses.values())
-    if whole and batch.schema != columns.schema:
         return []
     return _with_warnings(made, batch, options)
 

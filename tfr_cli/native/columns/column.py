@@ -79,6 +79,13 @@ class Column(NamedTuple):
         type_ = self.type._replace(names=tuple(fields), children=types)
         return self._replace(type=type_, children=children)
 
+    def with_items(self, items: Column) -> Column:
+        """This list column with as many other items. Nothing is copied."""
+        return self._replace(type=self.type._replace(children=(items.type,)), children=(items,))
+
+    def as_nullable(self) -> Column:
+        return self._replace(type=self.type._replace(nullable=True))
+
 
 def table_of(fields: Mapping[str, Column], length: int) -> Column:
     return Column(ColumnType("record"), length).with_fields(fields)

@@ -1,0 +1,77 @@
+"""The rows define every result, warning and error. Columns must give the same, only sooner."""
+
+import os
+import shutil
+from random import Random
+from unittest import mock
+
+import pytest
+
+from tests.support import example, needs_core, rows_only, tfr, write_records
+from tests.tables.random_tables import random_options, write_table
+from tfr_cli.conversion.conversion import Conversion
+from tfr_cli.engine.selection.parts import Parts
+
+pytestmark = needs_core
+FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
+SEEDS = range(int(os.environ.get("TFR_SEEDS", "6")))
+
+
+def outcome(arguments, folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    run = tfr(*arguments, "-j", 1, code=None)
+    files = sorted(folder.glob("*"))
+    return run.code, run.err, {path.name: content(path) for path in files}
+
+
+def content(path):
+    if path.suffix != ".parquet":
+        return path.read_bytes()
+    return tfr("schema", path, "--as", "avro").out, tfr("cat", path).out
+
+
+def compare(arguments, folder):
+    with rows_only():
+        expected = outcome(arguments, folder)
+    assert outcome(arguments, folder) == expected, " ".join(map(str, arguments))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("source", FORMATS)
+def test_any_table_with_any_options(tmp_path, source, seed):
+    random = Random(f"{source} {seed}")
+    data, names = write_table(random, tmp_path, source)
+    for target in FORMATS:
+        command = ["convert"]
+        if random.random() < 0.2:
+            command = ["split", "--ratio", "a=1,b=1", "--by", random.choice(names)]
+        output = ["-o", tmp_path / "out" / f"table.{target}"]
+        compare([*command, data, *random_options(random, names), *output], tmp_path / "out")
+
+
+@pytest.fixture
+def clicks(tmp_path):
+    # The keys are of every length around the ends of SHA-256's blocks.
+    records = (
+        example(n=[n], key=["k" * n], **({"x": [n / 4]} if n % 3 else {})) for n in range(130)
+    )
+    return write_records(tmp_path / "clicks.tfrecord", records)
+
+
+@pytest.mark.parametrize("target", FORMATS)
+@pytest.mark.parametrize("source", ["tfrecord", "avro", "parquet"])
+def test_the_usual_recipe_needs_no_rows(clicks, tmp_path, source, target):
+    table = tmp_path / "data" / "year=2020" / f"table.{source}"
+    tfr("convert", clicks, *(["--unwrap"] if source != "tfrecord" else []), "-o", table)
+    options = ["--fill-null", 0, "--pack", "all=n,x", "--cast", "all=float", "--drop", "k*"]
+    split = ["--shuffle", "--ratio", "a=1,b=1", "--by", "key", "--shards", 2]
+    output = tmp_path / "out" / f"part.{target}"
+    arguments = ["split", tmp_path / "data", *options, *split, "-o", output]
+    with rows_only():
+        expected = outcome(arguments, output.parent)
+    with (
+        mock.patch.object(Conversion, "_by_rows", side_effect=AssertionError),
+        mock.patch.object(Parts, "_deal_by_value", side_effect=AssertionError),
+    ):
+        assert outcome(arguments, output.parent) == expected
+    assert expected[0] == 0 and len(expected[2]) == 4

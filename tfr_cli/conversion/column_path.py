@@ -1,0 +1,124 @@
+"""Runs a conversion's stages on a batch as columns, where the result is that of the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tfr_cli.conversion.column_work import ColumnWork, Likeness, UseRows, or_use_rows
+from tfr_cli.conversion.stages import Stage
+from tfr_cli.errors import TfrError
+from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.column_batch import ColumnBatch
+from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.column_types import kinds_in, schema_of
+from tfr_cli.model.scalars import Changes
+from tfr_cli.model.types import columns_of
+from tfr_cli.model.values import Schema
+from tfr_cli.native.columns.column import Column
+
+_FEATURE_ITEMS = ("long", "float", "double", "string", "bytes")
+
+
+class ColumnSource(NamedTuple):
+    """How the source's batches become columns."""
+
+    schema: Schema | None = None  # Of the columns that are used. None: each batch has its own.
+    ignore_others: bool = False
+    is_own_type: bool = False  # Every file that declares a type declares this one.
+    stages: int = 0  # So many stages do no more than give rows this type.
+    makes_examples: bool = False  # One of those is a contract's.
+
+
+class ColumnPath:
+    """`needed` is the writer's. Without `to_table`, records that are Examples stay Examples."""
+
+    def __init__(
+        self, source: ColumnSource, stages: Sequence[Stage], needed: Likeness, to_table: bool
+    ) -> None:
+        self._source, self._stages = source, stages[source.stages :]
+        self._needed, self._to_table = needed, to_table
+        self._examples = ExampleColumns()
+
+    def run(self, batch: Batch) -> list[Item] | None:
+        """The changed batch and its warnings. None if the rows must take it."""
+        try:
+            table, work = self._read(batch)
+            for stage in self._stages:
+                table = stage.on_columns(table, work)
+            changes = work.changes
+            changes.losses = dict(sorted(changes.losses.items(), key=lambda loss: loss[1][1]))
+            warnings = list(changes.problems(batch.places.__getitem__))
+            if work.are_examples and not self._to_table:
+                return [*as_examples(table, batch), *warnings]
+        except UseRows:
+            return None
+        if work.likeness < self._needed:
+            return None
+        return [ColumnBatch(table, batch.places, batch.size, schema_of(table.type)), *warnings]
+
+    def _read(self, batch: Batch) -> tuple[Column, ColumnWork]:
+        source, frames = self._source, batch.as_example_frames()
+        are_examples = source.makes_examples or (bool(frames) and not source.stages)
+        if frames and source.schema:
+            kindless = self._to_table or not are_examples  # Such a feature is null in a table.
+            columns = frames.example_columns(source.schema, source.ignore_others, kindless)
+            likeness = Likeness.SPELLED
+        elif frames:
+            columns, likeness = self._examples.of(frames), Likeness.SPELLED
+        elif batch.schema is not None and not source.stages:
+            columns, likeness = self._of_own_type(batch), Likeness.EXACT
+        else:
+            columns = batch.columns(or_use_rows(source.schema), source.ignore_others)
+            likeness = Likeness.SPELLED if are_examples else Likeness.TYPED
+        return or_use_rows(columns).table, ColumnWork(Changes(), likeness, are_examples)
+
+    def _of_own_type(self, batch: Batch) -> ColumnBatch | None:
+        schema = self._source.schema
+        if schema and self._source.ignore_others and self._source.is_own_type:
+            columns = batch.columns(schema, ignore_others=True)
+            # Wide integers may be decimals in the rows.
+            if columns and "integer" not in kinds_in(columns.table.type):
+                return columns
+        return batch.as_columns()
+
+
+class ExampleColumns:
+    """Makes columns of Examples that have had no first pass. Most batches are like the last."""
+
+    def __init__(self) -> None:
+        self._last_type: Schema | None = None
+
+    def of(self, frames: FrameBatch) -> ColumnBatch | None:
+        from tfr_cli.conversion.table_profile import TableProfile
+
+        if columns := self._with_type(frames, self._last_type):
+            return columns
+        profile = TableProfile(frames.decoding.limits)
+        try:
+            profile.add(frames)
+        except TfrError:
+            return None
+        self._last_type = schema = profile.schema()
+        return self._with_type(frames, schema)
+
+    @staticmethod
+    def _with_type(frames: FrameBatch, schema: Schema | None) -> ColumnBatch | None:
+        # Where each record has a few of very many features, columns would be nearly all nulls.
+        if not schema or len(columns_of(schema)) * frames.count > frames.size:
+            return None
+        return frames.example_columns(schema, ignore_others=False, kindless=False)
+
+
+def as_examples(table: Column, source: Batch) -> list[Item]:
+    """A table of features as Examples, with any warnings."""
+    from tfr_cli.formats.base import WriteOptions
+    from tfr_cli.formats.tfrecord.to_example import payloads_from_columns
+
+    for feature in table.type.children:
+        if feature.kind != "array" or feature.children[0].kind not in _FEATURE_ITEMS:
+            raise UseRows
+    columns = ColumnBatch(table, source.places, source.size, schema_of(table.type))
+    frames = source.as_frames()
+    options = WriteOptions(decoding=frames.decoding) if frames else WriteOptions()
+    return list(or_use_rows(payloads_from_columns(columns, options) or None))

@@ -1,0 +1,104 @@
+"""What happens to each batch between reading and writing, once it has been planned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.errors import Notices
+from tfr_cli.formats import FORMATS
+from tfr_cli.formats.base import FileWriter, ReadOptions, WriteOptions, Writer
+from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
+from tfr_cli.model.values import Row
+from tfr_cli.storage.base import Input, Sink
+
+if TYPE_CHECKING:
+    from tfr_cli.conversion.column_path import ColumnPath
+    from tfr_cli.conversion.columns.projection import Projection
+    from tfr_cli.conversion.name_checks import NameWatch
+    from tfr_cli.conversion.partitions import Partitions
+    from tfr_cli.conversion.stages import Stage
+
+
+class Conversion:
+    """Picklable. `shape` and `encode` may run on several threads, on batches in any order."""
+
+    def __init__(
+        self,
+        read_options: ReadOptions,
+        target: WriteOptions,
+        stages: Sequence[Stage] = (),
+        partitions: Partitions | None = None,
+        opaque_decoder: str | None = None,
+        watch: NameWatch | None = None,
+        projection: Projection | None = None,
+        column_path: ColumnPath | None = None,
+    ) -> None:
+        """`projection` and `column_path` each do the work of all the stages, where they can."""
+        self.read_options, self.target = read_options, target
+        self._stages, self._partitions = stages, partitions
+        self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
+        self._column_path = column_path
+        self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "writer"}
+
+    @cached_property
+    def writer(self) -> Writer:
+        return FORMATS[self.target.format].writer(self.target)
+
+    def with_partitions(self, batch: Batch, input: Input | None) -> Iterator[Item]:
+        """The batch with its folders' columns. Adding them again changes nothing."""
+        if self._partitions and input and input.partitions:
+            return self._partitions.add(batch, input, by_rows=self.target.as_values)
+        return iter([batch])
+
+    def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
+        """The records as they are to be written: the batch itself, if nothing changes them."""
+        return map_batches(self._shaped, self.with_partitions(batch, input))
+
+    def _shaped(self, batch: Batch) -> Iterator[Item]:
+        if not self._stages:
+            yield batch
+        elif self._watch and self._watch.missing:
+            yield from self._by_rows(batch)
+        elif self._projection and (examples := batch.as_example_frames()):
+            for run, done in self._projection.apply(examples):
+                yield from [run] if done else self._by_rows(run)
+        else:
+            changed = self._column_path.run(batch) if self._column_path else None
+            yield from changed or self._by_rows(batch)
+
+    def _by_rows(self, batch: Batch) -> Iterator[Item]:
+        if self._opaque_decoder and (frames := batch.as_frames()):
+            batch = frames.read_as(self._opaque_decoder)
+        return map_batches(self._changed_rows, batch.decode())
+
+    def _changed_rows(self, batch: RowBatch) -> Iterator[Item]:
+        from tfr_cli.formats.row_mapping import map_rows
+        from tfr_cli.model.scalars import Changes
+
+        if self._watch:
+            self._watch.look(batch.rows)
+        changes = Changes()
+        converts = [stage.changer(changes) for stage in self._stages]
+
+        def change(row: Row) -> Row:
+            for convert in converts:
+                row = convert(row)
+            return row
+
+        return map_rows(batch, change, changes)
+
+    def encode(self, batch: Batch) -> Iterator[Item]:
+        return self.writer.encode(batch)
+
+    def open(self, sink: Sink) -> FileWriter:
+        return self.writer.open(sink)
+
+    def finish(self, notices: Notices, complete: bool = True) -> None:
+        """After the pass, before the output is kept. `complete`: `shape` saw every record."""
+        if self._watch:
+            self._watch.finish(notices, complete)
