@@ -27,6 +27,8 @@ from tests.avro.kit import (
 from tests.support import example, frames
 from tfr_cli.errors import LimitError
 from tfr_cli.formats.avro.batch import CompiledSchema
+from tfr_cli.formats.base import WriteOptions
+from tfr_cli.formats.tfrecord.to_example import encode_payloads
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, json_line
 from tfr_cli.native import TWINS
@@ -184,10 +186,11 @@ def test_unwrap():
 
 
 def examples_of(schema, rows):
-    return Read(fastavro_file(schema, rows)).batches[0].examples()
+    batch = Read(fastavro_file(schema, rows)).batches[0]
+    made, *warnings = encode_payloads(batch, WriteOptions("tfrecord"))
+    return bytes(made.data), warnings
 
 
-@needs_core
 def test_examples():
     point = record("P", x="double", on=["null", "boolean"])
     schema = record(z="long", tags=array(["string", "null"]), p=point, q=["null", "P"], e=ENUM)
@@ -218,40 +221,11 @@ def test_examples():
     assert examples_of(schema, rows) == (frames(map(example, expected)), [])
 
 
-@needs_core
 def test_examples_warn_where_float32_changes_a_number():
     values = [[4.3, math.nan, math.inf], [1700000001.0, 0.1 + 0.2], [1e-60]]
     _, (warning,) = examples_of(record(t=array("double")), [{"t": t} for t in values])
     assert warning.message == "float32 changes 't': 1700000001 becomes 1700000000.0"
     assert (warning.place.record, warning.topic, warning.repeats) == (1, "t", 3)
-
-
-@pytest.mark.parametrize(
-    ("schema", "row"),
-    [
-        ("long", 1),
-        (record(a="double"), {"a": 1e300}),
-        (record(a=array(["null", "int"])), {"a": [None]}),
-        (record(a=array(array("int"))), {"a": []}),
-        (record(a=["int", "string"]), {"a": 1}),
-        (record(a=logical("date", "int")), {"a": 1}),
-        (record(a={"type": "map", "values": "int"}), {"a": {}}),
-        (record(a="bytes") | {"tfr.payload": True}, {"a": b""}),
-        (record(a=record("A", b="int"), **{"a/b": "int"}), {"a": {"b": 1}, "a/b": 2}),
-        (CHAIN, {"next": None}),
-    ],
-)
-@needs_core
-def test_examples_leave_the_rest_to_the_general_mapping(schema, row):
-    assert examples_of(schema, [row]) is None
-
-
-@needs_core
-def test_examples_of_unchecked_bytes_keep_to_the_limits():
-    compiled = CompiledSchema(record(a=array({"type": "fixed", "name": "F", "size": 0})), Limits())
-    program, features = compiled.for_examples
-    with pytest.raises(ValueError, match="not sound"):
-        avro.avro_examples(program, long(20_000_000) + b"\0", 1, features)
 
 
 def same_both_ways(name, *args):

@@ -22,10 +22,11 @@ from tfr_cli.formats.avro import gather
 from tfr_cli.formats.avro import reader as avro_reader
 from tfr_cli.formats.avro.container import window as avro_window
 from tfr_cli.formats.base import ReadOptions, Span
+from tfr_cli.formats.tfrecord.from_columns import framed_examples
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, json_line
 from tfr_cli.native.avro.rows import avro_rearrange
-from tfr_cli.native.example.wire import inspect_example
+from tfr_cli.native.example.wire import SEQUENCE, inspect_example
 
 _LIMITS = Limits(block=1 << 16, depth=20, expansion=200)
 _OPTIONS = ReadOptions("avro", "none", decoding=DecoderOptions(_LIMITS))
@@ -125,8 +126,8 @@ def _rows(batch):
         expected = b"".join(json_line(row, style) for row in short.rows)
         assert_same(strict_json(text), strict_json(expected), "the JSON, then the rows")
     assert batch.offsets()[-1] == len(batch.data) and len(exact.rows) == batch.count
-    if framed := batch.examples():
-        assert list(map(inspect_example, payloads_of(bytes(framed[0])))) == [0] * batch.count
+    if (table := batch.as_columns()) and (framed := framed_examples(table)):
+        assert set(map(inspect_example, payloads_of(bytes(framed.frames)))) <= {0, SEQUENCE}
     root, program = batch.compiled.parsed.root, batch.compiled.program
     if root.kind == "record":
         parts = tuple(range(len(root.fields)))

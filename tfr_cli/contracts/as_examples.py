@@ -17,6 +17,7 @@ from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.csv.cells import CsvBatch, json_cell
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.formats.tfrecord.from_columns import framed_examples
 from tfr_cli.limits import Limits
 from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
 from tfr_cli.model.scalars import Changes, Misfit, shown
@@ -73,8 +74,9 @@ class ExampleMapper:
     def map(self, batch: Batch) -> Iterator[Mapped | Problem]:
         """Raises DataError for payloads of a type that never has features."""
         require_features(batch)
-        if direct := batch.examples():
-            yield Mapped(self._frames(direct[0], batch), {})
+        columns = batch.as_columns()
+        if columns and not holds_payloads(columns.schema) and (direct := framed_examples(columns)):
+            yield Mapped(self._frames(direct.frames, batch), {})
             return
         layout = self._layout_of(batch.schema)
         for item in self.rows(batch):

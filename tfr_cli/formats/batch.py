@@ -136,10 +136,6 @@ class Batch(ABC):
         """Itself, if its records are cells of text that have no types yet."""
         return None
 
-    def examples(self) -> tuple[Buffer, list[Problem]] | None:
-        """The records mapped to framed Examples by their own type, with the warnings."""
-        return None
-
     def stored_bounds(self) -> tuple[array[int], int] | None:
         """The records' boundaries as they are stored, and the bytes of framing in each.
 

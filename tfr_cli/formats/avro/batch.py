@@ -8,15 +8,14 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.errors import LimitError, Place, Problem
-from tfr_cli.formats.avro.program import compile_examples, compile_rows
+from tfr_cli.errors import LimitError, Problem
+from tfr_cli.formats.avro.program import compile_rows
 from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.avro_schema.graph import ParsedSchema
 from tfr_cli.model.values import JsonStyle, Schema
-from tfr_cli.native.avro.program import Feature, Program
-from tfr_cli.native.avro.rows import avro_examples, avro_json, avro_offsets, avro_rows
-from tfr_cli.native.floats import shortest
+from tfr_cli.native.avro.program import Program
+from tfr_cli.native.avro.rows import avro_json, avro_offsets, avro_rows
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
@@ -63,10 +62,6 @@ class CompiledSchema:
             fields = [field for field in whole["fields"] if field["name"] in wanted]
             self._narrowed[names] = whole | {"fields": fields}
         return self._narrowed[names]
-
-    @cached_property
-    def for_examples(self) -> tuple[Program, tuple[Feature, ...]] | None:
-        return compile_examples(self.parsed.root, self.limits)
 
 
 class AvroBatch(PackedBatch):
@@ -127,19 +122,6 @@ class AvroBatch(PackedBatch):
         else:
             yield LineBatch(lines, self.count, self.places)
 
-    def examples(self) -> tuple[Buffer, list[Problem]] | None:
-        """The rows as framed Examples, with warnings. None if they need the general mapping."""
-        if self.compiled.for_examples is None:
-            return None
-        program, features = self.compiled.for_examples
-        if (result := avro_examples(program, self.data, self.count, features)) is None:
-            return None
-        frames, losses = result
-        return frames, [
-            _float32_loss(name, value, self.places[row], repeats)
-            for name, row, value, repeats in losses
-        ]
-
 
 def encode_each(
     batch: RowBatch, encode: Convert, changes: Changes, compiled: CompiledSchema
@@ -153,9 +135,3 @@ def encode_each(
         else:
             offsets = array("Q", accumulate(map(len, item.rows), initial=0))
             yield AvroBatch(compiled, b"".join(item.rows), item.count, item.places, offsets)
-
-
-def _float32_loss(name: str, value: float, place: Place, repeats: int) -> Problem:
-    message = f"float32 changes '{name}': {value!r} becomes {shortest(value)!r}"
-    hint = f"To keep every digit, use --cast {name}=bytes, or =int64 for whole numbers."
-    return Problem("float32-loss", message, hint, place, topic=name, repeats=repeats)

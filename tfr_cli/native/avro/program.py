@@ -40,14 +40,6 @@ class Program(NamedTuple):
 Defaults = tuple[tuple[bytes | None, ...], ...]
 
 
-class Feature(NamedTuple):
-    """Where a feature of an Example comes from, in a program that uses each node once."""
-
-    name: str
-    kind: int  # Its field number in tf.train.Feature.
-    node: int
-
-
 class Fault(ValueError):
     """The bytes are not rows of the program."""
 

@@ -8,10 +8,9 @@ from typing import Any
 
 from tfr_cli.native import Buffer, compiled, fast_path
 from tfr_cli.native.avro import program as avro
-from tfr_cli.native.avro.program import Defaults, Fault, Feature, Node, Program
+from tfr_cli.native.avro.program import Defaults, Fault, Node, Program
 
 Piece = tuple[int, int, int]  # Rows, their bytes, and their cost.
-Loss = tuple[str, int, float, int]  # A feature, its first changed row and value, and how many.
 
 
 @compiled
@@ -117,17 +116,6 @@ def avro_rows(
 @fast_path
 def avro_json(program: Program, data: Buffer, count: int, quote_ints: bool, /) -> bytes | None:
     """The rows as lines of JSON, or None if a map repeats a key."""
-    return None
-
-
-@fast_path
-def avro_examples(
-    program: Program, data: Buffer, count: int, features: tuple[Feature, ...], /
-) -> tuple[bytes, list[Loss]] | None:
-    """The rows as framed Examples, and the doubles that float32 changed.
-
-    None if an array holds a null, or a double is too large for a float32.
-    """
     return None
 
 

@@ -43,7 +43,7 @@ def frame_columns(
 ) -> tuple[Buffer, bool, list[tuple[int, int, float] | None]] | None:
     """The frames, whether any is a SequenceExample, and each feature's entry for `Losses`.
 
-    Features come before feature lists, each in the order to write them. A record is a
-    SequenceExample if it has a feature list, or if its bit is set in `sequences`.
+    `features` are in the order to write them. A record is a SequenceExample if it has a feature
+    list, or if its bit is set in `sequences`.
     """
     return None

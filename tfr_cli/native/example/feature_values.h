@@ -10,6 +10,55 @@
 
 namespace tfr::columns {
 
+inline char* write_varint(char* at, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+  *at = static_cast<char>(value);
+  return at + 1;
+}
+
+inline char* write_head(char* at, int number, size_t body) {
+  *at = static_cast<char>(number << 3 | 2);
+  return write_varint(at + 1, body);
+}
+
+// A run is packed numbers, or the fields of a BytesList. This is passed by value: the compiler
+// must assume that each byte written may change whatever lies behind a pointer.
+template <tfr::Kind of>
+struct Runs {
+  static constexpr tfr::Kind kind = of;
+  const char *values, *offsets = nullptr, *end = nullptr;
+
+  Bytes bytes(size_t i) const {
+    const size_t start = load<uint32_t>(offsets + 4 * i);
+    return Bytes(values + start, load<uint32_t>(offsets + 4 * i + 4) - start);
+  }
+
+  size_t size(size_t start, size_t stop) const {
+    if (kind == kFloat) return 4 * (stop - start);
+    size_t total = 0;
+    for (size_t i = start; i < stop; ++i) {
+      total += kind == kBytes ? field_size(bytes(i).size()) : varint_size(load<uint64_t>(values + 8 * i));
+    }
+    return total;
+  }
+
+  // May write 16 bytes past the end that it returns.
+  char* write(char* at, size_t start, size_t stop) const {
+    for (size_t i = start; i < stop; ++i) {
+      if constexpr (kind == kFloat) {
+        const uint32_t bits = quieted(load<uint32_t>(values + 4 * i));
+        std::memcpy(std::exchange(at, at + 4), &bits, 4);
+      } else if constexpr (kind == kInt64) {
+        at = write_varint(at, load<uint64_t>(values + 8 * i));
+      } else {
+        const Bytes value = bytes(i);
+        at = copy_short(write_head(at, 1, value.size()), value, end);
+      }
+    }
+    return at;
+  }
+};
+
 class FeatureValues {
  public:
   explicit FeatureValues(const Column& column) : values_(column.values), offsets_(column.offsets) {
@@ -30,7 +79,7 @@ class FeatureValues {
     } else {
       give_up_unless(type.storage == Storage::kBytes);
     }
-    if (kind == kBytes) end_ = values_ + offset(column.length);
+    if (kind == kBytes) end_ = values_ + load<uint32_t>(offsets_ + 4 * column.length);
   }
 
   tfr::Kind kind = kBytes;
@@ -38,47 +87,15 @@ class FeatureValues {
   size_t losses = 0, first_loss_at = 0;
   double first_loss = 0;
 
-  // A run is packed numbers, or the fields of a BytesList.
-  size_t run_size(size_t start, size_t stop) const {
-    if (kind == kFloat) return 4 * (stop - start);
-    size_t size = 0;
-    for (size_t i = start; i < stop; ++i) {
-      size += kind == kBytes ? field_size(offset(i + 1) - offset(i)) : varint_size(load<uint64_t>(values_ + 8 * i));
-    }
-    return size;
-  }
-
-  // May write 16 bytes past the end that it returns.
-  char* put_run(char* at, size_t start, size_t stop) const {
-    if (kind == kFloat) {
-      for (size_t i = start; i < stop; ++i, at += 4) {
-        const uint32_t bits = quieted(load<uint32_t>(values_ + 4 * i));
-        std::memcpy(at, &bits, 4);
-      }
-    } else if (kind == kInt64) {
-      for (size_t i = start; i < stop; ++i) at = put_varint(at, load<uint64_t>(values_ + 8 * i));
-    } else {
-      for (size_t i = start; i < stop; ++i) {
-        const Bytes value(values_ + offset(i), offset(i + 1) - offset(i));
-        at = copy_short(put_head(at, 1, value.size()), value, end_);
-      }
-    }
-    return at;
-  }
-
-  static char* put_varint(char* at, uint64_t value) {
-    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
-    *at = static_cast<char>(value);
-    return at + 1;
-  }
-  static char* put_head(char* at, int number, size_t body) {
-    *at = static_cast<char>(number << 3 | 2);
-    return put_varint(at + 1, body);
+  // Calls `work` with the `Runs` of the right kind.
+  template <class Work>
+  void visit(Work work) const {
+    if (kind == kFloat) work(Runs<kFloat>{values_});
+    else if (kind == kInt64) work(Runs<kInt64>{values_});
+    else work(Runs<kBytes>{values_, offsets_, end_});
   }
 
  private:
-  size_t offset(size_t i) const { return load<uint32_t>(offsets_ + 4 * i); }
-
   template <class Put>
   void convert(const Column& column, tfr::Kind to, Put put) {
     kind = to;
