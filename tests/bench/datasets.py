@@ -7,9 +7,11 @@ The files go into FOLDER, and their count of records and largest payload to stdo
 
 import itertools
 import json
+import random
 import struct
 import sys
 import zlib
+from decimal import Decimal
 from pathlib import Path
 
 import crc32c
@@ -127,12 +129,16 @@ def varying_features(rng):
         )
 
 
-def non_ascii_text(rng):
-    """Words in five scripts, of two to four bytes a letter, under names that are not ASCII."""
-    words = [
+def _words(rng):
+    return [
         "".join(map(chr, first + rng.integers(0, 24, rng.integers(2, 9))))
         for first in (0xE0, 0x430, 0x628, 0x4E00, 0x1F600) * 2000
     ]
+
+
+def non_ascii_text(rng):
+    """Words in five scripts, of two to four bytes a letter, under names that are not ASCII."""
+    words = _words(rng)
     for number in itertools.count():
         some = [words[n] for n in rng.integers(0, len(words), 60).tolist()]
         title, body = " ".join(some[:6]), " ".join(some[6:52])
@@ -161,6 +167,66 @@ def sequences(rng):
             fill(lists["embedding"].feature.add(), vector)
             fill(lists["action"].feature.add(), [("view", "click", "buy")[item % 3]])
         yield message.SerializeToString(deterministic=True)
+
+
+def _record(name, /, **types):
+    fields = [{"name": field, "type": type_} for field, type_ in types.items()]
+    return {"type": "record", "name": name, "fields": fields}
+
+
+def _decimal(precision, scale):
+    return {"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale}
+
+
+ORDER = _record(
+    "Order",
+    id="long",
+    placed={"type": "long", "logicalType": "timestamp-micros"},
+    delivered=["null", {"type": "int", "logicalType": "date"}],
+    total=_decimal(12, 2),
+    discount=["null", _decimal(5, 4)],
+    gift="boolean",
+    note=["null", "string"],
+    customer=_record(
+        "Customer",
+        name="string",
+        age=["null", "int"],
+        address=["null", _record("Address", city="string", latitude="double", longitude="double")],
+    ),
+    tags={"type": "array", "items": "string"},
+    lines={"type": "array", "items": _record("Line", item="long", price=_decimal(9, 2))},
+)
+
+
+def order_rows(rng):
+    """Nulls, timestamps, decimals, nested records, ragged lists, and text in five scripts."""
+    pick, words = random.Random(int(rng.integers(2**32))), _words(rng)
+
+    def maybe(value):
+        return value if pick.random() < 0.7 else None
+
+    def text(count):
+        return " ".join(pick.choices(words, k=count))
+
+    for number in itertools.count():
+        prices = [Decimal(pick.randrange(10**5)).scaleb(-2) for _ in range(pick.randrange(7))]
+        place = {"latitude": pick.uniform(-90, 90), "longitude": pick.uniform(-180, 180)}
+        yield {
+            "id": number,
+            "placed": 1_700_000_000 * 10**6 + pick.randrange(10**14),
+            "delivered": maybe(19_700 + pick.randrange(1000)),
+            "total": sum(prices, Decimal("0.00")),
+            "discount": maybe(Decimal(pick.randrange(5000)).scaleb(-4)),
+            "gift": pick.random() < 0.1,
+            "note": maybe(text(pick.randrange(1, 12))),
+            "customer": {
+                "name": text(2),
+                "age": maybe(pick.randrange(18, 90)),
+                "address": maybe({"city": text(1), **place}),
+            },
+            "tags": pick.choices(words[:50], k=pick.randrange(5)),
+            "lines": [{"item": pick.randrange(10**6), "price": price} for price in prices],
+        }
 
 
 class Maker:
@@ -202,6 +268,20 @@ class Maker:
             schema = {"type": "record", "name": "Click", "fields": fields}
             fastavro.writer(file, schema, self._take(click_rows, self.records), "deflate")
 
+    def by_polars(self, suffix, method):
+        """The clicks table, as another library writes it."""
+        import polars
+
+        self.avro(CLICKS)
+        table = polars.read_avro(self.folder / "clicks.avro")
+        (self.folder / "clicks.avro").unlink()
+        getattr(table, method)(self.folder / f"clicks.{suffix}")
+
+    def orders(self, count):
+        self.records = self._scaled(count)
+        with open(self.folder / "orders.avro", "wb") as file:
+            fastavro.writer(file, ORDER, self._take(order_rows, self.records), "deflate")
+
     def tiny_blocks(self, codec):
         """As a writer that flushes after each row leaves them."""
         self.records = self._scaled(1_000_000)
@@ -213,6 +293,14 @@ class Maker:
     def large_record(self):
         blob = self.rng.bytes(self._scaled(400 * MB))
         self._write("large.tfrecord", [example({"video": b"x"}), example({"video": blob})])
+
+    def nulls_first(self):
+        """A dictionary holds the one long value once, and the first rows do not show it."""
+        import polars
+
+        blobs = [None] * 8 + [self.rng.bytes(500_000)] * self._scaled(2000)
+        self.records = len(blobs)
+        polars.DataFrame({"image": blobs}).write_parquet(self.folder / "nulls-first.parquet")
 
     def lone_record(self):
         self._write("lone.tfrecord", [example({"video": self.rng.bytes(self._scaled(1000 * MB))})])
@@ -266,6 +354,10 @@ RECIPES = {
     "distinct": (Maker.plain, distinct, 1_000_000),
     "gzip-shards": (Maker.gzip_shards,),
     "clicks-avro": (Maker.avro, CLICKS),
+    "clicks-parquet": (Maker.by_polars, "parquet", "write_parquet"),
+    "clicks-csv": (Maker.by_polars, "csv", "write_csv"),
+    "clicks-jsonl": (Maker.by_polars, "jsonl", "write_ndjson"),
+    "orders-avro": (Maker.orders, 200_000),
     "tiny-blocks-null": (Maker.tiny_blocks, "null"),
     "tiny-blocks-deflate": (Maker.tiny_blocks, "deflate"),
     "unsorted-keys": (Maker.sized, unsorted_keys),
@@ -274,6 +366,7 @@ RECIPES = {
     "unpacked-lists": (Maker.sized, unpacked_lists),
     "sequence-examples": (Maker.sized, sequences),
     "large-record": (Maker.large_record,),
+    "nulls-first": (Maker.nulls_first,),
     "lone-record": (Maker.lone_record,),
     "giant-record": (Maker.giant_record,),
     "random-bytes": (Maker.garbage, "random", 100 * MB),

@@ -103,6 +103,18 @@ def polars_json(path, limit):
     yield len(table)
 
 
+def polars_avro_parquet(path, limit):
+    """The yardstick for every conversion. The Parquet stays in memory."""
+    import io
+
+    import polars
+
+    yield
+    table = polars.read_avro(path)
+    table.write_parquet(io.BytesIO(), compression="snappy")
+    yield len(table)
+
+
 def beam_count(path, limit):
     import tempfile
 

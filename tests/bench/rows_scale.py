@@ -4,6 +4,7 @@ import shutil
 
 from bench import beyond_start_up, size_of
 from measure import race
+from rows_convert import FORMATS, clicks_in
 from table import at_most, megabytes
 
 _LINEAR, _FLAT = 12.5, 1.25
@@ -46,6 +47,20 @@ def avro_size(bench):
         yield from _growth(bench, verb, usual, large, lambda data: f"{data.records:,} Avro rows")
 
 
+def conversions(bench):
+    """Each format is read once and written once, from a folder of ten copies."""
+    for source, target in zip(FORMATS, [*FORMATS[1:], FORMATS[0]], strict=True):
+        usual, copies = clicks_in(bench, source), bench.folder("copies")
+        for number in range(10):
+            shutil.copy(usual.path, copies / f"{number}.{source}")
+        less, more = (
+            bench.peak("cat", *paths, "--to", target)
+            for paths in ([usual.path], sorted(copies.iterdir()))
+        )
+        work = f"Peak memory, ten times clicks from {source} to {target}"
+        yield at_most(work, more, "once", less, _FLAT, "memory", megabytes)
+
+
 def shards(bench):
     few, many = bench.data("small-shards"), bench.data("small-shards-x10")
     for verb in (*_READING, "merge"):
@@ -81,4 +96,4 @@ def _peak(bench, verb, data):
     return bench.peak(command, data.path, "-o", bench.folder("written") / output, *options)
 
 
-CASES = [size, avro_size, shards]
+CASES = [size, avro_size, conversions, shards]

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import measure
 import rows_avro
+import rows_convert
 import rows_damage
 import rows_inspect
 import rows_reach
@@ -30,6 +31,7 @@ CASES = {
     for module in (
         rows_read,
         rows_write,
+        rows_convert,
         rows_avro,
         rows_damage,
         rows_inspect,
