@@ -180,6 +180,8 @@ class _Compiler:
             if unquotes:
                 value = scalars.unquoted(value)
             result: Any = fit(value)
+            if type(value) is bool and kind in NUMBERS and not self._lenient:
+                self.losses.append(partial(self._note_boolean, path))
             if kind == "float":
                 narrowed = shortest(float(result))
                 if narrowed != result and changes_in_float32(result):
@@ -190,6 +192,10 @@ class _Compiler:
             return result
 
         return conform
+
+    def _note_boolean(self, path: str) -> None:
+        message = f"'{path}' has true or false among numbers, which is written as 1 or 0"
+        self._changes.warn("kind-change", path, message, f"To say so, use --cast {path}=int64.")
 
     def _record(self, schema: dict[str, Any], path: str) -> Convert:
         names = dict.fromkeys(field["name"] for field in schema["fields"]).keys()

@@ -18,7 +18,8 @@ FRACTIONS = frozenset({"float", "double", "decimal", "big-decimal"})
 NUMBERS = INTEGERS | FRACTIONS
 SEQUENCE_PARTS = ("context", "feature_lists")
 DURATION_UNIT = "tfr.unit"  # Marks a long that counts one of UNITS, as Arrow's duration does.
-UNITS = ("s", "ms", "us", "ns")
+FORMER_NAME = "\0name"  # Of a field that --rename changed. It is never written.
+UNITS: tuple[Any, ...] = ("s", "ms", "us", "ns")
 _INSIDE = {"array": "items", "map": "values"}
 _WIDER = [
     *[("int", "long"), ("int", "double"), ("float", "double"), ("string", "bytes")],
@@ -104,16 +105,14 @@ def _with_type(field: dict[str, Any], type_: Schema) -> dict[str, Any]:
     return kept | {"type": type_} | ({"default": None} if starts_null else {})
 
 
-def unions_of_records(schema: Schema, path: str = "") -> Iterator[tuple[str, list[Any]]]:
-    """Each place that may hold one of several records, and those."""
-    records = [branch for branch in branches(schema) if kind_of(branch) == "record"]
-    if len(records) > 1:
-        yield path, records
+def places_in(schema: Schema, path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """The branches of a type and of every type inside it, each with its field's name."""
+    yield path, branches(schema)
     for branch in branches(schema):
-        if kind_of(branch) in ("array", "map"):
-            yield from unions_of_records(branch.get("items", branch.get("values")), path)
+        if key := _INSIDE.get(kind_of(branch)):
+            yield from places_in(branch[key], path)
         for name, child in columns_of(branch).items():
-            yield from unions_of_records(child, f"{path}/{name}" if path else name)
+            yield from places_in(child, f"{path}/{name}" if path else name)
 
 
 def is_sequence_row(row: Row) -> TypeGuard[dict[str, Any]]:
@@ -220,9 +219,10 @@ def _merged_alike(one: dict[str, Any], other: dict[str, Any]) -> Schema:
         case "enum":
             return one | {"symbols": list(dict.fromkeys(one["symbols"] + other["symbols"]))}
         case "long":
-            units = [side.get(DURATION_UNIT) for side in (one, other) if isinstance(side, dict)]
-            finest = next((unit for unit in reversed(UNITS) if unit in units), None)
-            return {"type": "long", DURATION_UNIT: finest} if finest else one
+            units = {side.get(DURATION_UNIT) if isinstance(side, dict) else None for side in (one, other)}
+            if units <= set(UNITS):
+                return {"type": "long", DURATION_UNIT: max(units, key=UNITS.index)}
+            return "long"
         case "fixed":
             return one if one["size"] == other["size"] else "bytes"
         case "decimal" | "integer":

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from tfr_cli.errors import DataError
 from tfr_cli.model.types import (
+    DURATION_UNIT,
     PAYLOAD,
+    UNITS,
     array_of,
     branches,
     columns_of,
@@ -40,7 +42,7 @@ _FROM_ARROW = {
     "null": "null",
     "bool": "boolean",
     **dict.fromkeys(("int8", "int16", "int32", "uint8", "uint16"), "int"),
-    **dict.fromkeys(("int64", "uint32", "duration"), "long"),
+    **dict.fromkeys(("int64", "uint32"), "long"),
     **dict.fromkeys(("halffloat", "float"), "float"),
     "double": "double",
     **dict.fromkeys(("string", "large_string", "string_view"), "string"),
@@ -109,6 +111,8 @@ def from_arrow(type_: Arrow, name: str = "Row") -> Schema:
 
 
 def _moment(type_: Arrow) -> Schema:
+    if pa.types.is_duration(type_):
+        return {"type": "long", DURATION_UNIT: type_.unit}
     if pa.types.is_date(type_):
         return {"type": "int", "logicalType": "date"}
     unit = _UNITS[type_.unit]
@@ -117,6 +121,25 @@ def _moment(type_: Arrow) -> Schema:
     if unit == "nanos":
         return "string"  # Avro has no time of day as fine as this.
     return {"type": "int" if unit == "millis" else "long", "logicalType": f"time-{unit}"}
+
+
+def in_units_of(field: Arrow, schema: Schema | None) -> Arrow:
+    """`field`, in which each long or duration is the duration that `schema` has in its place."""
+    type_, branch = field.type, next(iter(branches(schema or "null")), None)
+    if not isinstance(branch, dict):
+        return field
+    if branch.get(DURATION_UNIT) in UNITS and (pa.types.is_duration(type_) or type_ == pa.int64()):
+        return field.with_type(pa.duration(branch[DURATION_UNIT]))
+    if pa.types.is_struct(type_):
+        wanted = columns_of(branch)
+        return field.with_type(pa.struct([in_units_of(f, wanted.get(f.name)) for f in type_]))
+    if pa.types.is_map(type_):
+        items = in_units_of(type_.item_field, branch.get("values"))
+        return field if items == type_.item_field else field.with_type(pa.map_(type_.key_field, items))
+    if is_list(type_):
+        items = in_units_of(type_.value_field, branch.get("items"))
+        return field if items == type_.value_field else field.with_type(pa.list_(items))
+    return field
 
 
 def one_branch(schema: Schema, path: str = "") -> Schema:

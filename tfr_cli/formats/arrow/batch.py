@@ -159,7 +159,7 @@ class _Values:
 
     def _moments(self, array: Arrow) -> list[Row]:
         schema: Any = from_arrow(array.type)
-        if schema in ("long", "string"):
+        if kind_of(schema) in ("long", "string"):
             return self.of(array.cast(arrow_field("", schema).type))
         array = array.cast(arrow_field("", schema).type)
         numbers = array.view(pa.int32() if schema["type"] == "int" else pa.int64())

@@ -10,8 +10,9 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from tfr_cli.errors import Place, Problem
-from tfr_cli.formats.arrow.arrow_types import Arrow, table_from_arrow
+from tfr_cli.formats.arrow.arrow_types import Arrow, in_units_of, table_from_arrow
 from tfr_cli.formats.arrow.batch import ArrowBatch
+from tfr_cli.formats.arrow.pandas_notes import pandas_warnings
 from tfr_cli.formats.base import Reader, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
 from tfr_cli.model.types import columns_of
@@ -19,7 +20,8 @@ from tfr_cli.model.values import Schema
 from tfr_cli.storage.paths import failure
 from tfr_cli.storage.streams import as_file, open_seekable
 
-ARROW_SCHEMA = "ARROW:schema"  # In `metadata`: the columns' exact types.
+# In `metadata`: the columns' exact types, with and without the writer's notes on the whole table.
+ARROW_SCHEMA, ARROW_FIELDS = "ARROW:schema", "ARROW:fields"
 FAULTS = (pa.ArrowException, OSError, ValueError)  # Arrow reports a bad page as an OSError.
 MOST_ROWS = 4096  # In a batch.
 
@@ -40,6 +42,8 @@ class TableReader(Reader):
         stop = size if span.stop is None else span.stop
         self.began = self.position = next(start for start in starts if start >= span.start)
         self.next_record = span.first
+        if not span.start:
+            yield from pandas_warnings(self.arrow_schema, Place(self.source.input.path))
         for index, start in enumerate(starts):
             if span.start <= start < stop and index < self.parts:
                 yield from self.read_part(index)
@@ -60,8 +64,14 @@ class TableReader(Reader):
         """Sets `only`, the columns to read if not all, and the types of those."""
         self.only = _projection(stored, self.options.schema)
         self.arrow_schema = pa.schema(map(stored.field, self.only)) if self.only else stored
+        if wanted := columns_of(self.options.schema or "null"):
+            fields = [in_units_of(field, wanted.get(field.name)) for field in self.arrow_schema]
+            self.arrow_schema = pa.schema(fields, self.arrow_schema.metadata)
         self.schema = table_from_arrow(self.arrow_schema)
-        self.metadata = {ARROW_SCHEMA: self.arrow_schema.serialize().to_pybytes()}
+        self.metadata = {
+            ARROW_SCHEMA: self.arrow_schema.serialize().to_pybytes(),
+            ARROW_FIELDS: self.arrow_schema.remove_metadata().serialize().to_pybytes(),
+        }
 
     def numbered(self, columns: Arrow) -> Iterator[ArrowBatch]:
         """The next records, in batches of a moderate size. Raises a fault if they are not valid."""

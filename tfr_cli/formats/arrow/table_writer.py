@@ -13,11 +13,12 @@ from tfr_cli.formats.arrow.arrow_types import (
     Arrow,
     arrow_field,
     field_from_arrow,
+    in_units_of,
     is_vector,
     one_branch,
 )
 from tfr_cli.formats.arrow.batch import ArrowBatch
-from tfr_cli.formats.arrow.table_reader import ARROW_SCHEMA
+from tfr_cli.formats.arrow.table_reader import ARROW_FIELDS, ARROW_SCHEMA
 from tfr_cli.formats.base import WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
@@ -26,7 +27,9 @@ from tfr_cli.model.conform import conformer
 from tfr_cli.model.moments import stored
 from tfr_cli.model.scalars import Changes, Convert, Misfit, to_text
 from tfr_cli.model.types import (
+    FORMER_NAME,
     PAYLOAD,
+    branches,
     columns_of,
     holds_payloads,
     is_moment,
@@ -47,10 +50,14 @@ class TableWriter(Writer):
         )
         self._columns = columns_of(self._schema)
         self._plain = [arrow_field(name, type_) for name, type_ in self._columns.items()]
-        serialised = (options.metadata or {}).get(ARROW_SCHEMA)
+        metadata = options.metadata or {}
+        serialised = metadata.get(ARROW_SCHEMA) or metadata.get(ARROW_FIELDS)
         source = pa.ipc.read_schema(pa.py_buffer(serialised)) if serialised else pa.schema([])
         own = {field.name: field for field in source}
-        fields = [self._as_it_was(field, own.get(field.name)) for field in self._plain]
+        fields = [
+            self._as_it_was(field, own.get(field.get(FORMER_NAME, field["name"])))
+            for field in (branches(self._schema)[0]["fields"] if self._columns else ())
+        ]
         mark = {PAYLOAD: "tfrecord"} if holds_payloads(self._schema) else None
         # Spark's and pandas' notes describe the columns, and hold only while those are the same.
         self.arrow_schema = source if fields == list(source) else pa.schema(fields, mark)
@@ -59,19 +66,26 @@ class TableWriter(Writer):
         """Whether a column of the input may keep this type, though a plainer one would do."""
         return True
 
-    def _as_it_was(self, plain: Arrow, own: Arrow | None) -> Arrow:
-        """The input's own field, where the column has kept its type."""
-        if own is None or arrow_field(own.name, field_from_arrow(own, "Row")) != plain:
-            return plain
+    def _as_it_was(self, field: dict[str, Any], own: Arrow | None) -> Arrow:
+        """The input's own Arrow type, where the field has kept its type."""
+        plain = arrow_field(field["name"], field["type"])
+        made = in_units_of(plain, field["type"])
+        if own is None:
+            return made
+        own, own_type = own.with_name(plain.name), field_from_arrow(own, "Row")
+        if in_units_of(arrow_field(own.name, own_type), own_type) != made:
+            if not (pa.types.is_struct(plain.type) and pa.types.is_struct(own.type)):
+                return made
+            members = {member.name: member for member in own.type}
+            inside = branches(field["type"])[0]["fields"]
+            own = made.with_type(pa.struct(self._as_it_was(f, members.get(f["name"])) for f in inside))
         if own.type == plain.type:
             return own
-        if not self.can_store(own.type):
-            return plain
         try:
             _restored(pa.array([], plain.type), own.type)
         except pa.ArrowException:
-            return plain
-        return own
+            return made
+        return own if self.can_store(own.type) else made
 
     def encode(self, batch: Batch) -> Iterator[Item]:
         if isinstance(batch, ArrowBatch) and batch.arrow.schema == self.arrow_schema:

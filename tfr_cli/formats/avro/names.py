@@ -7,6 +7,7 @@ from typing import Any
 
 from tfr_cli.model.avro_schema.documents import UNREAD_LOGICAL_TYPE
 from tfr_cli.model.avro_schema.graph import NAMED, ORIGINAL_NAME, PRIMITIVES, full_name, is_legal
+from tfr_cli.model.types import FORMER_NAME
 from tfr_cli.model.values import Schema
 
 
@@ -75,7 +76,8 @@ class _Renamer:
                 result["namespace"] = space
         if "fields" in schema:
             result["fields"] = [
-                {**field, "type": self.visit(field["type"], old.rpartition(".")[0], space)}
+                {key: value for key, value in field.items() if key != FORMER_NAME}
+                | {"type": self.visit(field["type"], old.rpartition(".")[0], space)}
                 for field in _legal_fields(schema["fields"])
             ]
         return result

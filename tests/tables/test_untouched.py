@@ -1,0 +1,158 @@
+"""What no option touches arrives unchanged, and any other change is a warning or an error.
+
+TFR_SEEDS=300 tries more tables.
+"""
+
+import csv
+import io
+import json
+import os
+
+import fastavro
+import pyarrow.parquet as pq
+import pytest
+
+from tests.avro.kit import record
+from tests.tables.awkward_tables import (
+    OPTION_COLUMNS,
+    RandomArrow,
+    RandomAvro,
+    avro_rows,
+    means,
+    parquet_rows,
+)
+
+seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "6"))))
+
+# Each option, and what it makes of the columns that are there for it.
+OPTIONS = {
+    "--drop x,y,side": lambda x, y, side: {},
+    "--drop side/z": lambda x, y, side: {"x": x, "y": y, "side": {"w": 1}},
+    "--rename x=y,y=x": lambda x, y, side: {"y": x, "x": y, "side": side},
+    "--cast y=bytes --drop side": lambda x, y, side: {"x": x, "y": b"7"},
+    "--fill-null x=9 --pack p=x,y --drop side": lambda x, y, side: {
+        "p": [9 if x is None else x, y]
+    },
+}
+
+
+def changed(option):
+    return [OPTIONS[option](**row) for row in OPTION_COLUMNS]
+
+
+@seeds
+def test_avro_keeps_the_bytes_and_types_of_other_fields(here, seed):
+    table = RandomAvro(seed)
+    table.write(here / "in.avro")
+    for option in OPTIONS:
+        here(f"convert in.avro {option} --strict -f -o out.avro")
+        reader = fastavro.block_reader(io.BytesIO((here / "out.avro").read_bytes()))
+        fields = json.loads(reader.metadata["avro.schema"])["fields"]
+        assert fields[:3] == table.fields, option
+        expected, schema = io.BytesIO(), fastavro.parse_schema(record() | {"fields": fields})
+        for row, more in zip(table.rows, changed(option), strict=True):
+            fastavro.schemaless_writer(expected, schema, row | more)
+        assert b"".join(block.bytes_.getvalue() for block in reader) == expected.getvalue(), option
+
+
+@seeds
+def test_parquet_keeps_the_values_and_types_of_other_columns(here, seed):
+    table = RandomArrow(seed)
+    table.write(here / "in.parquet")
+    before = pq.read_table(here / "in.parquet").select(range(3))
+    for option in OPTIONS:
+        here(f"convert in.parquet {option} --strict -f -o out.parquet")
+        after = pq.read_table(here / "out.parquet")
+        assert after.select(range(3)) == before, option
+        assert after.drop_columns(before.column_names).to_pylist() == changed(option)
+    first, second, _ = before.column_names
+    here(
+        "convert in.parquet -f -o out.parquet",
+        "--fields",
+        f"{second},{first}",
+        "--rename",
+        f"{first}=new",
+    )
+    assert pq.read_table(here / "out.parquet") == before.select([1, 0]).rename_columns(
+        [second, "new"]
+    )
+
+
+def _cells_mean(cells, name, expected):
+    if name not in cells:
+        inner = [key for key in cells if key.startswith(f"{name}/")]
+        if expected is None:
+            return bool(inner) and not any(cells[key] for key in inner)
+        return all(_cells_mean(cells, f"{name}/{key}", item) for key, item in expected.items())
+    cell = cells[name]
+    if means(cell, expected) or (expected is None and not cell):
+        return True
+    return means(json.loads(cell), expected)
+
+
+def _leaves(value, name):
+    """Each value that is not null, with the name of its feature."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, f"{name}/{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, name)
+    elif value is not None:
+        yield name, value
+
+
+def _features_mean(example, name, expected):
+    features = {**example.get("context", example), **example.get("feature_lists", {})}
+    wanted = {}
+    for feature, value in _leaves(expected, name):
+        wanted.setdefault(feature, []).append(value)
+    found = {
+        key: [
+            value
+            for step in steps
+            for value in (step if isinstance(step, list) else [step])
+            if value is not None
+        ]
+        for key, steps in features.items()
+        if f"{key}/".startswith(f"{name}/")
+    }
+    return means({key: values for key, values in found.items() if values}, wanted)
+
+
+def _read(here, suffix):
+    """The records, and whether one holds a column's value."""
+    path = here / f"out.{suffix}"
+    if suffix == "tfrecord":
+        return here("cat out.tfrecord").rows, _features_mean
+    if suffix == "csv":
+        return list(
+            csv.DictReader(io.StringIO(path.read_bytes().decode(), newline=""))
+        ), _cells_mean
+    if suffix == "jsonl":
+        rows = list(map(json.loads, path.read_bytes().splitlines()))
+    else:
+        rows = avro_rows(path) if suffix == "avro" else parquet_rows(path)
+    return rows, lambda row, name, expected: means(row[name], expected)
+
+
+@seeds
+@pytest.mark.parametrize("source", ["avro", "parquet"])
+def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
+    path = here / f"in.{source}"
+    (RandomAvro if source == "avro" else RandomArrow)(seed).write(path)
+    rows = avro_rows(path) if source == "avro" else parquet_rows(path)
+    names = list(rows[0])[:3]
+    for suffix in ("avro", "parquet", "jsonl", "csv", "tfrecord"):
+        option = ["--drop", "side"] * (seed % 2)
+        run = here(f"convert in.{source} -f -o out.{suffix}", *option, code=None)
+        if run.code:
+            assert run.code == 1 and any(f"'{name}" in run.err for name in names), run.err
+            assert suffix == "tfrecord" or (source, suffix) == ("avro", "parquet"), run.err
+            continue
+        records, holds = _read(here, suffix)
+        for name in (name for name in names if f"'{name}" not in run.err):
+            for record_, row in zip(records, rows, strict=True):
+                assert holds(record_, name, row[name]), (suffix, name, record_, row[name])
+        if "warning" not in run.err and not option:
+            here(f"diff in.{source} out.{suffix}")
