@@ -7,12 +7,14 @@ import csv
 import io
 import json
 import os
+from contextlib import nullcontext
 
 import fastavro
 import pyarrow.parquet as pq
 import pytest
 
 from tests.avro.kit import record
+from tests.support import rows_only
 from tests.tables.awkward_tables import (
     OPTION_COLUMNS,
     RandomArrow,
@@ -22,7 +24,14 @@ from tests.tables.awkward_tables import (
     parquet_rows,
 )
 
-seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "6"))))
+
+@pytest.fixture(autouse=True, params=["columns", "rows"])
+def path_taken(request):
+    with rows_only() if request.param == "rows" else nullcontext():
+        yield
+
+
+seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "4"))))
 
 # Each option, and what it makes of the columns that are there for it.
 OPTIONS = {
@@ -154,5 +163,7 @@ def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
         for name in (name for name in names if f"'{name}" not in run.err):
             for record_, row in zip(records, rows, strict=True):
                 assert holds(record_, name, row[name]), (suffix, name, record_, row[name])
-        if "warning" not in run.err and not option:
+        # JSON and CSV cannot tell a record of one field `base64` from bytes.
+        is_exact = suffix not in ("jsonl", "csv") or "base64" not in str(rows)
+        if is_exact and "warning" not in run.err and not option:
             here(f"diff in.{source} out.{suffix}")

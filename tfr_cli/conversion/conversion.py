@@ -14,6 +14,7 @@ from tfr_cli.model.values import Row
 from tfr_cli.storage.base import Input, Sink
 
 if TYPE_CHECKING:
+    from tfr_cli.contracts.input_check import InputCheck
     from tfr_cli.conversion.column_path import ColumnPath
     from tfr_cli.conversion.columns.projection import Projection
     from tfr_cli.conversion.name_checks import NameWatch
@@ -34,12 +35,13 @@ class Conversion:
         watch: NameWatch | None = None,
         projection: Projection | None = None,
         column_path: ColumnPath | None = None,
+        input_check: InputCheck | None = None,
     ) -> None:
         """`projection` and `column_path` each do the work of all the stages, where they can."""
         self.read_options, self.target = read_options, target
         self._stages, self._partitions = stages, partitions
         self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
-        self._column_path = column_path
+        self._column_path, self._input_check = column_path, input_check
         self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -60,6 +62,8 @@ class Conversion:
         return map_batches(self._shaped, self.with_partitions(batch, input))
 
     def _shaped(self, batch: Batch) -> Iterator[Item]:
+        if self._input_check:
+            yield from self._input_check.warnings(batch)
         if not self._stages:
             yield batch
         elif self._watch and self._watch.missing:

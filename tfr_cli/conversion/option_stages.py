@@ -1,4 +1,4 @@
-"""ColumnStep two of a plan: the stages that the column options make of the source."""
+"""Step two of a plan: the stages that the column options make of the source."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""ColumnStep three of a plan: what the writer needs, and the last stages that give it that."""
+"""Step three of a plan: what the writer needs, and the last stages that give it that."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.conversion.columns.steps import Unwrap
 from tfr_cli.conversion.list_lengths import contract_lengths
+from tfr_cli.conversion.losses import warn_of_lost_branches, warn_of_lost_empty_lists
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.source_types import SourceType, payload_type
 from tfr_cli.conversion.stages import Stage, Staged
@@ -23,6 +24,9 @@ def writer_needs(
 ) -> tuple[tuple[Stage, ...], WriteOptions]:
     """All the stages, and `target` with the type of what they give."""
     form, file = FORMATS[target.format], request.output_schema
+    notices = survey.dataset.job.notices
+    if records.schema and not form.uses_avro_schema and (request.to_table or request.to_examples):
+        warn_of_lost_branches(records.schema, form.title, notices)
     if isinstance(file, AvroSchemaFile):
         schema = types.table_type(file.schema, survey.dataset.options.limits)
         kept = file.schema if form.uses_avro_schema else schema
@@ -33,6 +37,9 @@ def writer_needs(
             fit = FitContract(contract, checks=True)
             records = records.then(fit, fit.schema())._replace(lengths=contract_lengths(file))
         bare = _names_to_unwrap(survey, request, records, form)
+        warn_of_lost_empty_lists(
+            sorted(n for n in bare if not records.lengths[n].always_one), notices
+        )
         if not request.to_table:
             target = target._replace(style=target.style._replace(unwrap=bare))
         elif bare and records.schema:
@@ -95,9 +102,12 @@ def _carried_over(
     if survey.formats != [form] or not survey.headers:
         return target
     first, *others = survey.headers
-    # Avro's metadata is the user's. Other formats' describes the columns, so all must agree.
-    agree = form.uses_avro_schema or all(other.metadata == first.metadata for other in others)
-    metadata = first.metadata if agree else None
+    # Avro's metadata is the user's. Other formats' describes the columns, so all must agree on it.
+    metadata = {
+        key: value
+        for key, value in (first.metadata or {}).items()
+        if form.uses_avro_schema or all((h.metadata or {}).get(key) == value for h in others)
+    }
     if metadata and others:
         metadata = without_disputed_marks(metadata, [other.metadata or {} for other in others])
-    return target._replace(codec=target.codec or first.codec, metadata=metadata)
+    return target._replace(codec=target.codec or first.codec, metadata=metadata or None)

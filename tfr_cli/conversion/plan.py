@@ -24,14 +24,16 @@ def plan_conversion(
     also_read: tuple[str, ...] = (),
 ) -> Conversion:
     """`live`: the input has no end. `also_read`: columns that the job itself looks at."""
+    form = FORMATS[target.format]
+    prints = not (form.holds_payloads or form.needs_schema)
     if _only_copies_or_prints(dataset, settings, target):
-        return Conversion(dataset.options, target)
+        return Conversion(dataset.options._replace(one_shape=prints), target)
 
     # Printing a few records must not wait for these to load.
     from tfr_cli.conversion.column_plan import column_path
     from tfr_cli.conversion.option_stages import option_stages, read_options
     from tfr_cli.conversion.output_type import writer_needs
-    from tfr_cli.conversion.source_types import note_inferred_types, source_type
+    from tfr_cli.conversion.source_types import input_check, note_inferred_types, source_type
     from tfr_cli.conversion.survey import Survey
 
     survey = Survey(dataset)
@@ -42,7 +44,7 @@ def plan_conversion(
     note_inferred_types(survey, request, source, records.schema)
     stages, target = writer_needs(survey, request, source, records, target)
     return Conversion(
-        read_options(survey, request, source, also_read),
+        read_options(survey, request, source, also_read)._replace(one_shape=prints),
         target,
         stages,
         source.partitions,
@@ -50,6 +52,7 @@ def plan_conversion(
         watch,
         projection if len(stages) == 1 else None,
         column_path(survey, request, source, stages, target),
+        input_check(survey, request, source),
     )
 
 
@@ -63,7 +66,15 @@ def _only_copies_or_prints(dataset: Dataset, settings: Settings, target: WriteOp
     form, inputs = FORMATS[target.format], dataset.distinct_formats()
     if form.holds_payloads:
         return all(input.holds_payloads for input in inputs)
+    if _may_differ_in_units(dataset, settings):
+        return False
     return not form.needs_schema and not any(input.holds_text_cells for input in inputs)
+
+
+def _may_differ_in_units(dataset: Dataset, settings: Settings) -> bool:
+    """Arrow's durations can. A look at a few records does not wait for every file's footer."""
+    all_arrow = all(form.skips_columns for form in dataset.distinct_formats())
+    return all_arrow and len(dataset.inputs) > 1 and settings.limit is None and not dataset.arrivals
 
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:

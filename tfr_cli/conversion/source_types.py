@@ -1,4 +1,4 @@
-"""ColumnStep one of a plan: the type of the source, as it is declared, given, or inferred."""
+"""Step one of a plan: the type of the source, as it is declared, given, or inferred."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.contracts.fitting import extended
+from tfr_cli.contracts.input_check import InputCheck
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
+from tfr_cli.conversion.losses import needs_rescaling
 from tfr_cli.conversion.partitions import Partitions
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.stages import Staged
@@ -74,12 +76,23 @@ def source_type(survey: Survey, request: Request) -> SourceType:
             read_schema = cell_schema(survey, request, profile)
             known.append(read_schema)
         records = _merged_type(survey, request, known, profile, partitions)
+        can_rescale = all(form.skips_columns for form in survey.formats)
+        if len(known) > 1 and needs_rescaling(known, records.schema or "null", can_rescale):
+            read_schema = records.schema
     lengths = profile.list_lengths() if profile else {}
     if partitions and survey.holds_examples:
         lengths = dict.fromkeys(partitions.kinds, ListLengths(True, True)) | lengths
     records = records._replace(lengths=lengths | contract_lengths(request.input_schema))
     options = survey.dataset.options._replace(schema=read_schema)
     return SourceType(records, options, partitions, opaque, profile)
+
+
+def input_check(survey: Survey, request: Request, source: SourceType) -> InputCheck | None:
+    if not isinstance(request.input_schema, Contract):
+        return None
+    is_fitted = any(isinstance(stage, FitContract) for stage in source.records.stages)
+    keys = frozenset(source.partitions.kinds if source.partitions else ())
+    return InputCheck(request.input_schema, survey.dataset.options.limits, is_fitted, keys)
 
 
 def payload_type(schema: Schema) -> Schema:
@@ -141,7 +154,8 @@ def _partitions(dataset: Dataset, can_add: bool) -> Partitions | None:
 
 
 def _declared_types(survey: Survey, request: Request) -> list[Schema]:
-    if not (request.to_table or request.to_examples or request.columns):
+    all_arrow = all(form.skips_columns for form in survey.formats)
+    if not (request.to_table or request.to_examples or request.columns or all_arrow):
         return []
     if request.keeps_avro_schema:
         survey.require_one_schema()

@@ -25,6 +25,7 @@ class ReadOptions(NamedTuple):
     delimiter: str | None = None
     dialect: Dialect = Dialect()
     encoding: str = "utf-8"
+    one_shape: bool = False  # Examples that begin a file of SequenceExamples are read as those.
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
     recover: bool = True  # False if the first damage ends the job, so none need search past it.

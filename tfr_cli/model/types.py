@@ -219,7 +219,9 @@ def _merged_alike(one: dict[str, Any], other: dict[str, Any]) -> Schema:
         case "enum":
             return one | {"symbols": list(dict.fromkeys(one["symbols"] + other["symbols"]))}
         case "long":
-            units = {side.get(DURATION_UNIT) if isinstance(side, dict) else None for side in (one, other)}
+            units = {
+                side.get(DURATION_UNIT) if isinstance(side, dict) else None for side in (one, other)
+            }
             if units <= set(UNITS):
                 return {"type": "long", DURATION_UNIT: max(units, key=UNITS.index)}
             return "long"

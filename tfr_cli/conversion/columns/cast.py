@@ -36,17 +36,17 @@ _SPECIAL = frozenset({"nan", "inf", "infinity"})
 
 class Cast:
     def __init__(self, kinds: dict[str, str], narrows: bool) -> None:
-        self._kinds, self._narrows = kinds, narrows
+        self.kinds, self._narrows = kinds, narrows
         self._before: Types = {}
 
     def plan(self, columns: Types) -> Types:
         self._before = columns
-        named = self._kinds.keys() & columns.keys()
+        named = self.kinds.keys() & columns.keys()
         leaves = _TYPES if self._narrows else _TYPES | {"float": "double"}
-        return columns | {n: _cast_type(columns[n], leaves[self._kinds[n]]) for n in named}
+        return columns | {n: _cast_type(columns[n], leaves[self.kinds[n]]) for n in named}
 
     def changer(self, changes: Changes) -> Convert:
-        casts = {name: self._caster(name, kind, changes) for name, kind in self._kinds.items()}
+        casts = {name: self._caster(name, kind, changes) for name, kind in self.kinds.items()}
 
         def change(columns: dict[str, Any]) -> Row:
             for name, cast in casts.items():
@@ -85,14 +85,14 @@ class Cast:
         return cast
 
     def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
-        named = (name for name in self._kinds if name in fields)
+        named = (name for name in self.kinds if name in fields)
         return fields | {name: self._cast_column(name, fields[name], [], work) for name in named}
 
     def _cast_column(
         self, name: str, column: Column, lists: list[Column], work: ColumnWork
     ) -> Column:
         """`lists` lie around the column, innermost first."""
-        own, kind = column.type.kind, _TYPES[self._kinds[name]]
+        own, kind = column.type.kind, _TYPES[self.kinds[name]]
         if own == "array":
             items = self._cast_column(name, column.children[0], [column, *lists], work)
             return column.with_items(items)

@@ -128,6 +128,8 @@ def _packed_type(types: list[Schema]) -> Schema:
     choices = [choice for type_ in types for choice in branches(type_)]
     items = required(merged(c["items"] if kind_of(c) == "array" else c for c in choices))
     kinds = {kind_of(choice) for choice in branches(items)}
+    if kinds == {"long"}:
+        return "long"  # Durations are packed as their counts, whatever their units.
     if len(kinds) > 1 and kinds <= NUMBERS | {"boolean"}:
         return "double" if kinds & FRACTIONS else "long"
     return items

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tfr_cli.conversion.column_work import ColumnWork, UseRows
+from tfr_cli.conversion.columns.cast import Cast
 from tfr_cli.conversion.columns.steps import ColumnStep, Rename, Types
 from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.column_types import schema_of
 from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
 from tfr_cli.model.types import (
+    FORMER_NAME,
     SEQUENCE_PARTS,
     branches,
     columns_of,
@@ -95,8 +97,14 @@ def _planned(schema: Schema, steps: list[ColumnStep], name: str) -> Schema:
     columns: Types = columns_of(records)
     fields = {field["name"]: field for record in records for field in record["fields"]}
     for step in steps:
-        if isinstance(step, Rename):  # A field's doc and default go with it.
-            fields = {step.names.get(n, n): field for n, field in fields.items() if n in columns}
+        if isinstance(step, Cast):  # The input's own Arrow type must not come back.
+            fields |= {n: fields[n] | {FORMER_NAME: None} for n in fields.keys() & step.kinds}
+        if isinstance(step, Rename):  # A field's doc, default and Arrow type go with it.
+            fields = {
+                step.names.get(n, n): {FORMER_NAME: n} | field if n in step.names else field
+                for n, field in fields.items()
+                if n in columns
+            }
         columns = step.plan(columns)
     if not records or (not columns and name != "Row"):
         return record_of(columns, name) if columns else {"type": "map", "values": "bytes"}

@@ -135,7 +135,9 @@ def in_units_of(field: Arrow, schema: Schema | None) -> Arrow:
         return field.with_type(pa.struct([in_units_of(f, wanted.get(f.name)) for f in type_]))
     if pa.types.is_map(type_):
         items = in_units_of(type_.item_field, branch.get("values"))
-        return field if items == type_.item_field else field.with_type(pa.map_(type_.key_field, items))
+        return (
+            field if items == type_.item_field else field.with_type(pa.map_(type_.key_field, items))
+        )
     if is_list(type_):
         items = in_units_of(type_.value_field, branch.get("items"))
         return field if items == type_.value_field else field.with_type(pa.list_(items))

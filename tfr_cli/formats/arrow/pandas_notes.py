@@ -26,6 +26,8 @@ def _unstored_indexes(schema: Arrow) -> list[str]:
     """One with no name is only the rows' numbers."""
     try:
         indexes = json.loads(schema.metadata[b"pandas"])["index_columns"]
-        return [str(index["name"]) for index in indexes if isinstance(index, dict) and index["name"]]
+        return [
+            str(index["name"]) for index in indexes if isinstance(index, dict) and index["name"]
+        ]
     except (TypeError, LookupError, ValueError, RecursionError):
         return []

@@ -78,7 +78,9 @@ class TableWriter(Writer):
                 return made
             members = {member.name: member for member in own.type}
             inside = branches(field["type"])[0]["fields"]
-            own = made.with_type(pa.struct(self._as_it_was(f, members.get(f["name"])) for f in inside))
+            own = made.with_type(
+                pa.struct(self._as_it_was(f, members.get(f["name"])) for f in inside)
+            )
         if own.type == plain.type:
             return own
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -19,6 +20,7 @@ from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
 from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.streams import open_stream
 
+_LOOK_AHEAD = 1 << 20
 _LARGEST_FOR_SPARK = 2**31 - 1
 
 
@@ -84,7 +86,7 @@ class TfrecordReader(Reader):
     def _batch(self, frames: Frames, first: int) -> FrameBatch:
         path, options = self.source.input.path, self.options
         if self.decoder is None and options.keep:
-            self.decoder = _judge(frames.data)
+            self.decoder = _judge(frames.data, options.one_shape)
         places = Places(path, first, _Offsets(frames))
         decoder = self.decoder or "example"
         batch = FrameBatch.framed(frames.data, frames.records, places, decoder, options.decoding)
@@ -96,23 +98,39 @@ class TfrecordReader(Reader):
     def _judge_from_start(self) -> None:
         """So that every span of a file is read as one pass would read it."""
         for piece in self._frames(Window(self.source.stream, 0, self.source.size)).read(0, None):
-            if isinstance(piece, Frames) and (decoder := _judge(piece.data)):
+            if isinstance(piece, Frames) and (
+                decoder := _judge(piece.data, self.options.one_shape)
+            ):
                 self.decoder = decoder
                 return
 
 
-def _judge(frames: memoryview) -> str | None:
+def _judge(frames: memoryview, one_shape: bool) -> str | None:
     from tfr_cli.native.example.wire import SEQUENCE, inspect_example
 
     for at in range(0, len(frames), FRAMING):
         if length := int.from_bytes(frames[at : at + 8], "little"):
             payload = frames[at + HEADER : at + HEADER + length]
             if (flags := inspect_example(payload)) in (0, SEQUENCE):
-                return "sequence-example" if flags else "example"
+                has_lists = flags or (one_shape and _lists_follow(frames))
+                return "sequence-example" if has_lists else "example"
             from tfr_cli.decoders.auto import judge
 
             return judge(bytes(payload))
     return None
+
+
+def _lists_follow(frames: memoryview) -> bool:
+    """A writer may leave out `feature_lists` where there are none."""
+    from tfr_cli.native.example.views import scan_examples
+    from tfr_cli.native.example.wire import SEQUENCE, inspect_example
+
+    offsets = array("Q", frame_offsets(frames))
+    start = frames[: offsets[bisect_right(offsets, _LOOK_AHEAD) - 1]]
+    count, size = scan_examples(start, SEQUENCE)
+    if size == len(start):
+        return False
+    return inspect_example(frames[size + HEADER : offsets[count + 1] - 4]) == SEQUENCE
 
 
 class _Offsets(Sequence[int]):

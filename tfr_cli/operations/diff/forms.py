@@ -6,7 +6,6 @@ as rows, since that mapping would narrow their floats and hide a difference.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import groupby
@@ -17,9 +16,9 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import LimitError, Notices, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
-from tfr_cli.model.branches import InBranch
-from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.model.values import Schema
 from tfr_cli.native.frames.framing import pack_frames
+from tfr_cli.operations.diff.row_form import RowForm, flat_type
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
@@ -37,10 +36,10 @@ class Form:
         as_examples: bool,
         schema: Schema | None,
         contract: Contract,
-        names_branches: bool = False,
+        row_form: RowForm,
     ) -> None:
         self._decoding, self._as_examples = dataset.options.decoding, as_examples
-        self._schema, self._contract, self._names_branches = schema, contract, names_branches
+        self._schema, self._contract, self._row_form = schema, contract, row_form
 
     @cached_property
     def _mapper(self) -> ExampleMapper:
@@ -110,30 +109,12 @@ class Form:
             if is_payload:
                 yield self._opaque(pack_frames(list(map(_payload, run))), like)
             else:
-                lines = [
-                    json_line(_canonical(row, self._names_branches), JsonStyle())[:-1]
-                    for row in run
-                ]
+                lines = list(map(self._row_form.line, run))
                 yield FrameBatch.of(lines, like.places, "json", self._decoding)
 
 
 def _payload(row: str | bytes) -> bytes:
     return row.encode(errors="surrogatepass") if isinstance(row, str) else row
-
-
-def _canonical(value: Row, names_branches: bool) -> Row:
-    """Keys sorted, null as absent, 1.0 as 1, and bytes as the text that they may spell."""
-    if isinstance(value, dict):
-        keys = (key for key in sorted(value) if value[key] is not None)
-        members = {key: _canonical(value[key], names_branches) for key in keys}
-        if names_branches and isinstance(value, InBranch):
-            return {value.branch: members}  # As Avro's JSON has it.
-        return members
-    if isinstance(value, list):
-        return [_canonical(item, names_branches) for item in value]
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
-        return int(value) if value or math.copysign(1, value) > 0 else value
-    return bytes(value) if isinstance(value, bytes) else value
 
 
 def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
@@ -144,27 +125,31 @@ def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
         second.rewindable()
     starts = [side.first_batch() for side in sides]
     examples = [bool(batch and batch.as_example_frames()) for batch in starts]
-    # Which record of a union it is can be compared only where both sides tell.
-    names_branches = all(batch and _has_union_of_records(batch, first) for batch in starts)
+    row_form = RowForm(
+        names_branches=all(batch and _has_union_of_records(batch, first) for batch in starts),
+        is_flat=any(map(_has_cells, sides)),
+    )
 
     def form(own: int) -> Form:
         side, other, start = sides[own], sides[1 - own], starts[own]
         if not any(examples):
             schema = _csv_type(side, other, starts[1 - own]) if _has_cells(side) else None
-            return Form(side, False, schema, _ANYTHING, names_branches)
+            schema = schema and flat_type(schema)
+            return Form(side, False, schema, _ANYTHING, row_form)
         untyped = start and start.schema is None and not examples[own]
-        return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING)
+        return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING, row_form)
 
     return form(0), form(1)
 
 
 def _has_union_of_records(batch: Batch, dataset: Dataset) -> bool:
-    from tfr_cli.model.types import table_type, unions_of_records
+    from tfr_cli.model.types import kind_of, places_in, table_type
 
     try:
-        return any(unions_of_records(table_type(batch.schema or "null", dataset.options.limits)))
+        places = places_in(table_type(batch.schema or "null", dataset.options.limits))
     except LimitError:  # A small schema can have too many paths to follow.
         return False
+    return any(list(map(kind_of, choices)).count("record") > 1 for _, choices in places)
 
 
 def _contract_of(dataset: Dataset) -> Contract:

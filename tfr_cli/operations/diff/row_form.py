@@ -1,0 +1,62 @@
+"""Rows as lines of JSON in which equal content has equal bytes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tfr_cli.model.branches import InBranch
+from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+
+
+class RowForm(NamedTuple):
+    names_branches: bool  # Both sides tell which record of a union a value is.
+    is_flat: bool  # One side is CSV, where a nested field is a column `parent/child`.
+
+    def line(self, row: Row) -> bytes:
+        if self.is_flat and isinstance(row, dict):
+            row = _flattened(row)
+        return json_line(self._canonical(row), JsonStyle())[:-1]
+
+    def _canonical(self, value: Row) -> Row:
+        """Keys sorted, null as absent, 1.0 as 1, and bytes as the text that they may spell."""
+        if isinstance(value, dict):
+            keys = (key for key in sorted(value) if value[key] is not None)
+            members = {key: self._canonical(value[key]) for key in keys}
+            if self.names_branches and isinstance(value, InBranch):
+                return {value.branch: members}  # As Avro's JSON has it.
+            return members
+        if isinstance(value, list):
+            return list(map(self._canonical, value))
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+            return int(value) if value or math.copysign(1, value) > 0 else value
+        return bytes(value) if isinstance(value, bytes) else value
+
+
+def _flattened(row: dict[str, Any]) -> dict[str, Any]:
+    """A row in which two fields would get one name stays as it is."""
+    pairs = list(_leaves(row, ""))
+    flat = dict(pairs)
+    return flat if len(flat) == len(pairs) else row
+
+
+def _leaves(members: dict[str, Any], prefix: str) -> Iterator[tuple[str, Row]]:
+    for name, value in members.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{name}/")
+        else:
+            yield prefix + name, value
+
+
+def flat_type(schema: Schema) -> Schema:
+    """With a column for each nested field too, so that CSV's cells of that name get its type."""
+    from tfr_cli.model.types import columns_of, record_of
+
+    columns = columns_of(schema)
+    nested = {
+        f"{name}/{child}": type_
+        for name, parent in columns.items()
+        for child, type_ in columns_of(flat_type(parent)).items()
+    }
+    return record_of(nested | columns)
