@@ -1,0 +1,101 @@
+"""The keywords of the Python API: the commands' options, with `_` for `-`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from tfr_cli.engine import quantities
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.presence import require_inputs
+from tfr_cli.engine.settings import Settings
+from tfr_cli.errors import Notices, UsageError, near_miss
+
+Path = str | os.PathLike[str]
+Inputs = Path | Iterable[Path]
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("memory", "size"), quantities.parse_size),
+    **dict.fromkeys(("watch", "idle_timeout"), quantities.parse_duration),
+    "sample": quantities.parse_fraction,
+}
+_REPEATABLE = (
+    "columns",
+    "null",
+    "fill_null",
+    "pack",
+    "cast",
+    "fields",
+    "drop",
+    "rename",
+    "beam_option",
+)
+_LEAST = {
+    "skip": 0,
+    "skip_lines": 0,
+    "limit": 0,
+    "sample": 0,
+    "jobs": 1,
+    "shards": 1,
+    "records": 1,
+    "size": 1,
+}
+LAYOUT = ("shards", "records", "size", "ratio", "by", "template", "suffix")
+
+
+def warn(level: str, text: str) -> None:
+    if level == "warning":
+        warnings.warn(text, stacklevel=_depth_of_caller())
+
+
+def _depth_of_caller() -> int:
+    """So that a warning shows the user's own line, and their filters by module apply."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
+    ours = ("tfr_cli", "contextlib")
+    return next((depth for depth, name in enumerate(packages, 1) if name not in ours), 1)
+
+
+def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    dataset = settings.dataset([os.fspath(path) for path in paths], settings.job(Notices(warn)))
+    if required and settings.watch is None:
+        require_inputs(dataset, settings.allow_missing)
+    return dataset
+
+
+def settings_of(options: dict[str, Any]) -> Settings:
+    if "from" in options:
+        options["from_"] = options.pop("from")
+    for name in options.keys() - Settings._fields:
+        meant = near_miss(name, [*Settings._fields, *LAYOUT])
+        raise TypeError(f"unexpected keyword '{name}'" + (f": is it '{meant}'?" if meant else ""))
+    return Settings(**{n: value_of(n, value) for n, value in options.items() if value is not None})
+
+
+def value_of(name: str, value: Any) -> Any:
+    """A keyword takes what its flag takes, and also Python's own way to say the same."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if name in _REPEATABLE or (name == "ratio" and isinstance(value, Mapping)):
+        texts = _as_flags(value)
+        return ",".join(texts) if name == "ratio" else texts
+    try:
+        if name in _PARSERS and isinstance(value, str):
+            value = _PARSERS[name](value)
+    except ValueError as error:
+        raise UsageError(f"{name}: {error}") from None
+    most = 1 if name == "sample" else float("inf")
+    if name in _LEAST and value is not None and not _LEAST[name] <= value <= most:
+        raise UsageError(f"{name} cannot be {value}")
+    return value
+
+
+def _as_flags(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{name}={','.join(_as_flags(item))}" for name, item in value.items()]
+    return list(map(str, value if isinstance(value, list | tuple) else [value]))
