@@ -1,5 +1,6 @@
 """The rows define every result, warning and error. Columns must give the same, only sooner."""
 
+import json
 import os
 import shutil
 from random import Random
@@ -7,10 +8,12 @@ from unittest import mock
 
 import pytest
 
+from tests.random_tables import random_rows, random_schema
 from tests.support import example, needs_core, rows_only, tfr, write_records
 from tests.tables.random_tables import random_options, write_table
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.engine.selection.parts import Parts
+from tfr_cli.model.values import jsonable
 
 pytestmark = needs_core
 FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
@@ -21,7 +24,7 @@ def outcome(arguments, folder):
     shutil.rmtree(folder, ignore_errors=True)
     run = tfr(*arguments, "-j", 1, code=None)
     files = sorted(folder.glob("*"))
-    return run.code, run.err, {path.name: content(path) for path in files}
+    return run.code, run.out, run.err, {path.name: content(path) for path in files}
 
 
 def content(path):
@@ -41,12 +44,46 @@ def compare(arguments, folder):
 def test_any_table_with_any_options(tmp_path, source, seed):
     random = Random(f"{source} {seed}")
     data, names = write_table(random, tmp_path, source)
+    look_both_ways(data, tmp_path)
     for target in FORMATS:
         command = ["convert"]
         if random.random() < 0.2:
             command = ["split", "--ratio", "a=1,b=1", "--by", random.choice(names)]
         output = ["-o", tmp_path / "out" / f"table.{target}"]
         compare([*command, data, *random_options(random, names), *output], tmp_path / "out")
+
+
+def nested_table(random, path):
+    """Of any type that columns can hold, nested in any way."""
+    schema = random_schema(random, depth=random.randint(0, 3))
+    rows = random_rows(random, schema, random.choice([1, 3, 20]))
+    text, type_ = path.with_name("rows.jsonl"), path.with_name("rows.avsc")
+    text.write_text("".join(json.dumps(jsonable(row)) + "\n" for row in rows))
+    type_.write_text(json.dumps(schema))
+    tfr("convert", text, "--schema", type_, "-o", path)
+    return path
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("source", ["avro", "parquet", "arrow"])
+def test_any_type(tmp_path, source, seed):
+    random = Random(f"{source} {seed}")
+    data, out = nested_table(random, tmp_path / f"table.{source}"), tmp_path / "out"
+    look_both_ways(data, tmp_path)
+    for target in FORMATS:
+        unwrap = ["--unwrap"] if random.random() < 0.3 else []
+        compare(["convert", data, *unwrap, "-o", out / f"table.{target}"], out)
+
+
+def look_both_ways(data, folder):
+    """The contract is that of the first records, so that later ones may break it."""
+    out, start, contract = folder / "out", folder / "start.tfrecord", folder / "contract.json"
+    compare(["stats", data, "--json"], out)
+    compare(["schema", data], out)
+    if tfr("convert", data, "-n", 4, "-o", start, code=None).code == 0:
+        contract.write_bytes(tfr("schema", start, "--json").raw)
+        compare(["validate", data, "--schema", contract, "--json"], out)
+        compare(["convert", data, "--output-schema", contract, "-o", out / "fit.tfrecord"], out)
 
 
 @pytest.fixture
@@ -74,4 +111,4 @@ def test_the_usual_recipe_needs_no_rows(clicks, tmp_path, source, target):
         mock.patch.object(Parts, "_deal_by_value", side_effect=AssertionError),
     ):
         assert outcome(arguments, output.parent) == expected
-    assert expected[0] == 0 and len(expected[2]) == 4
+    assert expected[0] == 0 and len(expected[3]) == 4

@@ -59,13 +59,14 @@ class Tally:
         if sizes := batch.stored_bounds():
             core.stats_add_sizes(self._state, *sizes)
         if not (examples := batch.as_example_frames()):
-            yield from self._add_decoded(batch)
+            if not self._add_table(batch):
+                yield from self._add_decoded(batch)
             return
         first = self.records
 
         def add_examples(frames: Buffer, reject: int) -> tuple[None, int, int]:
             marked, count, size = core.stats_add_examples(
-                self._state, frames, reject, self.records, min(self.limits.features, 2**62), MARKS
+                self._state, frames, reject, self.records, self._most_columns, MARKS
             )
             self.records += count
             self._check_width(batch, self.records - first)
@@ -105,6 +106,10 @@ class Tally:
     def _width(self) -> int:
         return core.stats_width(self._state)
 
+    @property
+    def _most_columns(self) -> int:
+        return min(self.limits.features, 2**62)
+
     def _check_width(self, batch: Batch, row: int) -> None:
         if self.is_too_wide:
             raise too_many_features(self.limits, batch.places[row])
@@ -112,6 +117,22 @@ class Tally:
     def _look_at(self, marked: list[core.Marked]) -> None:
         for name, is_list, record, data in marked:
             self.blobs.setdefault((name, is_list), BlobCounts()).look_at(data, record)
+
+    def _add_table(self, batch: Batch) -> bool:
+        """False if the rows must take the batch."""
+        columns = batch.as_columns()
+        added = columns and core.stats_add_table(
+            self._state, columns.table, self.records, self._most_columns, MARKS
+        )
+        if not added:
+            return False
+        marked, features = added
+        self._look_at(marked)
+        for name, nulls, kind, doubled in features:
+            self.nulls[name, False] += nulls
+            self.doubled[(name, False), kind] += doubled
+        self.records += batch.count
+        return True
 
     def _add_decoded(self, batch: Batch) -> Iterator[Problem]:
         for item in batch.decode(exact=True):

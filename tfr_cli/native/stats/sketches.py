@@ -16,7 +16,8 @@ from functools import cache
 from itertools import pairwise, repeat
 from typing import Any
 
-from tfr_cli.native import Buffer, compiled
+from tfr_cli.native import Buffer, compiled, fast_path
+from tfr_cli.native.columns.column import Column as Table
 from tfr_cli.native.example.views import walk
 from tfr_cli.native.example.wire import FLOAT, INT64
 from tfr_cli.native.stats.columns import Column, Columns
@@ -82,6 +83,15 @@ def stats_add_values(
     column = state.column(name, is_list)
     column.values(kind, first + rows[0])
     return _add(column, kind, items, map(first.__add__, rows), marks)
+
+
+@fast_path
+def stats_add_table(
+    state: State, table: Table, first: int, most: int, marks: Marks, /
+) -> tuple[list[Marked], list[tuple[bytes, int, int, int]]] | None:
+    """Also gives each feature's name, its nulls inside lists, its kind, and how many of its
+    values were counted as doubles too. None, with nothing added, if the rows must take it."""
+    return None
 
 
 def _add(column: Column, kind: int, items: Any, records: Any, marks: Marks) -> list[Marked]:
