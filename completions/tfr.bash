@@ -27,7 +27,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw " ;;
@@ -62,7 +62,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
@@ -80,7 +80,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
@@ -101,7 +101,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -144,7 +144,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -177,7 +177,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -211,7 +211,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --runner) words=" " ;;
@@ -230,7 +230,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --runner) words=" " ;;
@@ -249,7 +249,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -267,7 +267,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
       esac ;;
     "diff")
       flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
@@ -282,7 +282,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --memory) words=" " ;;

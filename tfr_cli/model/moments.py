@@ -48,7 +48,7 @@ def stored(value: Row, kind: str) -> int:
         number = to_int64(value)
     else:
         try:
-            nanos = _nanos(value, family)
+            nanos = nanoseconds(value, family)
         except (ValueError, TypeError):
             raise not_a(f"a {kind} in ISO 8601", value) from None
         unit = _NANOS_IN_DAY if family == "date" else 10 ** (9 - digits)
@@ -61,7 +61,7 @@ def stored(value: Row, kind: str) -> int:
     return number
 
 
-def _nanos(value: Row, family: str) -> int:
+def nanoseconds(value: Row, family: str) -> int:
     """Since 1970, or since midnight. A timestamp without a zone is in UTC."""
     fraction = ""
     if isinstance(value, str):

@@ -1,0 +1,1 @@
+"""The language of `--where` and of the checks in a contract."""

@@ -1,0 +1,220 @@
+"""Works an expression out for one record. This is the definition of the language.
+
+Every part of an expression gives a list of values, in which None is unknown. A missing feature
+is one unknown value, so that it pairs with anything; only `len` and `is None` tell it apart.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import repeat
+from typing import Any
+
+from tfr_cli.expressions.features import Features
+from tfr_cli.expressions.tree import Fault, Node
+from tfr_cli.expressions.values import ON_ONE, ON_TWO, alike, as_float32, text, truth
+from tfr_cli.model.values import FloatList
+
+Values = list[Any]
+Evaluate = Callable[[Features], Values]
+Condition = Callable[[Features], bool | None]
+_KEEP_FLOAT32 = ("negative", "abs", "min", "max")
+_QUOTED = 80
+
+
+class _Placed(Fault):
+    """A fault that already names the part of the expression where it arose."""
+
+
+def _at(node: Node, fault: Fault) -> _Placed:
+    written = node.text if len(node.text) <= _QUOTED else f"{node.text[:_QUOTED]}…"
+    return _Placed(f"{' '.join(written.split())} {fault.cause}", fault.hint)
+
+
+def condition(node: Node) -> Condition:
+    """One truth for a record, or None for unknown. It raises Fault."""
+    if node.op in ("and", "or"):
+        return _short_circuit([condition(arg) for arg in node.args], decisive=node.op == "or")
+    if node.op == "not":
+        inner = condition(node.args[0])
+        return lambda features: None if (found := inner(features)) is None else not found
+    evaluate = _evaluator(node)
+
+    def one_truth(features: Features) -> bool | None:
+        values = evaluate(features)
+        try:
+            if len(values) > 1:
+                cause = f"gives {len(values):,} values where one truth is needed"
+                raise Fault(cause, "Put it inside any(…) or all(…), or pick one value with x[0].")
+            return truth(values[0]) if values and values[0] is not None else None
+        except Fault as fault:
+            raise _at(node, fault) from None
+
+    return one_truth
+
+
+def _short_circuit(parts: list[Condition], decisive: bool) -> Condition:
+    def decide(features: Features) -> bool | None:
+        result: bool | None = not decisive
+        for part in parts:
+            if (found := part(features)) is decisive:
+                return decisive
+            if found is None:
+                result = None
+        return result
+
+    return decide
+
+
+def _evaluator(node: Node) -> Evaluate:
+    if node.op == "literal":
+        values = list(node.value)
+        return lambda features: values
+    if node.op in ("name", "index"):
+        find = _as_stored(node)
+        return lambda features: [None] if (found := find(features)) is None else _flat(found)
+    if node.op in ("len", "is None"):
+        find = _as_stored(node.args[0])
+        if node.op == "len":
+            return lambda features: [len(find(features) or ())]
+        return lambda features: [find(features) is None]
+    work, args = _work(node), [_evaluator(arg) for arg in node.args]
+
+    def evaluate(features: Features) -> Values:
+        try:
+            return work(*[arg(features) for arg in args])
+        except _Placed:
+            raise
+        except Fault as fault:
+            raise _at(node, fault) from None
+
+    return evaluate
+
+
+def _as_stored(node: Node) -> Callable[[Features], Values | None]:
+    """With its lists of lists as they are, and None where it is missing."""
+    if node.op == "name":
+        return lambda features: features[node.value]
+    if node.op == "index":
+        whole = _as_stored(node.args[0])
+        return lambda features: _item(whole(features) or [], node.value)
+    evaluate = _evaluator(node)
+    return lambda features: None if (values := evaluate(features)) == [None] else values
+
+
+def _item(values: Values, index: int) -> Values | None:
+    item = values[index] if -len(values) <= index < len(values) else None
+    return item if item is None or isinstance(item, list) else type(values)([item])
+
+
+def _flat(values: Values) -> Values:
+    if type(values) is not list or not any(isinstance(value, list) for value in values):
+        return values
+    parts = [_flat(value) if isinstance(value, list) else [value] for value in values]
+    flat = [value for part in parts for value in part]
+    return FloatList(flat) if FloatList in map(type, parts) else flat
+
+
+def _work(node: Node) -> Callable[..., Values]:
+    """From the values of the node's arguments to its own."""
+    op = node.op
+    if op in ("and", "or"):
+        join = _pairwise(lambda *two: _any_or_all(two, decisive=op == "or"), takes_unknown=True)
+        return lambda *args: reduce(join, args)
+    if op == "in":
+        return _rounding_literals(node, _membership(node.args[1]))
+    if op in ON_TWO:
+        return _rounding_literals(node, _pairwise(ON_TWO[op]))
+    each = _matcher(node.value) if op == "matches" else ON_ONE.get(op)
+
+    def work(values: Values) -> Values:
+        if each:
+            made: Values = [None if value is None else each(value) for value in values]
+        else:
+            made = [_OVER_VALUES[op](values)]
+        return FloatList(made) if op in _KEEP_FLOAT32 and isinstance(values, FloatList) else made
+
+    return work
+
+
+def _pairs(left: Values, right: Values) -> Iterator[tuple[Any, Any]]:
+    if len(left) == 1:
+        return zip(repeat(left[0]), right)
+    if len(right) == 1:
+        return zip(left, repeat(right[0]))
+    if len(left) != len(right):
+        cause = f"pairs {len(left):,} values with {len(right):,}"
+        raise Fault(cause, "Rule that out first: len(a) == len(b) and all(a < b).")
+    return zip(left, right, strict=True)
+
+
+def _pairwise(
+    work: Callable[[Any, Any], Any], takes_unknown: bool = False
+) -> Callable[[Values, Values], Values]:
+    return lambda left, right: [
+        work(one, other) if takes_unknown or not (one is None or other is None) else None
+        for one, other in _pairs(left, right)
+    ]
+
+
+def _rounding_literals(
+    node: Node, work: Callable[[Values, Values], Values]
+) -> Callable[[Values, Values], Values]:
+    first, second = (
+        [as_float32(value) for value in arg.value] if arg.op == "literal" else None
+        for arg in node.args
+    )
+    return lambda left, right: work(
+        first if first and isinstance(right, FloatList) else left,
+        second if second and isinstance(left, FloatList) else right,
+    )
+
+
+def _membership(members: Node) -> Callable[[Values, Values], Values]:
+    sets: dict[int, frozenset[Any]] = {}  # A literal's values, and those rounded to float32.
+
+    def is_in(value: Any, among: Values) -> bool | None:
+        if members.op == "literal" and among and isinstance(value, int | float | bytes):
+            alike(value, among[0])
+            if id(among) not in sets:
+                sets[id(among)] = frozenset(among)
+            return value in sets[id(among)]
+        return _any_or_all(_pairwise(ON_TWO["=="])([value], among), decisive=True)
+
+    return lambda values, among: [None if one is None else is_in(one, among) for one in values]
+
+
+def _matcher(pattern: Any) -> Callable[[Any], bool]:
+    if isinstance(pattern.pattern, bytes):
+        return lambda value: bool(pattern.search(text(value)))
+    return lambda value: bool(pattern.search(text(value).decode(errors="surrogateescape")))
+
+
+def _any_or_all(values: Values | tuple[Any, ...], decisive: bool) -> bool | None:
+    truths = [None if value is None else truth(value) for value in values]
+    return decisive if decisive in truths else None if None in truths else not decisive
+
+
+def _extreme(values: Values, beats: str) -> Any:
+    best = None
+    for value in values:
+        if value is not None and (
+            ON_TWO[beats](value, value if best is None else best) or best is None or value != value
+        ):
+            best = value  # Nothing beats a NaN, so it stays.
+    return best
+
+
+def _sum(values: Values) -> Any:
+    known = [value for value in values if value is not None]
+    return reduce(ON_TWO["+"], known, 0) if known or not values else None
+
+
+_OVER_VALUES: dict[str, Callable[[Values], Any]] = {
+    "any": lambda values: _any_or_all(values, decisive=True),
+    "all": lambda values: _any_or_all(values, decisive=False),
+    "min": lambda values: _extreme(values, "<"),
+    "max": lambda values: _extreme(values, ">"),
+    "sum": _sum,
+}
