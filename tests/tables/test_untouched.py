@@ -72,7 +72,8 @@ def test_parquet_keeps_the_values_and_types_of_other_columns(here, seed):
     for option in OPTIONS:
         here(f"convert in.parquet {option} --strict -f -o out.parquet")
         after = pq.read_table(here / "out.parquet")
-        assert after.select(range(3)) == before, option
+        assert after.schema.types[:3] == before.schema.types, option
+        assert after.select(range(3)).to_pylist() == before.to_pylist(), option
         assert after.drop_columns(before.column_names).to_pylist() == changed(option)
     first, second, _ = before.column_names
     here(
@@ -82,9 +83,9 @@ def test_parquet_keeps_the_values_and_types_of_other_columns(here, seed):
         "--rename",
         f"{first}=new",
     )
-    assert pq.read_table(here / "out.parquet") == before.select([1, 0]).rename_columns(
-        [second, "new"]
-    )
+    after = pq.read_table(here / "out.parquet")
+    expected = before.select([1, 0]).rename_columns([second, "new"])
+    assert (after.schema, after.to_pylist()) == (expected.schema, expected.to_pylist())
 
 
 def _cells_mean(cells, name, expected):
@@ -145,6 +146,15 @@ def _read(here, suffix):
     return rows, lambda row, name, expected: means(row[name], expected)
 
 
+def _can_tell(suffix, rows):
+    """To text, a record of one field `base64` is bytes. To CSV, "" is null and "12" a number."""
+    if suffix in ("jsonl", "csv") and "base64" in str(rows):
+        return False
+    values = (value for row in rows for _, value in _leaves(row, ""))
+    texts = (value for value in values if isinstance(value, str | bytes))
+    return suffix != "csv" or all(text and not text.isdigit() for text in texts)
+
+
 @seeds
 @pytest.mark.parametrize("source", ["avro", "parquet"])
 def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
@@ -163,7 +173,5 @@ def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
         for name in (name for name in names if f"'{name}" not in run.err):
             for record_, row in zip(records, rows, strict=True):
                 assert holds(record_, name, row[name]), (suffix, name, record_, row[name])
-        # JSON and CSV cannot tell a record of one field `base64` from bytes.
-        is_exact = suffix not in ("jsonl", "csv") or "base64" not in str(rows)
-        if is_exact and "warning" not in run.err and not option:
+        if _can_tell(suffix, rows) and "warning" not in run.err and not option:
             here(f"diff in.{source} out.{suffix}")

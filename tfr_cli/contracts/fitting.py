@@ -13,7 +13,14 @@ from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
 from tfr_cli.model.scalars import Changes, Convert, Misfit
 from tfr_cli.model.types import array_of, optional, record_of
 from tfr_cli.model.values import Example, FloatList, Row, Schema, SequenceExample
-from tfr_cli.native.example.contract import FEATURE_LISTS, FEATURES, TYPE, all_breaches
+from tfr_cli.native.example.contract import (
+    EXTRA,
+    FEATURE_LISTS,
+    FEATURES,
+    MISSING,
+    TYPE,
+    section_breaches,
+)
 from tfr_cli.native.example.wire import Feature
 
 _TYPES = {"int64": "long", "float": "float", "bytes": "bytes", None: "null"}
@@ -97,31 +104,22 @@ class Fit:
     def _fit_part(
         self, values: dict[str, Any], rules: dict[str, FeatureRule], changes: Changes, steps: bool
     ) -> None:
-        for name, value in values.items():
-            rule = rules.get(name)
-            if value is None:
-                continue
-            if not rule and not self._contract.extra_features:
-                raise _extra(name, rules, steps)
-            features = value if steps else [value]
+        present = {n: v if steps else [v] for n, v in values.items() if v is not None}
+        for name, features in present.items():
             for feature in features:
                 if type(feature) is FloatList:
                     feature[:] = [changes.narrow(name, number) for number in feature]
-            if rule and (self._checks or not rule.type):
-                self._refuse_breach(name, rule, features, steps)
-        for name, rule in rules.items() if self._checks else ():
-            if rule.required and values.get(name) is None:
+        section, allows_extras = FEATURE_LISTS if steps else FEATURES, self._contract.extra_features
+        stored = {name: list(map(_as_stored, features)) for name, features in present.items()}
+        found = section_breaches(self._rules[section], section, stored, allows_extras)
+        for name, breach, actual, _ in found:
+            if breach == EXTRA:
+                raise _extra(name, rules, steps)
+            if breach == MISSING and self._checks:
                 hint = "Give it a value with --fill-null, or correct the contract."
                 raise Misfit("is missing, but the contract requires it", hint, name)
-
-    def _refuse_breach(
-        self, name: str, rule: FeatureRule, features: list[Any], steps: bool
-    ) -> None:
-        section = FEATURE_LISTS if steps else FEATURES
-        stored = list(map(_as_stored, features))
-        for breach, actual, _ in all_breaches(self._rules[section][name], section, stored):
-            if self._checks or breach == TYPE:
-                raise Misfit(account_of(rule, breach, actual, None)[0], _HINT, name)
+            if breach == TYPE or self._checks:
+                raise Misfit(account_of(rules[name], breach, actual, None)[0], _HINT, name)
 
 
 def _as_stored(values: list[Any] | None) -> Feature:

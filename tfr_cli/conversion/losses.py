@@ -2,37 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from tfr_cli.errors import DataError, Notices
-from tfr_cli.model.types import DURATION_UNIT, columns_of, kind_of, places_in
+from tfr_cli.errors import Notices
+from tfr_cli.model.types import columns_of, kind_of, places_in
 from tfr_cli.model.values import Schema
 
 _NAMES_SHOWN = 5
-
-
-def _duration_units(schema: Schema) -> Iterable[tuple[str, str]]:
-    for path, choices in places_in(schema):
-        for choice in choices:
-            if isinstance(choice, dict) and DURATION_UNIT in choice:
-                yield path, str(choice[DURATION_UNIT])
-
-
-def needs_rescaling(inputs: list[Schema], merged: Schema, can_rescale: bool) -> bool:
-    """Whether the inputs count a duration in different units. Raises if they cannot be made one."""
-    units: dict[str, set[str]] = {}
-    for path, unit in (pair for schema in inputs for pair in _duration_units(schema)):
-        units.setdefault(path, set()).add(unit)
-    mixed = [path for path, seen in units.items() if len(seen) > 1]
-    unified = dict(_duration_units(merged)) if can_rescale and mixed else {}
-    for path in mixed:
-        if path not in unified:
-            raise DataError(
-                f"'{path}' is a duration in {' and in '.join(sorted(units[path]))}",
-                "Convert each file to Parquet, with it as a duration, and merge those.",
-                code="schema",
-            )
-    return bool(mixed)
 
 
 def warn_of_lost_branches(schema: Schema, title: str, notices: Notices) -> None:

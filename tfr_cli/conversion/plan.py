@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from tfr_cli.conversion.columns.options import ColumnOptions
@@ -72,9 +73,15 @@ def _only_copies_or_prints(dataset: Dataset, settings: Settings, target: WriteOp
 
 
 def _may_differ_in_units(dataset: Dataset, settings: Settings) -> bool:
-    """Arrow's durations can. A look at a few records does not wait for every file's footer."""
+    """Arrow's durations can. A few records wait for every footer only if the first has one."""
     all_arrow = all(form.skips_columns for form in dataset.distinct_formats())
-    return all_arrow and len(dataset.inputs) > 1 and settings.limit is None and not dataset.arrivals
+    if not all_arrow or len(dataset.inputs) < 2 or dataset.arrivals:
+        return False
+    if settings.limit is None or dataset.inputs[0].size is None:
+        return True
+    from tfr_cli.conversion.durations import has_durations
+
+    return any(has_durations(reader.schema) for reader in islice(dataset.readers(), 1))
 
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:

@@ -9,8 +9,8 @@ from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.contracts.fitting import extended
 from tfr_cli.contracts.input_check import InputCheck
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference
+from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
-from tfr_cli.conversion.losses import needs_rescaling
 from tfr_cli.conversion.partitions import Partitions
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.stages import Staged
@@ -76,8 +76,7 @@ def source_type(survey: Survey, request: Request) -> SourceType:
             read_schema = cell_schema(survey, request, profile)
             known.append(read_schema)
         records = _merged_type(survey, request, known, profile, partitions)
-        can_rescale = all(form.skips_columns for form in survey.formats)
-        if len(known) > 1 and needs_rescaling(known, records.schema or "null", can_rescale):
+        if len(known) > 1 and needs_rescaling(known, records.schema or "null", survey.all_arrow):
             read_schema = records.schema
     lengths = profile.list_lengths() if profile else {}
     if partitions and survey.holds_examples:
@@ -154,8 +153,7 @@ def _partitions(dataset: Dataset, can_add: bool) -> Partitions | None:
 
 
 def _declared_types(survey: Survey, request: Request) -> list[Schema]:
-    all_arrow = all(form.skips_columns for form in survey.formats)
-    if not (request.to_table or request.to_examples or request.columns or all_arrow):
+    if not (request.to_table or request.to_examples or request.columns or survey.all_arrow):
         return []
     if request.keeps_avro_schema:
         survey.require_one_schema()

@@ -31,6 +31,7 @@ class Survey:
         self.all_payloads = all(form.holds_payloads for form in formats)
         self.all_declared = all(form.declares_schema for form in formats)
         self.all_avro = bool(formats) and all(form.uses_avro_schema for form in formats)
+        self.all_arrow = all(form.skips_columns for form in formats)
         self.any_cells = any(form.holds_text_cells for form in formats)
         # Some records have no type but that of their values.
         self.any_untyped = any(not (f.declares_schema or f.holds_text_cells) for f in formats)

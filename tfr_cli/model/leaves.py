@@ -99,6 +99,13 @@ def _decimal(schema: dict[str, Any], value: Row) -> Decimal:
     return number
 
 
+def _big_decimal(value: Row) -> Decimal:
+    _, digits, exponent = (number := to_decimal(value)).as_tuple()
+    if len(digits) > MOST_DIGITS or not -(2**31) < int(exponent) <= 2**31:
+        raise not_a("a big-decimal", number)
+    return number
+
+
 def _uuid(lenient: bool, is_fixed: bool, value: Row) -> UUID | str:
     """A UUID that is stored as text keeps its spelling, unless a user's schema asks for one."""
     value = base64_bytes(value) or value
@@ -144,6 +151,6 @@ _PLAIN: dict[str, Convert] = {
     "double": lambda value: float(scalars.to_number(value)),
     "string": _string,
     "bytes": scalars.to_bytes,
-    "big-decimal": to_decimal,
+    "big-decimal": _big_decimal,
 }
 _DETAILED = {"decimal": _decimal, "enum": _enum, "fixed": _fixed}

@@ -89,7 +89,7 @@ def from_arrow(type_: Arrow, name: str = "Row") -> Schema:
         return _FROM_ARROW[family]
     if family == "uint64":
         return wide_integer(_UINT64_DIGITS)
-    if pa.types.is_temporal(type_):
+    if pa.types.is_temporal(type_) and not pa.types.is_interval(type_):
         return _moment(type_)
     if pa.types.is_decimal(type_):
         decimal = {"type": "bytes", "logicalType": "decimal"}

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import DataError, Place, Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow, in_units_of, table_from_arrow
 from tfr_cli.formats.arrow.batch import ArrowBatch
 from tfr_cli.formats.arrow.pandas_notes import pandas_warnings
@@ -77,7 +77,7 @@ class TableReader(Reader):
         """The next records, in batches of a moderate size. Raises a fault if they are not valid."""
         columns.validate(full=True)
         if columns.schema != self.arrow_schema:
-            columns = columns.cast(self.arrow_schema)
+            columns = self._as_declared(columns)
         rows, size = columns.num_rows, columns.get_total_buffer_size()
         step = min(max(2 * BATCH_BYTES * rows // max(size, 1), 1), MOST_ROWS)
         for start in range(0, rows, step):
@@ -85,6 +85,16 @@ class TableReader(Reader):
             batch = ArrowBatch(columns.slice(start, step), places, self.schema, self.options.limits)
             self.next_record += batch.count
             yield batch
+
+    def _as_declared(self, columns: Arrow) -> Arrow:
+        try:
+            return columns.cast(self.arrow_schema)
+        except pa.ArrowInvalid as error:
+            if "duration" not in str(error):
+                raise
+            message = f"a duration is too long for the finest unit: {first_line(error)}"
+            place = Place(self.source.input.path)
+            raise DataError(message, "Convert this file by itself.", place, "schema") from None
 
     def damage(self, part: str, error: Exception, others: str) -> Problem:
         return Problem(

@@ -21,8 +21,8 @@ from tfr_cli.model import moments
 from tfr_cli.model.avro_schema.graph import PRIMITIVES
 from tfr_cli.model.avro_schema.wire import long_bytes, sized
 from tfr_cli.model.conform import conformer
-from tfr_cli.model.leaves import MOST_DIGITS, unscaled
-from tfr_cli.model.scalars import Changes, Convert, not_a, to_bytes
+from tfr_cli.model.leaves import unscaled
+from tfr_cli.model.scalars import Changes, Convert, to_bytes
 from tfr_cli.model.types import is_moment, kind_of, record_of, table_type
 from tfr_cli.model.values import Row
 
@@ -108,8 +108,6 @@ def _leaf_storage(schema: Any) -> Convert | None:
 
 def _big_decimal(number: Decimal) -> bytes:
     sign, digits, exponent = number.as_tuple()
-    if len(digits) > MOST_DIGITS or not -(2**31) < int(exponent) <= 2**31:
-        raise not_a("a big-decimal", number)
     whole = int("-" * sign + "".join(map(str, digits)))
     return sized(_twos_complement(whole, 0)) + long_bytes(-int(exponent))
 

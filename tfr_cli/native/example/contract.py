@@ -62,7 +62,23 @@ def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
             yield FINITE, value
 
 
-def all_breaches(rule: Rule, section: int, steps: list[Feature]) -> Iterator[tuple[int, Any, int]]:
+def section_breaches(
+    rules: dict[str, Rule], section: int, present: dict[str, list[Feature]], extras_allowed: bool
+) -> Iterator[tuple[str, int, Any, int]]:
+    """All that a record's features, or its feature lists, break. Each begins with the name."""
+    for name, steps in present.items():
+        if rule := rules.get(name):
+            yield from ((name, *breach) for breach in _step_breaches(rule, section, steps))
+        elif not extras_allowed:
+            yield name, EXTRA, 0, -1
+    for name, rule in rules.items():
+        if rule.required and name not in present:
+            yield name, MISSING, 0, -1
+
+
+def _step_breaches(
+    rule: Rule, section: int, steps: list[Feature]
+) -> Iterator[tuple[int, Any, int]]:
     """Those of a feature list, or of a feature given as a list of one; and the step, or -1."""
     if section == FEATURE_LISTS and not rule.steps[0] <= len(steps) <= rule.steps[1]:
         yield STEPS, len(steps), -1
@@ -106,22 +122,15 @@ class _Checker:
                 yield FEATURES, "", FLAG, 1 << bit, -1
         features = {name: [one] for name, one in record.features.items() if one.kind}
         for section, present in enumerate((features, record.lists)):
-            for name, steps in present.items():
-                for breach, actual, step in self._of_feature(section, name, steps):
-                    yield section, name, breach, actual, step
-            for name, rule in self._rules[section].items():
-                if rule.required and name not in present:
-                    yield section, name, MISSING, 0, -1
+            found = section_breaches(self._rules[section], section, present, self._extras_allowed)
+            for name, breach, actual, step in found:
+                is_unnamed = breach == EXTRA and not self._names_extra(section, name)
+                yield section, name, UNNAMED if is_unnamed else breach, actual, step
 
-    def _of_feature(
-        self, section: int, name: str, steps: list[Feature]
-    ) -> Iterator[tuple[int, Any, int]]:
-        if rule := self._rules[section].get(name):
-            yield from all_breaches(rule, section, steps)
-        elif not self._extras_allowed:
-            if len(self._extras) < self._most_extras:
-                self._extras.add((section, name))
-            yield EXTRA if (section, name) in self._extras else UNNAMED, 0, -1
+    def _names_extra(self, section: int, name: str) -> bool:
+        if len(self._extras) < self._most_extras:
+            self._extras.add((section, name))
+        return (section, name) in self._extras
 
 
 @compiled

@@ -123,6 +123,8 @@ def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
     if any(form.has_footer for side in sides for form in side.distinct_formats()):
         first.rewindable()
         second.rewindable()
+    if any(form.declares_schema for side in sides for form in side.distinct_formats()):
+        _read_in_one_unit(sides)
     starts = [side.first_batch() for side in sides]
     examples = [bool(batch and batch.as_example_frames()) for batch in starts]
     row_form = RowForm(
@@ -140,6 +142,14 @@ def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
         return Form(side, True, None, _contract_of(other) if untyped else _ANYTHING, row_form)
 
     return form(0), form(1)
+
+
+def _read_in_one_unit(sides: tuple[Dataset, Dataset]) -> None:
+    from tfr_cli.conversion.durations import type_in_one_unit
+
+    if schema := type_in_one_unit(*sides):
+        for side in sides:
+            side.options = side.options._replace(schema=schema)
 
 
 def _has_union_of_records(batch: Batch, dataset: Dataset) -> bool:

@@ -51,7 +51,7 @@ def _leaves(members: dict[str, Any], prefix: str) -> Iterator[tuple[str, Row]]:
 
 def flat_type(schema: Schema) -> Schema:
     """With a column for each nested field too, so that CSV's cells of that name get its type."""
-    from tfr_cli.model.types import columns_of, record_of
+    from tfr_cli.model.types import branches, columns_of, kind_of, record_of
 
     columns = columns_of(schema)
     nested = {
@@ -59,4 +59,9 @@ def flat_type(schema: Schema) -> Schema:
         for name, parent in columns.items()
         for child, type_ in columns_of(flat_type(parent)).items()
     }
-    return record_of(nested | columns)
+    objects = {
+        name: {"type": "map", "values": "null"}  # Its cells are JSON, whichever branch they are.
+        for name, type_ in columns.items()
+        if {kind_of(branch) for branch in branches(type_)} <= {"record", "map", "recursive"}
+    }
+    return record_of(nested | columns | objects)

@@ -1,0 +1,152 @@
+"""Values that a conversion could change unseen: each arrives whole, or is named."""
+
+import fastavro
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import feather
+
+import tfr_cli
+from tests.avro.kit import logical, record
+
+
+def avro(path, schema, *rows):
+    with open(path, "wb") as file:
+        fastavro.writer(file, schema, rows)
+
+
+def parquet(path, **columns):
+    pq.write_table(pa.table(columns), path)
+
+
+@pytest.fixture
+def events(here):
+    schema = record(event=[record("Created", id="long"), record("Deleted", id="long")], x="long")
+    for name in ("Created", "Deleted"):
+        avro(here / f"{name}.avro", schema, {"event": (name, {"id": 7}), "x": 1})
+
+
+@pytest.mark.usefixtures("events")
+def test_the_branch_of_a_union_is_kept_and_compared(here):
+    here("convert Deleted.avro --drop x -o out.avro")
+    with open(here / "out.avro", "rb") as file:
+        rows = list(fastavro.reader(file, return_record_name=True))
+    assert rows == [{"event": ("Deleted", {"id": 7})}]
+    assert "event/Deleted/id" in here("diff Deleted.avro Created.avro", code=1).out
+
+
+@pytest.mark.usefixtures("events")
+@pytest.mark.parametrize("suffix", ["parquet", "arrow", "csv", "tfrecord"])
+def test_a_format_without_branches_warns(here, suffix):
+    assert "may be Created or Deleted" in here(f"convert Deleted.avro -o out.{suffix}").err
+
+
+def test_an_unknown_logical_type_is_kept(here):
+    moment = logical("datetime", "string")
+    avro(here / "in.avro", record(at=moment, x="long"), {"at": "2024-01-02T03:04:05", "x": 1})
+    here("convert in.avro --drop x -o out.avro")
+    with open(here / "out.avro", "rb") as file:
+        assert fastavro.reader(file).writer_schema["fields"] == [{"name": "at", "type": moment}]
+
+
+def test_a_column_with_no_name_is_kept(here):
+    here.write("in.jsonl", [{"": 7, "a": 1}])
+    assert here("convert in.jsonl --to csv -o -").out == '"",a\n7,1\n'
+
+
+@pytest.fixture
+def durations(here):
+    for unit in ("s", "ms"):
+        parquet(here / f"{unit}.parquet", d=pa.array([5], pa.duration(unit)))
+
+
+@pytest.mark.usefixtures("durations")
+@pytest.mark.parametrize("step", [1, -1])
+def test_durations_are_read_in_the_finest_unit(here, step):
+    inputs, counts = " ".join(["s.parquet", "ms.parquet"][::step]), [5000, 5][::step]
+    here(f"merge {inputs} -o out.parquet")
+    assert pq.read_table(here / "out.parquet")["d"].chunk(0) == pa.array(counts, pa.duration("ms"))
+    for option in ("", "-n 2"):
+        assert here(f"cat {inputs} {option}").rows == [{"d": count} for count in counts]
+    assert '"max":5000' in here(f"stats {inputs} --json").out
+
+
+@pytest.mark.usefixtures("durations")
+def test_durations_are_compared_by_their_length(here):
+    here("diff s.parquet ms.parquet", code=1)
+    parquet(here / "same.parquet", d=pa.array([5000], pa.duration("ms")))
+    here("diff s.parquet same.parquet")
+    here("convert s.parquet -o s.avro")
+    here("diff s.parquet s.avro")
+    here.refused("diff s.avro ms.parquet", "'d' is a duration in ms and in s")
+
+
+@pytest.mark.usefixtures("durations")
+def test_a_duration_too_long_for_the_finest_unit_is_no_damage(here):
+    parquet(here / "long.parquet", d=pa.array([2**62], pa.duration("s")))
+    here.refused("merge long.parquet ms.parquet -o refused.parquet", "long.parquet", "too long")
+
+
+def test_an_interval_is_refused_by_name(here):
+    column = pa.array([(1, 2, 3)], pa.month_day_nano_interval())
+    feather.write_feather(pa.table({"t": column}), here / "in.arrow")
+    here.refused("cat in.arrow", "month_day_nano_interval, which tfr cannot read")
+
+
+def test_a_typed_struct_is_not_the_json_form_of_bytes(here):
+    parquet(here / "in.parquet", img=[{"base64": "YQ=="}])
+    assert here.examples("in.parquet") == [{"img/base64": ["YQ=="]}]
+
+
+def test_unwrapping_an_empty_list_warns(here):
+    tfr_cli.write([{"t": [], "u": [1]}, {"t": [5], "u": [2]}], here / "in.tfrecord")
+    assert "in 't'. " in here("convert in.tfrecord --unwrap -o out.parquet").err
+    assert pq.read_table(here / "out.parquet")["t"].to_pylist() == [None, 5]
+
+
+def test_what_pandas_keeps_in_its_notes_is_named(here):
+    months = pd.period_range("2024-01", periods=2, freq="M")
+    frame = pd.DataFrame({"month": months}, index=pd.RangeIndex(100, 102, name="key"))
+    frame.to_parquet(here / "in.parquet")
+    warnings = here("cat in.parquet").err
+    assert "its index 'key'" in warnings and "'month' holds pandas periods" in warnings
+
+
+def test_each_key_of_a_mixed_map_has_its_own_kind(here):
+    values = {"type": "map", "values": ["long", "double", "string"]}
+    avro(here / "in.avro", record(m=values), {"m": {"time": 1700000000000, "key": "k"}})
+    assert here.examples("in.avro") == [{"m/key": ["k"], "m/time": [1700000000000]}]
+
+
+def test_unsigned_integers_stay_integers_in_avro(here):
+    parquet(here / "in.parquet", h=pa.array([1, 2**63], pa.uint64()))
+    here("convert in.parquet -o out.avro")
+    here("diff in.parquet out.avro")
+    assert here("cat out.avro").rows == [{"h": 1}, {"h": 2**63}]
+
+
+def test_a_recursive_record_equals_its_csv(here):
+    link = record("Link", n="int", next=["null", "Link"])
+    avro(here / "in.avro", record(c=link), {"c": {"n": 1, "next": {"n": 2, "next": None}}})
+    here("convert in.avro -o out.csv")
+    here("diff in.avro out.csv")
+
+
+@pytest.mark.parametrize(("name", "text"), [("in.csv", "label\n99\n"), ("in.jsonl", {"label": 99})])
+def test_input_that_breaks_its_schema_warns(here, name, text):
+    here.write(name, text)
+    here.write("label.json", {"version": 1, "features": {"label": {"type": "int64", "max": 2}}})
+    assert "above the maximum" in here(f"convert {name} --schema label.json -o out.tfrecord").err
+    here.refused(f"convert {name} --schema label.json --strict -o refused.tfrecord", "99")
+
+
+def test_late_feature_lists_give_all_records_one_shape(here):
+    late = {"context": {"id": [2]}, "feature_lists": {"rgb": [[1]]}}
+    frames = b""
+    for row in ({"id": 1}, late):
+        here.write("one.jsonl", [row])
+        here("convert one.jsonl -f -o one.tfrecord")
+        frames += (here / "one.tfrecord").read_bytes()
+    here.write("in.tfrecord", frames)
+    assert here("cat in.tfrecord").rows == [{"context": {"id": [1]}, "feature_lists": {}}, late]
