@@ -26,7 +26,7 @@ def plan_conversion(
 ) -> Conversion:
     """`live`: the input has no end. `also_read`: columns that the job itself looks at."""
     form = FORMATS[target.format]
-    prints = not (form.holds_payloads or form.needs_schema)
+    prints = not (form.holds_payloads or form.needs_schema or target.as_values)
     if _only_copies_or_prints(dataset, settings, target):
         return Conversion(dataset.options._replace(one_shape=prints), target)
 
