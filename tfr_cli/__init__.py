@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfr_cli.api import count, read, validate, write
+    from tfr_cli.api.functions import count, read, validate, write
+    from tfr_cli.api.records import Records
     from tfr_cli.decoders.base import Decoder, DecoderOptions, Encoder
     from tfr_cli.errors import DataError, LimitError, StorageError, TfrError, UsageError
 
@@ -19,6 +20,7 @@ __all__ = [
     "DecoderOptions",
     "Encoder",
     "LimitError",
+    "Records",
     "StorageError",
     "TfrError",
     "UsageError",
@@ -27,13 +29,19 @@ __all__ = [
     "validate",
     "write",
 ]
+_HOMES = {
+    "api.functions": ("count", "read", "validate", "write"),
+    "api.records": ("Records",),
+    "decoders.base": ("Decoder", "DecoderOptions", "Encoder"),
+    "errors": ("DataError", "LimitError", "StorageError", "TfrError", "UsageError"),
+}
 
 if not TYPE_CHECKING:  # A type checker would take any name for granted.
 
     def __getattr__(name: str) -> Any:
         if name not in __all__:
             raise AttributeError(f"module 'tfr_cli' has no attribute '{name}'")
-        home = "api" if name.islower() else "errors" if "Error" in name else "decoders.base"
+        home = next(module for module, names in _HOMES.items() if name in names)
         return getattr(import_module(f"tfr_cli.{home}"), name)
 
     def __dir__() -> list[str]:

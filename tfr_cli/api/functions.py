@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
-from tfr_cli.api.keywords import LAYOUT, Inputs, Path, dataset_of, settings_of, value_of, warn
+from tfr_cli.api.keywords import (
+    LAYOUT,
+    Inputs,
+    Path,
+    Shard,
+    check_shard,
+    dataset_of,
+    settings_of,
+    value_of,
+    warn,
+)
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import check_strict
 from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import Notices, Problem, UsageError
+from tfr_cli.errors import Notices, UsageError
 from tfr_cli.formats import DEFAULT_FORMAT
-from tfr_cli.model import values
 
 
 class ValidationReport(dict[str, Any]):
@@ -30,15 +40,18 @@ class ValidationReport(dict[str, Any]):
         return self.ok
 
 
-def read(inputs: Inputs, decoder: str = "auto", **options: Any) -> Iterator[Any]:
+def read(
+    inputs: Inputs, decoder: str = "auto", *, shard: Shard | None = None, **options: Any
+) -> Iterator[Any]:
     """The records, as `tfr cat` selects them. An Example is a dict of lists.
 
     Damage raises DataError, after the good records before it, unless `skip_corrupt` is set.
+    `shard=(i, n)` gives the i-th of n parts that share no record.
     """
     # Building Python objects holds the GIL, so more threads would only take turns.
-    named = None if decoder == "auto" else decoder
-    settings = settings_of({"jobs": 1, **options, "decoder": named})
-    return _records(dataset_of(inputs, settings), settings)
+    settings = settings_of({"jobs": 1, **options, "decoder": decoder})
+    check_shard(shard, settings)
+    return _records(dataset_of(inputs, settings), settings, shard)
 
 
 def write(records: Iterable[Any], output: Path, **options: Any) -> dict[str, int]:
@@ -94,29 +107,14 @@ def validate(
         return ValidationReport(validate(dataset, settings, expected).as_json())
 
 
-def _records(dataset: Dataset, settings: Settings) -> Iterator[Any]:
-    from tfr_cli.formats.batch import Batch, RowBatch
+def _records(dataset: Dataset, settings: Settings, shard: Shard | None) -> Iterator[Any]:
+    from tfr_cli.api.values import python_rows
+    from tfr_cli.engine.pieces import shard_pieces
     from tfr_cli.operations.cat import viewing
 
-    def make(batch: Batch) -> Iterator[RowBatch | Problem]:
-        if decoded := batch.as_rows():  # Into the types that keep their kinds.
-            return iter([RowBatch(list(map(_plain, decoded.rows)), batch.places, batch.size)])
-        return batch.decode(exact=True)
-
-    with dataset, viewing(dataset, settings) as pipeline:
-        unwrap = pipeline.conversion.target.style.unwrap
-        for _, batch in pipeline.run(make):
-            yield from (
-                (values.unwrapped(row, unwrap) for row in batch.rows) if unwrap else batch.rows
-            )
-        pipeline.finish()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, values.FloatList):
-        from array import array
-
-        return array("f", value).tolist()
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
+    with dataset:
+        whole = viewing(dataset, settings)
+        with whole.again(dataset, shard and shard_pieces(dataset, *shard)) as pipeline:
+            for _, batch in pipeline.run(partial(python_rows, conversion=pipeline.conversion)):
+                yield from batch.rows
+            pipeline.finish()

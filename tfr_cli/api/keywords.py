@@ -7,6 +7,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from tfr_cli.engine import quantities
@@ -17,6 +18,7 @@ from tfr_cli.errors import Notices, UsageError, near_miss
 
 Path = str | os.PathLike[str]
 Inputs = Path | Iterable[Path]
+Shard = tuple[int, int]
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("memory", "size"), quantities.parse_size),
@@ -44,6 +46,9 @@ _LEAST = {
     "records": 1,
     "size": 1,
 }
+# The keywords that change which records come: by their order in the whole, or by each alone.
+IN_ORDER = ("skip", "sample", "shuffle", "limit", "watch")
+ONE_BY_ONE = ("skip_corrupt",)
 LAYOUT = ("shards", "records", "size", "ratio", "by", "template", "suffix")
 
 
@@ -69,12 +74,28 @@ def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dat
 
 
 def settings_of(options: dict[str, Any]) -> Settings:
+    if options.get("decoder") == "auto":
+        del options["decoder"]
     if "from" in options:
         options["from_"] = options.pop("from")
     for name in options.keys() - Settings._fields:
         meant = near_miss(name, [*Settings._fields, *LAYOUT])
         raise TypeError(f"unexpected keyword '{name}'" + (f": is it '{meant}'?" if meant else ""))
     return Settings(**{n: value_of(n, value) for n, value in options.items() if value is not None})
+
+
+def given_among(settings: Settings, names: Iterable[str]) -> list[str]:
+    return [name for name in names if getattr(settings, name) != Settings._field_defaults[name]]
+
+
+def check_shard(shard: Shard | None, settings: Settings) -> None:
+    if shard is None:
+        return
+    is_pair = isinstance(shard, tuple | list) and len(shard) == 2
+    if not (is_pair and all(isinstance(n, Integral) for n in shard) and 0 <= shard[0] < shard[1]):
+        raise UsageError(f"shard cannot be {shard!r}: it is (i, n), with i from 0 to n - 1")
+    if settings.watch is not None:
+        raise UsageError("`shard` divides all the files at once, and `watch` waits for more")
 
 
 def value_of(name: str, value: Any) -> Any:

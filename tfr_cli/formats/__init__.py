@@ -31,6 +31,7 @@ class Format(NamedTuple):
     is_json_lines: bool = False
     is_framed: bool = False  # By TensorFlow, which reads it, and for which `index` is.
     repairable: bool = False  # Its reader finds the records after any damage.
+    has_random_access: bool = False  # Its reader has `contents` and `read_block`.
 
     # What its records are. With none of these, they are values that have their own types.
     holds_payloads: bool = False  # Bytes for a decoder. Its batches have `as_frames`.
@@ -83,6 +84,7 @@ FORMATS = {
             signature=_starts_with_frame,
             is_framed=True,
             repairable=True,
+            has_random_access=True,
             holds_payloads=True,
         ),
         Format(
@@ -93,6 +95,7 @@ FORMATS = {
             signature=lambda head: head.startswith(b"Obj\x01"),
             has_codec=True,
             repairable=True,
+            has_random_access=True,
             declares_schema=True,
             uses_avro_schema=True,
             needs_schema=True,

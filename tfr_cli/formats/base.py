@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
-from tfr_cli.errors import Problem
+from tfr_cli.errors import Place, Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item, PackedBatch
 from tfr_cli.formats.csv.dialect import Dialect
@@ -42,6 +42,13 @@ class Span(NamedTuple):
     stop: int | None = None
     aligned: bool = True  # `start` is known to be a boundary. If not, the reader seeks the next.
     first: int = 0  # The number to give the first record.
+
+
+class Contents(NamedTuple):
+    """The boundaries of a file's blocks: the least runs of records that can be read alone."""
+
+    offsets: Sequence[int] = (0,)
+    records: Sequence[int] = (0,)  # A `range` where each block is one record.
 
 
 class Source(NamedTuple):
@@ -88,6 +95,27 @@ class Reader(ABC):
     def portability(self) -> list[Problem]:
         """Warnings about the file as a whole, which only `validate` asks for, after reading."""
         return []
+
+    def can_cut(self, count: int) -> bool:
+        """Whether the file is worth reading as so many spans."""
+        return self.splittable and self.source.size is not None
+
+    def pass_over(self, span: Span) -> Span:
+        """What follows `span`. A format may find that without reading the records."""
+        for _ in self.batches(span):
+            pass
+        return Span(self.position, first=self.next_record)
+
+    def contents(self) -> Contents:
+        """Raises DataError at damage that hides a boundary."""
+        raise NotImplementedError
+
+    def prepare_blocks(self) -> None:  # noqa: B027 (most need nothing)
+        """Read what `read_block` needs, before the source is closed."""
+
+    def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
+        """As `batches`, for the bytes of one block. Threads may call it at once."""
+        raise NotImplementedError
 
 
 class WriteOptions(NamedTuple):

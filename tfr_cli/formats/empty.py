@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfr_cli.formats.base import Reader, Span
+from tfr_cli.formats.base import Contents, Reader, Span
 from tfr_cli.formats.batch import Item
 
 
@@ -11,3 +11,6 @@ class EmptyReader(Reader):
 
     def batches(self, span: Span) -> Iterator[Item]:
         return iter(())
+
+    def contents(self) -> Contents:
+        return Contents()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain
+from typing import TypeVar
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import DataError, Place, Problem, StorageError, TfrError, UsageError, error_for
@@ -20,6 +21,7 @@ from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.paths import is_url
 from tfr_cli.storage.streams import open_stream, read_exactly
 
+_Found = TypeVar("_Found")
 _REBUILD = "Write it again with `tfr index --force`."
 _PROBES, _REMOTE_PROBES = 4096, 4
 _LONGEST_LINE = 256
@@ -119,11 +121,30 @@ def _listed_ends(index: Input) -> Iterator[array[int]]:
 
 
 def indexed_start(input: Input, skip: int, dataset: Dataset) -> Span | None:
-    """Where to read from after passing over `skip` records, or all that there are.
+    """Where to read from after passing over `skip` records, or all that there are."""
+    return _by_index(input, dataset, lambda index: _probed_start(input, index, skip))
 
-    An index counts only if it is no older than its file, covers it from end to end, and is right
-    about each header that is probed on the way.
-    """
+
+def indexed_boundaries(input: Input, dataset: Dataset) -> array[int] | None:
+    """Where the records begin, and where the last one ends."""
+
+    def probed(index: Input) -> array[int] | None:
+        bounds = array("Q", [0])
+        for ends in _listed_ends(index):
+            bounds += ends
+        step = -(-len(bounds) // _probes(input))
+        records = zip(bounds[:-1:step], bounds[1::step], strict=True)
+        fits = bounds[-1] == input.size and all(_is_record(input, *record) for record in records)
+        return bounds if fits else None
+
+    return _by_index(input, dataset, probed)
+
+
+def _by_index(
+    input: Input, dataset: Dataset, look_up: Callable[[Input], _Found | None]
+) -> _Found | None:
+    """An index counts only if it is no older than its file, covers it from end to end, and is
+    right about each header that is probed on the way."""
     if not input.size or input.path == STDIO or input.copy or input.url:
         return None
     path = f"{input.path}.idx"
@@ -131,8 +152,8 @@ def indexed_start(input: Input, skip: int, dataset: Dataset) -> Span | None:
         index, data = stat_input(path), stat_input(input.path)
         if not (index and data):
             return None
-        if index[1] >= data[1] and (span := _probed_start(input, Input(path, index[0]), skip)):
-            return span
+        if index[1] >= data[1] and (found := look_up(Input(path, index[0]))):
+            return found
     except StorageError:
         return None
     except TfrError:
@@ -141,9 +162,12 @@ def indexed_start(input: Input, skip: int, dataset: Dataset) -> Span | None:
     return None
 
 
+def _probes(input: Input) -> int:
+    return _REMOTE_PROBES if is_url(input.path) else _PROBES
+
+
 def _probed_start(input: Input, index: Input, skip: int) -> Span | None:
-    probes = _REMOTE_PROBES if is_url(input.path) else _PROBES
-    step = -(-skip // probes)
+    step = -(-skip // _probes(input))
     records: list[tuple[int, int]] = []
     count = end = target = 0
     for ends in _listed_ends(index):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from copy import copy
 from itertools import chain, islice
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from tfr_cli.conversion.plan import plan_conversion
 from tfr_cli.engine.dataset import Dataset
@@ -18,6 +19,9 @@ from tfr_cli.errors import Problem
 from tfr_cli.formats.base import Span, WriteOptions
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
 from tfr_cli.storage.base import Input
+
+if TYPE_CHECKING:
+    from tfr_cli.engine.pieces import Piece
 
 _Made = TypeVar("_Made", bound=Batch)
 _MOST_AHEAD = 8 * BATCH_BYTES
@@ -42,10 +46,18 @@ class Pipeline:
         self.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         # For each time that a file is read, how many records the earlier inputs had.
         self.records_before: dict[str, list[int]] = {}
+        self._pieces: Sequence[Piece] | None = None
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
         self.conversion = plan_conversion(dataset, settings, target, live, also_read)
+
+    def again(self, dataset: Dataset, pieces: Sequence[Piece] | None = None) -> Self:
+        """Another run of the same plan, over the same inputs or some pieces of them."""
+        other, settings = copy(self), self.settings
+        other.dataset, other._pieces, other.records_before = dataset, pieces, {}
+        other.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
+        return other
 
     def __enter__(self) -> Self:
         return self
@@ -56,7 +68,7 @@ class Pipeline:
     def finish(self) -> None:
         settings = self.settings
         complete = not settings.skip and settings.sample is None and settings.limit is None
-        self.conversion.finish(self.dataset.job.notices, complete)
+        self.conversion.finish(self.dataset.job.notices, complete and self._pieces is None)
         self.policy.settle()
 
     def run(
@@ -120,6 +132,8 @@ class Pipeline:
             inputs = self.dataset.each_input()
             flows = [self._partitioned(self._read(input, Span())) for input in inputs]
             flow = selection.skip(interleave(flows), settings.skip)
+        elif self._pieces is not None:
+            flow = selection.skip(self._read_pieces(self._pieces), settings.skip)
         else:
             flow = self._after_skipping(settings.skip)
         if settings.sample is not None:
@@ -149,6 +163,10 @@ class Pipeline:
 
     def _read(self, input: Input, span: Span) -> Flow:
         return _sourced(self.dataset.read(input, self.conversion.read_options, span), input)
+
+    def _read_pieces(self, pieces: Sequence[Piece]) -> Flow:
+        for piece in pieces:
+            yield from _sourced(piece.read(self.dataset, self.conversion.read_options), piece.input)
 
     def _partitioned(self, flow: Flow) -> Flow:
         """With the fields of partition folders added, before the inputs lose their identity."""

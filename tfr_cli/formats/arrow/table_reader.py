@@ -36,17 +36,24 @@ class TableReader(Reader):
     def read_part(self, index: int) -> Iterator[Item]: ...
 
     def batches(self, span: Span) -> Iterator[Item]:
+        if not span.start:
+            yield from pandas_warnings(self.arrow_schema, Place(self.source.input.path))
+        for index in self.parts_in(span):
+            yield from self.read_part(index)
+
+    def can_cut(self, count: int) -> bool:
+        return super().can_cut(count) and self.parts >= count
+
+    def parts_in(self, span: Span) -> Iterator[int]:
         # Parts are taken to lie evenly over the file, which needs nothing that damage could change.
         size = max(self.source.size or 1, self.parts)
         starts = [size * index // self.parts for index in range(self.parts)] + [size]
         stop = size if span.stop is None else span.stop
         self.began = self.position = next(start for start in starts if start >= span.start)
         self.next_record = span.first
-        if not span.start:
-            yield from pandas_warnings(self.arrow_schema, Place(self.source.input.path))
         for index, start in enumerate(starts):
             if span.start <= start < stop and index < self.parts:
-                yield from self.read_part(index)
+                yield index
                 self.position = starts[index + 1]
 
     def check_limits(self, stored: Arrow) -> None:

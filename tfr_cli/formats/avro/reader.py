@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import json
+from array import array
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from copy import copy
+from io import BytesIO
+from itertools import islice
 
-from tfr_cli.errors import DataError, LimitError, Place, Problem
+from tfr_cli.errors import DataError, LimitError, Place, Problem, error_for
 from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema, FileSchema
-from tfr_cli.formats.avro.container.blocks import BlockReader, Blocks
+from tfr_cli.formats.avro.container.blocks import MOST_ROWS, BlockReader, Blocks
 from tfr_cli.formats.avro.container.codecs import CODECS, READABLE, has_checksum
 from tfr_cli.formats.avro.container.header import HEADER_HINT, SYNC_BYTES, read_header
 from tfr_cli.formats.avro.container.opener import BlockOpener
 from tfr_cli.formats.avro.container.window import AvroWindow
 from tfr_cli.formats.avro.gather import Gatherer
-from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.base import Contents, Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
 from tfr_cli.formats.spark_calendar import with_calendar_warning
 from tfr_cli.limits import Limits
@@ -59,7 +63,9 @@ class AvroReader(Reader):
         return self._window.get(at, at + 8)
 
     def batches(self, span: Span) -> Iterator[Item]:
-        written = self._written_batches(span)
+        return self._resolved(self._written_batches(span))
+
+    def _resolved(self, written: Iterator[Item]) -> Iterator[Item]:
         metadata = self._header.metadata
         for item in with_calendar_warning(written, metadata, lambda: self._written.table_type):
             if self._resolver and isinstance(item, AvroBatch):
@@ -108,6 +114,48 @@ class AvroReader(Reader):
             if live and blocks.may_wait():
                 yield from gathered.flush()
         yield from gathered.flush()
+
+    def can_cut(self, count: int) -> bool:
+        return super().can_cut(count) and len(list(islice(self._skim(Span()), count))) == count
+
+    def pass_over(self, span: Span) -> Span:
+        rest = span
+        for offset, record in self._skim(span):
+            rest = Span(offset, span.stop, first=record)
+        return super().pass_over(rest)  # Nothing is left of it, unless there is damage.
+
+    def contents(self) -> Contents:
+        offsets, records = array("Q", [self._header.end]), array("Q", [0])
+        for offset, record in self._skim(Span()):
+            offsets.append(offset)
+            records.append(record)
+        for item in self._written_batches(Span(offsets[-1], first=records[-1])):
+            if isinstance(item, Problem):  # It ended the skimming.
+                raise error_for(item)
+        return Contents(offsets, records)
+
+    def _skim(self, span: Span) -> Iterator[tuple[int, int]]:
+        """The offset and the record number after each block, up to any damage. None is opened."""
+        at, record = max(span.start, self._header.end), span.first
+        end = self.source.size or 0
+        with closing(open_stream(self.source.input, at)) as stream, suppress(EOFError, ValueError):
+            window = AvroWindow(stream, at)
+            while at < (span.stop or end):
+                rows, at = window.long(at)
+                size, at = window.long(at)
+                if not (0 <= rows < MOST_ROWS and 0 <= size <= self.options.limits.block):
+                    return
+                at, record = at + size + SYNC_BYTES, record + rows
+                if window.get(at - SYNC_BYTES, at) != self._header.sync:
+                    return
+                window.drop(at)
+                yield at, record
+
+    def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
+        alone, start = copy(self), place.offset or 0
+        alone._opener = BlockOpener(self._written.program, self.options.limits, BATCH_BYTES)
+        span = Span(start, first=place.record or 0)
+        return self._resolved(alone._read(AvroWindow(BytesIO(data), start), start, span))
 
     def _marker_at(self, offset: int) -> bytes:
         if offset >= (self.source.size or 0):

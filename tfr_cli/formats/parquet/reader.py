@@ -74,6 +74,10 @@ class ParquetReader(TableReader):
         items = super().batches(span)
         return with_calendar_warning(items, metadata, lambda: self.schema, has_int96)
 
+    def pass_over(self, span: Span) -> Span:
+        rows = sum(self._file.metadata.row_group(index).num_rows for index in self.parts_in(span))
+        return Span(self.position, first=span.first + rows)
+
     def read_part(self, index: int) -> Iterator[Item]:
         group = self._file.metadata.row_group(index)
         end = self.next_record + group.num_rows

@@ -7,15 +7,16 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
+from io import BytesIO
 from typing import Any
 
-from tfr_cli.errors import Place, Problem
-from tfr_cli.formats.base import Reader, Span, Writer
+from tfr_cli.errors import Place, Problem, error_for
+from tfr_cli.formats.base import Contents, Reader, Span, Writer
 from tfr_cli.formats.batch import Batch, Item, Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
-from tfr_cli.formats.tfrecord.frames import FrameReader, Frames
+from tfr_cli.formats.tfrecord.frames import Damage, FrameReader, Frames
 from tfr_cli.formats.tfrecord.window import CHUNK, Window
-from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets
+from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets, scan_frames
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
 from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.streams import open_stream
@@ -52,10 +53,40 @@ class TfrecordReader(Reader):
                     self.next_record += piece.records
                     yield self._batch(piece, first)
                 else:
-                    from tfr_cli.formats.tfrecord.damage import explain
-
                     self.next_record += 1
-                    yield explain(piece, Place(source.input.path, first, piece.start), self)
+                    yield self._explained(piece, first)
+
+    def _explained(self, damage: Damage, record: int) -> Problem:
+        from tfr_cli.formats.tfrecord.damage import explain
+
+        return explain(damage, Place(self.source.input.path, record, damage.start), self)
+
+    def contents(self) -> Contents:
+        offsets, window = array("Q", [0]), Window(self.source.stream, 0, self.source.size)
+        for piece in FrameReader(window, largest=None, verify=False, recover=False).read(0, None):
+            if isinstance(piece, Damage):
+                raise error_for(self._explained(piece, len(offsets) - 1))
+            within = array("Q", frame_offsets(piece.data))[1:-1]
+            offsets.extend(map(piece.start.__add__, within))
+            offsets.append(piece.end)
+        return Contents(offsets, range(len(offsets)))
+
+    def prepare_blocks(self) -> None:
+        if self.options.decoder == "auto":
+            self._judge_from_start()
+        else:
+            self.decoder = self.options.decoder
+
+    def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
+        start, record, size = place.offset or 0, place.record or 0, len(data)
+        if size <= self.options.limits.record and scan_frames(data, size, True) == (1, size):
+            yield self._batch(Frames(start, start + size, 1, memoryview(data)), record)
+            return
+        for piece in self._frames(Window(BytesIO(data), start, start + size)).read(start, None):
+            if isinstance(piece, Frames):
+                yield self._batch(piece, record)
+            else:
+                yield self._explained(piece, record)
 
     def portability(self) -> list[Problem]:
         source, reasons = self.source, []

@@ -21,7 +21,7 @@ from tfr_cli.native.avro.rows import avro_blocks
 
 _LONGEST_PREFIX = 20  # A block's two numbers.
 _LARGE_BLOCK = 1 << 24
-_MOST_ROWS = 2**31  # A damaged block that claims more is not counted in record numbers.
+MOST_ROWS = 2**31  # A damaged block that claims more is not counted in record numbers.
 _ZEROS = bytes(SYNC_BYTES)
 _JOINED = "a second Avro file starts here, as when files are joined with `cat`"
 
@@ -164,7 +164,7 @@ class BlockReader:
         self.position = end
         self._window.drop(end)  # A huge block is not held twice while its rows are used.
         if isinstance(rows, Problem):
-            self.record += claim.rows if claim.rows < _MOST_ROWS else 0
+            self.record += claim.rows if claim.rows < MOST_ROWS else 0
             return rows._replace(place=place, end=end)
         self.record += claim.rows
         return Blocks(BlockStarts([self.record - claim.rows], [place.offset or 0]), rows)

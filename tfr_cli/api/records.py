@@ -1,0 +1,133 @@
+"""`Records`: a dataset as a sequence."""
+
+from __future__ import annotations
+
+import operator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import Any, SupportsIndex
+
+from tfr_cli.api.keywords import (
+    IN_ORDER,
+    ONE_BY_ONE,
+    Inputs,
+    dataset_of,
+    given_among,
+    settings_of,
+    warn,
+)
+from tfr_cli.api.values import python_rows
+from tfr_cli.errors import Problem, UsageError, error_for
+from tfr_cli.formats.batch import Batch, map_batches
+from tfr_cli.operations.cat import viewing
+from tfr_cli.operations.random_access import RandomAccessFile
+from tfr_cli.storage.ranges import RangeReader
+
+
+class Records:
+    """The records of `read`, by position: `len(records)`, `records[7]`, `records[[3, 1]]`.
+
+    It can be pickled, and shared among threads and forked processes. Damage raises DataError:
+    here if it hides where the records are, and otherwise when its record is asked for.
+    """
+
+    def __init__(self, inputs: Inputs, decoder: str = "auto", **options: Any) -> None:
+        settings = settings_of({**options, "decoder": decoder})
+        if names := given_among(settings, (*IN_ORDER, *ONE_BY_ONE)):
+            raise UsageError(
+                f"Records gives every record in its place, and so cannot take `{names[0]}`",
+                "Choose by position, or first write the chosen records with `tfr convert`.",
+            )
+        with dataset_of(inputs, settings) as dataset:
+            self._conversion = viewing(dataset, settings).conversion
+            reading = self._conversion.read_options
+            self._files = [RandomAccessFile(dataset, input, reading) for input in dataset.inputs]
+        self._firsts = list(accumulate((file.count for file in self._files), initial=0))
+        self._strict = settings.strict
+        self._warned: set[tuple[str, str]] = set()
+        given = "".join(f", {name}={value!r}" for name, value in sorted(options.items()))
+        self._repr = f"Records({list(dataset.specs)!r}, {decoder!r}{given})"
+        self._start_reading()
+
+    def _start_reading(self) -> None:
+        self._ranges = RangeReader()
+        # Records that are read in order mostly lie in the same block as the one before.
+        self._last: tuple[RandomAccessFile, int, list[Batch]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("_ranges", "_last")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_reading()
+
+    def __repr__(self) -> str:
+        """The same in every process: Grain compares it when it resumes from a checkpoint."""
+        return self._repr
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._record, range(len(self)))
+
+    def __getitem__(self, key: SupportsIndex | slice | Iterable[SupportsIndex]) -> Any:
+        try:
+            position = operator.index(key)  # type: ignore[arg-type]
+        except TypeError:
+            if isinstance(key, slice):
+                return self.__getitems__(range(len(self))[key])
+            if isinstance(key, Iterable):
+                return self.__getitems__(key)
+            raise
+        return self._record(position)
+
+    def __getitems__(self, keys: Iterable[SupportsIndex]) -> list[Any]:
+        positions = list(map(operator.index, keys))
+        records: list[Any] = [None] * len(positions)
+        for at in sorted(range(len(positions)), key=positions.__getitem__):
+            records[at] = self._record(positions[at])
+        return records
+
+    def _record(self, position: int) -> Any:
+        count = self._firsts[-1]
+        if not -count <= position < count:
+            raise IndexError(f"there is no record {position} among {count:,}")
+        position %= count
+        number = bisect_right(self._firsts, position) - 1
+        file, record = self._files[number], position - self._firsts[number]
+        conversion = self._conversion
+        shaped = conversion.shape(self._alone(file, record), file.input)
+        rows = []
+        for item in map_batches(lambda batch: python_rows(batch, conversion), shaped):
+            if isinstance(item, Problem):
+                self._report(item)
+            else:
+                rows += item.rows
+        (row,) = rows
+        return row
+
+    def _alone(self, file: RandomAccessFile, record: int) -> Batch:
+        """A batch of just this record."""
+        block, last = file.block_of(record), self._last
+        if last is None or last[:2] != (file, block):
+            offsets = file.contents.offsets
+            data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
+            batches, warnings = file.read(block, data)
+            for warning in warnings:
+                self._report(warning)
+            self._last = last = file, block, batches
+        row = record - file.contents.records[block]
+        for batch in last[2]:
+            if row < batch.count:
+                break
+            row -= batch.count
+        return batch.take(range(row, row + 1))
+
+    def _report(self, problem: Problem) -> None:
+        if problem.severity == "error" or self._strict:
+            raise error_for(problem)
+        if (problem.code, problem.topic) not in self._warned:
+            self._warned.add((problem.code, problem.topic))
+            warn("warning", f"{problem}. {problem.hint}".strip())

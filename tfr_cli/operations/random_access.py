@@ -1,0 +1,77 @@
+"""Finds the records of a file by their numbers."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from functools import cached_property
+from typing import Any
+
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.units import open_input
+from tfr_cli.errors import Place, Problem, StorageError, UsageError, error_for
+from tfr_cli.formats import FORMATS, titles_of
+from tfr_cli.formats.base import Contents, Reader, ReadOptions
+from tfr_cli.formats.batch import Batch
+from tfr_cli.operations.index import indexed_boundaries
+from tfr_cli.storage.base import Input
+
+
+class RandomAccessFile:
+    """Picklable. It holds nothing open."""
+
+    def __init__(self, dataset: Dataset, input: Input, options: ReadOptions) -> None:
+        self.input, self._options = input, options
+        with dataset.reader(input, options, last=False) as reader:
+            _require_random_access(reader)
+            is_framed = FORMATS[reader.source.format].is_framed
+            listed = indexed_boundaries(input, dataset) if is_framed else None
+            self.contents = Contents(listed, range(len(listed))) if listed else reader.contents()
+        self.count = self.contents.records[-1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "reader"}
+
+    @cached_property
+    def reader(self) -> Reader:
+        source = open_input(self.input, self._options)
+        try:
+            reader = source.reader(self._options)
+            reader.prepare_blocks()
+            return reader
+        finally:
+            source.stream.close()
+
+    def block_of(self, record: int) -> int:
+        records = self.contents.records
+        return record if isinstance(records, range) else bisect_right(records, record) - 1
+
+    def read(self, block: int, data: bytes) -> tuple[list[Batch], list[Problem]]:
+        """The batches in a block's bytes, and their warnings. Damage raises."""
+        offsets, records = self.contents
+        place = Place(self.input.path, records[block], offsets[block])
+        items = list(self.reader.read_block(data, place))
+        problems = [item for item in items if isinstance(item, Problem)]
+        if error := next((one for one in problems if one.severity == "error"), None):
+            raise error_for(error)
+        batches = [item for item in items if not isinstance(item, Problem)]
+        if sum(batch.count for batch in batches) != records[block + 1] - records[block]:
+            hint = "If the file has an index, write it again with `tfr index --force`."
+            raise StorageError("the records are no longer where they were found", hint, place)
+        return batches, problems
+
+
+def _require_random_access(reader: Reader) -> None:
+    source = reader.source
+    path, form = source.input.path, FORMATS[source.format]
+    if source.input.size is None:
+        cause = "a pipe can be read only from its start"
+    elif source.compression != "none":
+        cause = f"a compressed file ({source.compression}) can be read only from its start"
+    elif not form.has_random_access:
+        able = titles_of(lambda other: other.has_random_access)
+        cause = f"only {able} can be read by position, and this is {form.title}"
+    else:
+        return
+    suffix = form.suffixes[0] if form.has_random_access else ".tfrecord"
+    # `str` of an error leaves out the hint, and a traceback shows only that.
+    raise UsageError(f"{cause}: first run `tfr convert {path} -o plain{suffix}`", "", Place(path))

@@ -1,0 +1,46 @@
+"""Reading ranges of bytes from inputs, on any thread and on both sides of a `fork`."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from contextlib import closing, suppress
+
+from tfr_cli.storage.base import Input
+from tfr_cli.storage.paths import is_url
+from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly
+
+_MOST_OPEN = 64  # A dataset can have more files than a process may open.
+
+
+class _Descriptor:
+    """Open for as long as any thread holds it."""
+
+    def __init__(self, input: Input) -> None:
+        with open_seekable(input) as file:
+            self.number = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self.number)
+
+
+class RangeReader:
+    def __init__(self) -> None:
+        self._open: dict[Input, _Descriptor] = {}
+
+    def read(self, input: Input, start: int, stop: int) -> bytes:
+        """All of the range, or StorageError."""
+        if file := self._open.get(input) or self._opened(input):
+            # Unlike seeking, this moves no position that a forked process would share.
+            with suppress(OSError):  # The stream below says what is wrong.
+                data = os.pread(file.number, stop - start, start)
+                if len(data) == stop - start:
+                    return data
+        with closing(open_stream(input, start, stop)) as stream:
+            return read_exactly(stream, stop - start)
+
+    def _opened(self, input: Input) -> _Descriptor | None:
+        if is_url(input.path) or not hasattr(os, "pread"):
+            return None
+        if len(self._open) >= _MOST_OPEN:
+            self._open.clear()
+        file = self._open[input] = _Descriptor(input)
+        return file
