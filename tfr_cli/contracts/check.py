@@ -48,10 +48,16 @@ class ContractCheck:
         self._state = self._state or _checker(self._contract)
         if examples := batch.as_example_frames():
             yield from self._check(examples, {})
-        else:
+        elif not self._passes_as_columns(batch):
             yield from self._check_mapped(batch)
         for unlisted in core.take_unlisted(self._state):
             yield self._wording.repeats(*unlisted)
+
+    def _passes_as_columns(self, batch: Batch) -> bool:
+        from tfr_cli.formats.tfrecord.from_columns import feature_columns
+
+        features = feature_columns(batch)
+        return bool(features and core.pass_columns(self._state, features, batch.count))
 
     def _check_mapped(self, batch: Batch) -> Iterator[Problem]:
         from tfr_cli.contracts.as_examples import ExampleMapper

@@ -109,7 +109,16 @@ class Profile:
             self.decoders[frames.decoder] = None
             if frames.holds_examples:
                 return self._add_examples(frames)
-        return self._add_mapped(batch)
+        return iter(()) if self._add_columns(batch) else self._add_mapped(batch)
+
+    def _add_columns(self, batch: Batch) -> bool:
+        from tfr_cli.formats.tfrecord.from_columns import feature_columns
+
+        pending = self._pending = self._pending or _Pending(self._limits)
+        features = feature_columns(batch)
+        if notable := features and core.profile_columns(pending.state, features, batch.count):
+            self._note((notable, False), batch)
+        return bool(notable)
 
     def _add_mapped(self, batch: Batch) -> Iterator[Problem]:
         from tfr_cli.contracts.as_examples import ExampleMapper
@@ -138,7 +147,7 @@ class Profile:
         strict.guessed, strict.decoder = False, "sequence-example"
         return self._add_examples(strict)
 
-    def _note(self, result: tuple[list[int], bool], run: FrameBatch) -> None:
+    def _note(self, result: tuple[list[int], bool], run: Batch) -> None:
         (notable, too_many), pending = result, self._pending
         assert pending
         if too_many:

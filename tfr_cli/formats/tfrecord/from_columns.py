@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.column_batch import ColumnBatch
-from tfr_cli.model.types import SEQUENCE_PARTS, is_sequence
+from tfr_cli.model.types import SEQUENCE_PARTS, holds_payloads, is_sequence
 from tfr_cli.native.columns.column import Column
 from tfr_cli.native.example.columns import FeatureColumn, frame_columns
 from tfr_cli.native.example.writer import Losses
@@ -21,6 +22,17 @@ class Framed(NamedTuple):
 
 class _OnlyRows(Exception):
     """The features' names, or whether they fit, depend on each row's values."""
+
+
+def feature_columns(batch: Batch) -> tuple[FeatureColumn, ...] | None:
+    """The features of records that have a type and would become plain Examples."""
+    columns = batch.as_columns() if batch.count else None
+    if not columns or holds_payloads(columns.schema) or "feature_lists" in columns.table.type.names:
+        return None
+    try:
+        return tuple(_features(columns.table))
+    except _OnlyRows:
+        return None
 
 
 def framed_examples(batch: ColumnBatch, all_sequences: bool = False) -> Framed | None:

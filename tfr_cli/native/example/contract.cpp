@@ -1,8 +1,8 @@
-// Checks framed Examples against rules. The twin, native/contract.py, explains the tuples.
+// Checks framed Examples against rules. The twin, contract.py, explains the tuples.
 #include <algorithm>
 #include <cmath>
 
-#include "example/wire.h"
+#include "example/feature_values.h"
 #include "frames/framing.h"
 #include "support/name_index.h"
 #include "support/state.h"
@@ -11,6 +11,16 @@ namespace tfr {
 namespace {
 
 enum Breach { kMissing, kType, kLength, kSteps, kMin, kMax, kValues, kFinite, kExtra, kUnnamed, kFlag };
+
+constexpr size_t kBytesShown = 1024;
+
+template <class T>
+Bytes bytes_of(const T& value) {
+  return Bytes(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// Floats that are equal, or both NaN, have the same bits after this.
+float normal(float value) { return std::isnan(value) ? NAN : value == 0 ? 0.0f : value; }
 
 struct Counter {
   size_t total = 0, unlisted = 0;
@@ -25,6 +35,28 @@ struct Rule {
   NameIndex allowed;
   size_t present = 0, last_present = SIZE_MAX;
   Counter counters[kExtra + 1];
+
+  bool allows_length(size_t length) const { return min_length <= length && length <= max_length; }
+  bool looks_at_values() const { return bounded || listed || finite || never_nan; }
+  bool lacks(Bytes key) { return listed && allowed.find(key) == NameIndex::kNone; }
+
+  template <class Report>
+  void check(int64_t value, Report report) {
+    if (value < min_int) report(kMin, kInt64, bytes_of(value));
+    if (value > max_int) report(kMax, kInt64, bytes_of(value));
+    if (lacks(bytes_of(value))) report(kValues, kInt64, bytes_of(value));
+  }
+  template <class Report>
+  void check(float value, Report report) {
+    if (value < min_float) report(kMin, kFloat, bytes_of(value));
+    if (value > max_float) report(kMax, kFloat, bytes_of(value));
+    if (lacks(bytes_of(normal(value)))) report(kValues, kFloat, bytes_of(value));
+    if (finite ? !std::isfinite(value) : never_nan && std::isnan(value)) report(kFinite, kFloat, bytes_of(value));
+  }
+  template <class Report>
+  void check(Bytes value, Report report) {
+    if (lacks(value)) report(kValues, kBytes, value.substr(0, kBytesShown));
+  }
 };
 
 struct Section {
@@ -43,14 +75,6 @@ struct Violation {
   std::string actual;
   Py_ssize_t step;
 };
-
-template <class T>
-Bytes bytes_of(const T& value) {
-  return Bytes(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-// Floats that are equal, or both NaN, have the same bits after this.
-float normal(float value) { return std::isnan(value) ? NAN : value == 0 ? 0.0f : value; }
 
 class Checker {
  public:
@@ -78,6 +102,22 @@ class Checker {
     }
     check_presence(1);
     ++records_;
+  }
+
+  // Gives up, and changes nothing, unless every row keeps every rule.
+  void pass_rows(const std::deque<columns::FeatureCells>& features, size_t count) {
+    Section& section = sections[0];
+    std::vector<size_t> present(section.declared);
+    for (const columns::FeatureCells& cells : features) {
+      const columns::FeatureValues values(cells.scalars());
+      const uint32_t id = section.names.find(cells.name());
+      if (id < section.declared) present[id] = require_kept(section.rules[id], cells, values);
+      else columns::give_up_unless(extras_allowed || !cells.is_anywhere());
+    }
+    for (const Rule& rule : sections[1].rules) columns::give_up_unless(!rule.required);
+    for (size_t id = 0; id < present.size(); ++id) columns::give_up_unless(!section.rules[id].required || present[id] == count);
+    for (size_t id = 0; id < present.size(); ++id) section.rules[id].present += present[id];
+    records_ += count;
   }
 
   Ref take_unlisted() {
@@ -173,35 +213,29 @@ class Checker {
       reported_ |= 1u << breach;
       note(rule.counters[breach], section, name, breach, kind, actual, step);
     };
-    const auto unlisted = [&](Bytes value) { return rule.listed && rule.allowed.find(value) == NameIndex::kNone; };
     if (feature.kind && feature.kind != rule.kind) return report(kType, kInt64, bytes_of<int64_t>(feature.kind));
-    if (feature.count < rule.min_length || feature.count > rule.max_length) {
-      report(kLength, kInt64, bytes_of<int64_t>(feature.count));
-    }
-    if (!rule.bounded && !rule.listed && !rule.finite && !rule.never_nan) return;
-    if (feature.kind == kInt64) {
-      feature.each_int([&](int64_t value) {
-        if (value < rule.min_int) report(kMin, kInt64, bytes_of(value));
-        if (value > rule.max_int) report(kMax, kInt64, bytes_of(value));
-        if (unlisted(bytes_of(value))) report(kValues, kInt64, bytes_of(value));
-      });
-    } else if (feature.kind == kFloat) {
-      feature.each_float([&](float value) {
-        if (value < rule.min_float) report(kMin, kFloat, bytes_of(value));
-        if (value > rule.max_float) report(kMax, kFloat, bytes_of(value));
-        if (unlisted(bytes_of(normal(value)))) report(kValues, kFloat, bytes_of(value));
-        if (rule.finite ? !std::isfinite(value) : rule.never_nan && std::isnan(value)) {
-          report(kFinite, kFloat, bytes_of(value));
-        }
-      });
-    } else if (rule.listed) {
-      feature.each_bytes([&](Bytes value) {
-        if (unlisted(value)) report(kValues, kBytes, value.substr(0, kBytesShown));
-      });
-    }
+    if (!rule.allows_length(feature.count)) report(kLength, kInt64, bytes_of<int64_t>(feature.count));
+    if (!rule.looks_at_values()) return;
+    const auto check = [&](auto value) { rule.check(value, report); };
+    if (feature.kind == kInt64) feature.each_int(check);
+    else if (feature.kind == kFloat) feature.each_float(check);
+    else feature.each_bytes(check);
   }
 
-  static constexpr size_t kBytesShown = 1024;
+  // How many rows have the feature.
+  static size_t require_kept(Rule& rule, const columns::FeatureCells& cells, const columns::FeatureValues& values) {
+    const auto give_up = [](Breach, Kind, Bytes) { throw columns::Unusual(); };
+    size_t present = 0;
+    values.visit([&](const auto runs) {
+      cells.each_row([&](size_t, size_t start, size_t stop) {
+        ++present;
+        columns::give_up_unless(runs.kind == rule.kind && rule.allows_length(stop - start));
+        for (size_t i = start; rule.looks_at_values() && i < stop; ++i) rule.check(runs.at(i), give_up);
+      });
+    });
+    return present;
+  }
+
   size_t records_ = 0, row_ = 0, extras_ = 0, last_unnamed_ = SIZE_MAX;
   uint32_t reported_ = 0;  // The breaches of the feature at hand, each of which counts once.
   Counter flags_[31], unnamed_;
@@ -293,6 +327,16 @@ PyObject* check_examples(PyObject* args) {
   return Py_BuildValue("Onn", found.get(), count, size);
 }
 
+PyObject* pass_columns(PyObject* args) {
+  PyObject *state, *features;
+  Py_ssize_t count;
+  parse_args(args, "OO!n", &state, &PyTuple_Type, &features, &count);
+  Checker& checker = held<Checker>(state);
+  const auto cells = columns::FeatureCells::each_of(features);
+  without_gil([&] { checker.pass_rows(cells, count); });
+  return Py_NewRef(Py_True);
+}
+
 PyObject* take_unlisted(PyObject* args) {
   PyObject* state;
   parse_args(args, "O", &state);
@@ -301,6 +345,7 @@ PyObject* take_unlisted(PyObject* args) {
 
 const Export<new_checker> export_new_checker("new_checker");
 const Export<check_examples> export_check_examples("check_examples");
+const columns::FastPath<pass_columns> export_pass_columns("pass_columns");
 const Export<take_unlisted> export_take_unlisted("take_unlisted");
 
 }  // namespace

@@ -9,11 +9,14 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfr_cli.native import Buffer, compiled
+from tfr_cli.native import Buffer, compiled, fast_path
 from tfr_cli.native.example.views import walk
 from tfr_cli.native.example.wire import BYTES, FLOAT, Feature, Parsed
+
+if TYPE_CHECKING:
+    from tfr_cli.native.example.columns import FeatureColumn
 
 # UNNAMED: an extra feature, after too many names of them. FLAG: one of the parser's.
 MISSING, TYPE, LENGTH, STEPS, MIN, MAX, VALUES, FINITE, EXTRA, UNNAMED, FLAG = range(11)
@@ -157,6 +160,12 @@ def check_examples(state: Any, frames: Buffer, reject: int, /) -> tuple[list[Vio
         found += state.check(record, count)
         count, size = count + 1, end
     return found, count, size
+
+
+@fast_path
+def pass_columns(state: Any, features: tuple[FeatureColumn, ...], count: int, /) -> bool | None:
+    """Take in a table's rows, if every one keeps every rule."""
+    return None
 
 
 @compiled

@@ -33,6 +33,12 @@ struct Runs {
     return Bytes(values + start, load<uint32_t>(offsets + 4 * i + 4) - start);
   }
 
+  auto at(size_t i) const {
+    if constexpr (kind == kFloat) return load<float>(values + 4 * i);
+    else if constexpr (kind == kInt64) return load<int64_t>(values + 8 * i);
+    else return bytes(i);
+  }
+
   size_t size(size_t start, size_t stop) const {
     if (kind == kFloat) return 4 * (stop - start);
     size_t total = 0;
@@ -124,6 +130,53 @@ class FeatureValues {
 
   const char *values_, *offsets_, *end_ = nullptr;
   Out own_values_, own_offsets_;
+};
+
+// A `FeatureColumn`, to be looked at as the feature that it would become in each row.
+class FeatureCells {
+ public:
+  explicit FeatureCells(PyObject* feature) : input_(column_of(feature)), rows_(input_.column) {
+    give_up_unless(scalars().children.empty() && (&scalars() == &rows_ || !scalars().validity));
+  }
+
+  // All the features of a tuple.
+  static std::deque<FeatureCells> each_of(PyObject* features) {
+    std::deque<FeatureCells> all;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(features); ++i) all.emplace_back(PyTuple_GetItem(features, i));
+    return all;
+  }
+
+  Bytes name() const { return name_; }
+  const Column& scalars() const { return rows_.type->kind == Kind::kArray ? rows_.children[0] : rows_; }
+  bool is_anywhere() const {
+    for (size_t row = 0; row < rows_.length; ++row) {
+      if (!rows_.is_null(row)) return true;
+    }
+    return false;
+  }
+
+  // Calls `visit` with each row that has the feature, and the range of its scalars.
+  template <class Visit>
+  void each_row(Visit visit) const {
+    const bool is_list = &scalars() != &rows_;
+    for (size_t row = 0; row < rows_.length; ++row) {
+      if (!rows_.is_null(row)) visit(row, is_list ? rows_.offset(row) : row, is_list ? rows_.offset(row + 1) : row + 1);
+    }
+  }
+
+ private:
+  PyObject* column_of(PyObject* feature) {
+    PyObject *column, *unused;
+    const char* name;
+    Py_ssize_t size;
+    parse_args(feature, "s#OOO", &name, &size, &column, &unused, &unused);
+    name_ = Bytes(name, size);
+    return column;
+  }
+
+  Bytes name_;
+  const Input input_;
+  const Column& rows_;
 };
 
 }  // namespace tfr::columns

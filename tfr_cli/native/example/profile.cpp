@@ -1,7 +1,7 @@
-// Tallies the kinds, lengths and presence of features. The twin is native/profile.py.
+// Tallies the kinds, lengths and presence of features. The twin is profile.py.
 #include <algorithm>
 
-#include "example/wire.h"
+#include "example/feature_values.h"
 #include "frames/framing.h"
 #include "support/name_index.h"
 #include "support/state.h"
@@ -114,6 +114,31 @@ struct Profile {
     return notable || streaks < streaks_before;
   }
 
+  // Returns the notable rows, some of them twice. If it gives up, it has changed nothing.
+  std::vector<size_t> add(const std::deque<columns::FeatureCells>& table, size_t count) {
+    columns::give_up_unless(features.names.size() + lists.names.size() + table.size() <= most_names);
+    std::vector<Kind> kinds;
+    for (const auto& cells : table) kinds.push_back(columns::FeatureValues(cells.scalars()).kind);
+    std::vector<size_t> notable{0};
+    streaks = 0;
+    for (size_t i = 0; i < table.size(); ++i) {
+      if (!table[i].is_anywhere()) continue;
+      Seen& seen = features.of(table[i].name(), i);
+      table[i].each_row([&](size_t row, size_t start, size_t stop) {
+        seen.streak += seen.streak == records + row;
+        if (seen.kinds[kinds[i]].add(stop - start, records + row)) notable.push_back(row);
+      });
+      if (seen.streak == records + count) ++streaks;
+      else if (seen.streak > records) notable.push_back(seen.streak - records);
+      const columns::Column& scalars = table[i].scalars();
+      if (scalars.type->storage == columns::Storage::kBytes && !scalars.type->is_text()) {
+        seen.text = seen.text && holds_text(scalars);
+      }
+    }
+    records += count;
+    return notable;
+  }
+
   Seen& present(Seen& seen) {
     const bool unbroken = seen.streak == records;
     seen.streak += unbroken;
@@ -128,6 +153,12 @@ struct Profile {
     return seen.kinds[feature.kind].add(feature.count, records);
   }
 };
+
+Ref list_of(const std::vector<size_t>& rows) {
+  Ref list(PyList_New(0));
+  for (const size_t row : rows) append(list, PyLong_FromSize_t(row));
+  return list;
+}
 
 PyObject* new_profile(PyObject* args) {
   auto profile = std::make_unique<Profile>();
@@ -152,9 +183,18 @@ PyObject* profile_examples(PyObject* args) {
       size += payload.size() + kFraming;
     }
   });
-  Ref rows(PyList_New(0));
-  for (const size_t row : notable) append(rows, PyLong_FromSize_t(row));
-  return Py_BuildValue("(OO)nn", rows.get(), profile.full() ? Py_True : Py_False, count, size);
+  return Py_BuildValue("(OO)nn", list_of(notable).get(), profile.full() ? Py_True : Py_False, count, size);
+}
+
+PyObject* profile_columns(PyObject* args) {
+  PyObject *state, *features;
+  Py_ssize_t count;
+  parse_args(args, "OO!n", &state, &PyTuple_Type, &features, &count);
+  Profile& profile = held<Profile>(state);
+  const auto table = columns::FeatureCells::each_of(features);
+  std::vector<size_t> notable;
+  without_gil([&] { notable = profile.add(table, count); });
+  return list_of(notable).release();
 }
 
 PyObject* read_profile(PyObject* args) {
@@ -167,6 +207,7 @@ PyObject* read_profile(PyObject* args) {
 
 const Export<new_profile> export_new_profile("new_profile");
 const Export<profile_examples> export_profile_examples("profile_examples");
+const columns::FastPath<profile_columns> export_profile_columns("profile_columns");
 const Export<read_profile> export_read_profile("read_profile");
 
 }  // namespace

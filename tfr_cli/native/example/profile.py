@@ -6,11 +6,14 @@ Records are numbered from the state's first.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tfr_cli.native import Buffer, compiled
+from tfr_cli.native import Buffer, compiled, fast_path
 from tfr_cli.native.example.views import walk
 from tfr_cli.native.example.wire import BYTES, SEQUENCE, Feature, Parsed
+
+if TYPE_CHECKING:
+    from tfr_cli.native.example.columns import FeatureColumn
 
 LENGTHS_KEPT = 8  # Beyond so many distinct lengths, only the least and the greatest are tallied.
 
@@ -123,6 +126,14 @@ def profile_examples(
             notable.append(count)
         count, size = count + 1, end
     return (notable, state.full), count, size
+
+
+@fast_path
+def profile_columns(
+    state: Any, features: tuple[FeatureColumn, ...], count: int, /
+) -> list[int] | None:
+    """Take in a table's rows, and give those that `read_profile` may name as a first."""
+    return None
 
 
 @compiled
