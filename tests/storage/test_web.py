@@ -7,7 +7,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import fsspec
 import pytest
 
 from tests.s3_server import environment_for
@@ -33,6 +32,12 @@ class Handler(SimpleHTTPRequestHandler):
         server.requests.append(self.path)
         if server.statuses:
             return self.send_error(server.statuses.pop())
+        if self.path in server.redirects:
+            status, location = server.redirects[self.path]
+            self.send_response(status)
+            self.send_header("Location", location)
+            self.send_header("Content-Length", 0)
+            return self.end_headers()
         if not path.is_file():
             return super().do_GET()
         data, headers = path.read_bytes(), dict(server.headers)
@@ -65,12 +70,13 @@ class Handler(SimpleHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
-    monkeypatch.setattr(retries, "PATIENCE", 2)
+    monkeypatch.setattr(retries, "_servers", {})
     (tmp_path / "a.tfrecord").write_bytes(DATA)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         server.handle_error = lambda *_: None  # The client hangs up on what it does not need.
         server.ranges, server.framing, server.headers = True, "length", {"ETag": '"1"'}
         server.requests, server.statuses, server.drops, server.sent = [], [], [], 0
+        server.redirects = {}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -122,7 +128,6 @@ def test_a_dropped_connection_is_resumed_or_unreadable(server, ranges, framing):
 def test_a_dropped_s3_connection_is_resumed_or_unreadable(server, tmp_path, monkeypatch):
     for name, value in environment_for(server.url).items():
         monkeypatch.setenv(name, value)
-    fsspec.get_filesystem_class("s3").clear_instance_cache()
     (tmp_path / "bucket").symlink_to(tmp_path)
     input = Input("s3://bucket/a.tfrecord", len(DATA))
     server.drops = [2_000_000, 0, 200_000]
@@ -221,3 +226,17 @@ def test_the_first_record_of_many_shards_fetches_little(server, tmp_path):
     assert len(tfr("cat", f"{server.url}/t@30", "-n", 1, "-j", 1).rows) == 1
     assert server.sent < 2_000_000
     assert tfr("count", f"{server.url}/t@30").out == "6000\n"
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_redirect_keeps_its_signature_as_it_is(server, status):
+    signed = "/a.tfrecord?Policy=a%7Eb%2Fc%3D&d=attachment%3B+filename%2A%3DUTF-8%27%27a"
+    server.redirects = {"/old": (status, signed), "/loop": (status, "/loop")}
+    assert drain(open_stream(one(server, "old"))) == (DATA, None)
+    assert set(server.requests) == {"/old", signed}
+    assert "redirects more than" in find(f"{server.url}/loop")[1][0].message
+
+
+def test_a_long_header(server):
+    server.headers["Content-Security-Policy"] = "x" * 60_000
+    assert drain(open_stream(one(server))) == (DATA, None)

@@ -27,6 +27,7 @@ from tfr_cli.storage.streams import open_stream
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 _FEW_FILES, _SMALL_FILE = 100, 64 << 10
+_LOOKS_AT_ONCE = 8  # At the starts of large objects, each of which is a wait for a server.
 
 
 class Progress:
@@ -64,6 +65,11 @@ class Dataset:
         self._pipes: dict[str, Pipe] = {}
         self._formats: list[str] | None = None
         self._cleanup = ExitStack()
+        self._read_ahead = None
+        if len(inputs) > 1 and any(is_url(input.path) for input in inputs):
+            from tfr_cli.storage.remote.read_ahead import ReadAhead
+
+            self._read_ahead = self._cleanup.enter_context(closing(ReadAhead(inputs)))
 
     @classmethod
     def locate(
@@ -105,7 +111,12 @@ class Dataset:
 
     def open(self, input: Input, options: ReadOptions, last: bool = True) -> Source:
         """Unless this is the `last` time, a pipe keeps what is read from it."""
-        raw = self._pipe(input).open(last) if input.size is None else open_stream(input)
+        if input.size is None:
+            raw = self._pipe(input).open(last)
+        elif self._read_ahead and is_url(input.path) and not input.copy:
+            raw = self._read_ahead.open(input, whole=last)
+        else:
+            raw = open_stream(input)
         return open_source(input, raw, options, self.job.progress.advance if last else None)
 
     def rewindable(self) -> None:
@@ -194,7 +205,8 @@ class Dataset:
         """Each file's summary, in order. The units' accumulators are merged into `total`."""
         job = self.job
         job.progress.start(self.inputs)
-        plans = [plan_units(input, scan.options) for input in self.inputs]
+        looks = _LOOKS_AT_ONCE if self._read_ahead else 1
+        plans = list(ordered_map(lambda input: plan_units(input, scan.options), self.inputs, looks))
         units = list(chain.from_iterable(plans))
         if job.runner:
             if pipe := next((i for i in self.inputs if i.size is None or i.copy), None):

@@ -100,6 +100,8 @@ class _Finder:
             return  # One object alone is whole or absent, which is not worth a request.
         elif spec and (entry := _describe_unless_pattern(spec)):
             self._add_existing(spec, entry)
+        elif split_query(spec)[1] and not is_web(spec):  # A version is of one object.
+            self._absent(spec, "no object has this name and version")
         elif (base := glob_base(spec)) is not None:
             self._add_glob(spec, base)
         elif members := expand_shard_spec(spec):

@@ -1,6 +1,7 @@
 """Reading a URL as a stream that survives dropped connections and notices changes."""
 
 import io
+import threading
 import time
 import zlib
 from contextlib import closing, suppress
@@ -23,7 +24,7 @@ _ENCODINGS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "zlib", "zstd": "zstd
 
 
 def open_download(input: Input, start: int, stop: int | None) -> Stream:
-    download = _Download(input, start, _FIRST_RANGE if stop is None else stop - start)
+    download = Download(input, start, None if stop is None else stop - start)
     if input.size is not None:
         return download
     stream = Peekable(download)
@@ -69,22 +70,38 @@ class _Decoded:
         self._stream.close()
 
 
-class _Download:
+class Download:
     """Asks for ever longer ranges, or for the whole where the server has no ranges."""
 
-    def __init__(self, input: Input, start: int, first_range: int = _FIRST_RANGE) -> None:
+    def __init__(self, input: Input, start: int, first_range: int | None = None) -> None:
         self._input, self._url = input, input.url or input.path
         self._size, self._version = input.size, input.version
         self.encoding = ""
-        self._range = first_range
+        self._range = first_range or _FIRST_RANGE
         self._position = start  # Of the next byte that is wanted from the server.
         self._body: Body | None = None
         self._body_position = 0
         self._tries = Tries(self._url)
         self._failure: StorageError | None = None
-        self._piece = memoryview(b"")
+        self._latest = memoryview(b"")  # The bytes that came last, which end at `_position`.
+        self._piece = self._latest  # What is still unread of them.
+        self._beginning: threading.Thread | None = None
+        self._is_closed = False
+
+    def begin(self) -> None:
+        """Send the first request from a thread, which a stalled server cannot make us wait for."""
+
+        def fetch() -> None:
+            self._fetch()
+            if self._is_closed:
+                self._hang_up()
+
+        self._beginning = threading.Thread(target=fetch, daemon=True)
+        self._beginning.start()
 
     def readinto(self, target: memoryview, /) -> int:
+        while self._beginning and self._beginning.is_alive():
+            self._beginning.join(1)  # On Windows, a wait without a timeout sees no signal.
         filled = 0
         while filled < len(target):
             if not self._piece:
@@ -102,13 +119,23 @@ class _Download:
         return filled
 
     def rewind(self, count: int) -> bool:
-        if count and self._input.size is not None:
-            self._position -= count + len(self._piece)
-            self._piece, self._failure = memoryview(b""), None
-            self.close()
-        return self._input.size is not None
+        if self._input.size is None:
+            return False
+        back = count + len(self._piece)
+        if back <= len(self._latest):
+            self._piece = self._latest[len(self._latest) - back :]
+        else:
+            self._position -= back
+            self._piece = self._latest = memoryview(b"")
+            self._failure = None
+            self._hang_up()
+        return True
 
     def close(self) -> None:
+        self._is_closed = True
+        self._hang_up()
+
+    def _hang_up(self) -> None:
         body, self._body = self._body, None
         if body:
             body.close()
@@ -118,6 +145,7 @@ class _Download:
             if not self._failure:
                 with explained("read", self._url):
                     self._piece = self._next_piece()
+                    self._latest = self._piece or self._latest
         except StorageError as error:
             self._failure = error
 
@@ -127,7 +155,9 @@ class _Download:
             try:
                 piece = self._receive()
             except Exception as error:
-                self.close()
+                self._hang_up()
+                if self._is_closed:
+                    raise
                 if self._position and self._size is None and not self._version:
                     raise  # Nothing would show that a second answer is the same as the first.
                 time.sleep(self._tries.pause_after(error))
@@ -149,7 +179,7 @@ class _Download:
             piece = memoryview(data)[self._position - self._body_position :]
             self._body_position += len(data)
             if self._body_position == body.stop:
-                self.close()
+                self._hang_up()
                 if body.stop < self._position:
                     raise Transient("the server sent another range than was asked for")
             if piece:
@@ -196,7 +226,7 @@ class SeekableDownload(io.RawIOBase):
 
     def readinto(self, target: Any, /) -> int:
         view, filled = memoryview(target).cast("B"), 0
-        with closing(_Download(self._input, self._position, len(view))) as download:
+        with closing(Download(self._input, self._position, len(view))) as download:
             while filled < len(view) and (count := download.readinto(view[filled:])):
                 filled += count
         self._position += filled

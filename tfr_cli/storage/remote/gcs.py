@@ -12,7 +12,7 @@ import aiohttp
 import fsspec
 import gcsfs
 from fsspec.asyn import sync
-from gcsfs.retry import HttpError, NonRetryableError
+from gcsfs.retry import HttpError
 from google.auth.exceptions import GoogleAuthError, TransportError
 
 from tfr_cli.storage.base import Entry
@@ -28,6 +28,7 @@ _SIGN_IN = (
 _RIGHTS = f"Have that right granted, or use another account. {_SIGN_IN}"
 _PAY = "Sign in, and set FSSPEC_GS_REQUESTER_PAYS to the ID of the project that is to pay."
 _CANCELLED = 499  # The answer to an upload that is given up on purpose.
+_ExpiredToken = getattr(gcsfs.retry, "NonRetryableError", HttpError)  # Older versions lack it.
 
 # Or else Python would print gcsfs's tracebacks beside tfr's own explanation.
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())
@@ -73,7 +74,7 @@ def _failures() -> Iterator[None]:
             yield
     except TransportError as error:
         raise failures.broken_connection(error) from error
-    except (GoogleAuthError, HttpError, NonRetryableError) as error:
+    except (GoogleAuthError, HttpError, _ExpiredToken) as error:
         reason = failures.reason_of(error if error.__cause__ is None else error.__cause__)
         raise Denied(f"the credentials cannot be used: {reason}", _SIGN_IN) from error
 
@@ -107,6 +108,7 @@ class Gcs(Bucket):
             self.store = _Store(
                 session_kwargs=session | {"raise_for_status": _check},
                 requests_timeout=settings.get("requests_timeout", session["timeout"]),
+                finalize_on_close=True,  # Or an object in a zonal bucket stays open for appends.
                 use_listings_cache=False,
                 skip_instance_cache=True,
             )

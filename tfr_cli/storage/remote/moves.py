@@ -25,15 +25,15 @@ def move_or_copy(source: str, target: str, size: int | None, shown: str) -> bool
         if scheme == "hdfs":
             store.mv(source, target)
             return True
-        if scheme == "gs" and hasattr(store, "mv_file"):  # A zonal bucket moves, but never copies.
-            store.mv_file(source, target)
-            return True
         if scheme == "s3" and size is not None and size <= _LARGEST_PLAIN_COPY:
             bucket, key = bucket_and_key(target)  # cp_file would first ask for the size.
             origin = dict(zip(("Bucket", "Key"), bucket_and_key(source), strict=True))
             store.call_s3("copy_object", Bucket=bucket, Key=key, CopySource=origin)
             return False
         try:
+            if scheme == "gs" and hasattr(store, "mv_file"):  # A zonal bucket cannot copy.
+                store.mv_file(source, target)
+                return True
             store.cp_file(source, target)
         except NotImplementedError:
             _send_again(Input(source, size), Upload(target, shown))

@@ -39,7 +39,8 @@ class Other(Client):
         if len(data) > size:
             raise Failure("fsspec sent other bytes than were asked for", "Read a local copy.")
         entry, pieces = self.describe(url), iter([data])
-        span = start, start + len(data), entry.size
+        end = start + len(data)
+        span = start, end, end if entry.size is None and len(data) < size else entry.size
         return Body(lambda: next(pieces, b""), lambda: None, *span, entry.version)
 
     def _read(self, path: str, start: int, size: int) -> bytes:
@@ -65,4 +66,4 @@ def _entry(info: dict[str, Any]) -> Entry:
         changed = changed.timestamp()
     seconds = changed if isinstance(changed, int | float) else 0.0
     version = info.get("ETag") or info.get("etag") or changed or ""
-    return Entry("file", info["size"], seconds, version=str(version))
+    return Entry("file", info["size"], seconds, version=str(version).strip('"'))

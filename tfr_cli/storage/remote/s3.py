@@ -23,6 +23,10 @@ _RIGHTS = (
 _PASSING_CODES = ("RequestTimeout", "InternalError", "OperationAborted", "BadDigest")
 
 
+class _BeyondEnd(Exception):
+    """The object ends before the range that was asked for."""
+
+
 class _Store(s3fs.S3FileSystem):  # type: ignore[misc]
     """Every request of s3fs passes through `_call_s3`, and so is retried by tfr's rules."""
 
@@ -60,6 +64,8 @@ def _raise_as_failure(error: Exception) -> None:
     failures.raise_if_transient(status, reason, http.get("HTTPHeaders", {}).get("retry-after", ""))
     if stated.get("Code") in _PASSING_CODES:
         raise failures.Transient(failures.answered(status, reason)) from error
+    if status == bodies.BEYOND_END:
+        raise _BeyondEnd from error
     if status in (401, 403) or "Token" in stated.get("Code", ""):
         raise failures.Denied(failures.answered(status, reason), _RIGHTS) from error
 
@@ -83,6 +89,10 @@ class S3(Bucket):
         except PermissionError:  # The answer to HEAD has no body in which to say why.
             retries.retried(url, lambda: self.request(url, 0, 1)).close()
             raise
+        asked = self._address(url).get("VersionId")
+        if asked and answer.get("VersionId", "null") != asked:
+            hint = "It may keep no versions. Leave out ?versionId to read the latest."
+            raise failures.Failure("the server offers another version than was asked for", hint)
         return _entry(answer, answer["ContentLength"])
 
     def keys(self, bucket: str, prefix: str, page: int) -> Iterator[tuple[str, Entry]]:
@@ -100,7 +110,10 @@ class S3(Bucket):
     def request(self, url: str, start: int, stop: int | None) -> Body:
         """Unlike s3fs's own reads, this streams a long range and tells which version it is of."""
         loop, asked = self.store.loop, self._address(url) | bodies.range_header(start, stop)
-        answer = sync(loop, self.store.ask, "get_object", **asked)
+        try:
+            answer = sync(loop, self.store.ask, "get_object", **asked)
+        except _BeyondEnd:
+            return Body(bytes, lambda: None, 0, 0, 0, "")
         size = answer["ContentLength"]
         start, stop, total = bodies.parse_range(answer.get("ContentRange", "")) or (0, size, size)
         read, close = bodies.streamed(
