@@ -1,0 +1,1 @@
+"""CSV and JSON lines, to and from columns. None from any function means "use the rows"."""

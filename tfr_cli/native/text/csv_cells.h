@@ -1,0 +1,146 @@
+// The cells of CSV rows, as `formats/csv/rows.py` splits them.
+#pragma once
+
+#include "text/json_cursor.h"
+
+namespace tfr::text {
+
+inline std::vector<std::string> byte_strings(PyObject* tuple) {
+  std::vector<std::string> texts;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); ++i) {
+    View text;
+    check(PyObject_GetBuffer(PyTuple_GetItem(tuple, i), &text.buffer, PyBUF_SIMPLE));
+    texts.emplace_back(text.bytes());
+  }
+  return texts;
+}
+
+// From a `Signs` of csv_rows.py.
+struct CsvSigns {
+  explicit CsvSigns(PyObject* signs) {
+    PyObject* null_words;
+    parse_args(signs, "iiipO!", &delimiter, &quote, &escape, &spaced, &PyTuple_Type, &null_words);
+    nulls = byte_strings(null_words);
+    // A number must end where its cell does.
+    for (const int sign : {delimiter, quote, escape}) {
+      if (sign > 127 || Bytes("0123456789+-.eE\r\n").find(static_cast<char>(sign)) != Bytes::npos) throw Unusual();
+    }
+    if (delimiter < 0 || quote == ' ' || quote == ',' || escape == ' ' || (spaced && delimiter == ' ')) throw Unusual();
+  }
+
+  int delimiter, quote, escape, spaced;
+  std::vector<std::string> nulls;
+};
+
+class CsvCells {
+ public:
+  // The text ends with a line ending, which stops every loop over bytes.
+  CsvCells(Bytes text, const CsvSigns& signs)
+      : at(text.data()), end_(text.data() + text.size()), signs_(signs), delimiters_(each_byte(signs.delimiter)) {
+    if (!text.empty() && !is_line_end(text.back())) throw Unusual();
+  }
+
+  const char* at;
+  bool has_quoted = false;
+
+  // Passes over empty lines.
+  bool has_row() {
+    while (at < end_ && is_line_end(*at)) ++at;
+    return at < end_;
+  }
+
+  // It holds until the next cell is taken, and is followed by a byte that no number has.
+  TFR_ALWAYS_INLINE Bytes written(bool is_last) {
+    while (signs_.spaced && *at == ' ') ++at;
+    const Bytes cell = static_cast<uint8_t>(*at) == signs_.quote ? quoted() : bare();
+    if (is_last ? !is_line_end(*at) : *at != signs_.delimiter) throw Unusual();
+    ++at;
+    return cell;
+  }
+
+  // Empty for a null.
+  TFR_ALWAYS_INLINE Bytes value(bool is_last) {
+    const Bytes cell = written(is_last);
+    for (const std::string& word : signs_.nulls) {
+      if (cell == word) return {};
+    }
+    return cell;
+  }
+
+ private:
+  TFR_ALWAYS_INLINE Bytes bare() {
+    const char *start = at, *next = at;
+    for (; end_ - next >= 8; next += 8) {
+      const uint64_t word = load<uint64_t>(next);
+      if (const uint64_t marks = marks_of(word, delimiters_) | marks_below(word, '\r' + 1)) {
+        next += trailing_zeros(marks) / 8;
+        break;
+      }
+    }
+    while (*next != signs_.delimiter && !is_line_end(*next)) ++next;
+    at = next;
+    return Bytes(start, next - start);
+  }
+
+  const char* next_sign(const char* from) const {
+    if (signs_.escape < 0) {
+      from = static_cast<const char*>(std::memchr(from, signs_.quote, end_ - from));
+    } else {
+      while (from < end_ && static_cast<uint8_t>(*from) != signs_.quote && *from != signs_.escape) ++from;
+    }
+    if (!from || from == end_) throw Unusual();
+    return from;
+  }
+
+  Bytes quoted() {
+    has_quoted = true;
+    unquoted_.truncate(0);
+    const char* start = ++at;
+    for (;;) {
+      at = next_sign(at);
+      const bool is_escape = *at != signs_.quote;
+      if (at[1] == signs_.quote || (is_escape && at[1] == *at)) {
+        unquoted_.put(Bytes(start, at - start));
+        unquoted_.put(at[1]);
+        start = at += 2;
+      } else if (is_escape) {
+        ++at;
+      } else {
+        break;
+      }
+    }
+    const Bytes rest(start, at++ - start);
+    if (!unquoted_.size()) return rest;
+    unquoted_.put(rest);
+    *unquoted_.room(1) = '\n';
+    return unquoted_.bytes();
+  }
+
+  const char* const end_;
+  const CsvSigns& signs_;
+  const uint64_t delimiters_;
+  Out unquoted_;
+};
+
+// What is inside {"base64":"..."}, if the cell is of that form.
+inline bool is_blob_cell(Bytes cell, Bytes& base64) {
+  constexpr Bytes kStart = "{\"base64\":\"", kEnd = "\"}";
+  if (cell[0] != '{' || !starts_with(cell, kStart) || cell.substr(cell.size() - 2) != kEnd) return false;
+  if (cell.size() < kStart.size() + kEnd.size()) throw Unusual();
+  base64 = cell.substr(kStart.size(), cell.size() - kStart.size() - kEnd.size());
+  return true;
+}
+
+// Has `parse` take one value from a `JsonCursor`, and requires that to be all of the cell.
+template <class Parse>
+void parse_cell(Bytes cell, Out& line, Parse parse) {
+  line.truncate(0);
+  line.put(cell);
+  line.put('\n');
+  JsonCursor in(line.bytes());
+  parse(in);
+  in.expect('\n');
+  if (in.at != in.end) throw Unusual();
+}
+
+}  // namespace tfr::text

@@ -1,0 +1,122 @@
+// CSV cells as columns, parsed as `formats/csv/cells.py` parses them. See csv_rows.py.
+#include "text/csv_cells.h"
+#include "text/typed.h"
+
+namespace tfr::text {
+namespace {
+
+// `word` is in lower case.
+bool is_word(Bytes cell, Bytes word) {
+  return std::equal(cell.begin(), cell.end(), word.begin(), word.end(), [](char a, char b) { return (a | 0x20) == b; });
+}
+
+Bytes trimmed(Bytes cell) {
+  while (!cell.empty() && cell.front() == ' ') cell.remove_prefix(1);
+  while (!cell.empty() && cell.back() == ' ') cell.remove_suffix(1);
+  return cell;
+}
+
+class CellColumn {
+ public:
+  CellColumn(Builder& out, Latitude latitude, JsonRules rules, bool decimal_commas)
+      : out_(out), json_(out, latitude), rules_(rules), as_is_(latitude.as_is), decimal_commas_(decimal_commas) {}
+
+  TFR_ALWAYS_INLINE void add(Bytes cell) {
+    if (cell.empty()) return out_.add_null();
+    switch (out_.type.kind) {
+      case Kind::kString: return out_.add_bytes(cell);
+      case Kind::kFloat:
+      case Kind::kDouble: return add_float(cell);
+      case Kind::kInt:
+      case Kind::kLong: return add_integer(cell);
+      default: return add_other(cell);
+    }
+  }
+
+ private:
+  TFR_ALWAYS_INLINE void add_float(Bytes cell) {
+    const char* at = cell.data();
+    const Number number(at);
+    if (at == cell.data() + cell.size() && number.has_digits()) return add_real(out_, number.real(), as_is_);
+    add_rare_float(trimmed(cell));
+  }
+
+  void add_rare_float(Bytes cell) {
+    if (cell.empty()) return out_.add_null();
+    const bool has_comma = decimal_commas_ && cell.find(',') != Bytes::npos;
+    const char* at = cell.data();
+    const Number number(at, has_comma ? ',' : '.');
+    if (at == cell.data() + cell.size() && (has_comma ? number.is_strict() : number.has_digits())) {
+      return add_real(out_, number.real(), as_is_);
+    }
+    using Limits = std::numeric_limits<double>;
+    if (is_word(cell, "nan")) return add_real(out_, Limits::quiet_NaN(), false);
+    const bool negative = floats::take_sign(cell);
+    if (!is_word(cell, "inf") && !is_word(cell, "infinity")) throw Unusual();
+    add_real(out_, negative ? -Limits::infinity() : Limits::infinity(), false);
+  }
+
+  TFR_ALWAYS_INLINE void add_integer(Bytes cell) {
+    if ((cell = trimmed(cell)).empty()) return out_.add_null();
+    const char* at = cell.data();
+    const Number number(at);
+    if (at != cell.data() + cell.size() || !number.has_digits()) throw Unusual();
+    if (number.is_integer()) return add_whole(out_, number.integer());
+    const double value = number.real();  // pandas writes 7.0 in a column that has nulls.
+    if (!number.is_strict() || std::fabs(value) >= kExactInDouble || value != std::floor(value)) throw Unusual();
+    add_whole(out_, static_cast<int64_t>(value));
+  }
+
+  void add_other(Bytes cell) {
+    const Kind kind = out_.type.kind;
+    if (kind == Kind::kBoolean) {
+      const bool value = cell == "1" || is_word(trimmed(cell), "true");
+      if (!value && cell != "0" && !is_word(trimmed(cell), "false")) throw Unusual();
+      return out_.add_boolean(value);
+    }
+    if (kind == Kind::kArray || kind == Kind::kMap || kind == Kind::kRecord) {
+      if (cell[0] != (kind == Kind::kArray ? '[' : '{')) throw Unusual();
+      return parse_cell(cell, line_, [&](JsonCursor& in) { json_.add(in, rules_); });
+    }
+    if (Bytes base64; (kind == Kind::kBytes || kind == Kind::kFixed) && is_blob_cell(cell, base64)) {
+      const size_t start = out_.values().size();
+      if (!decode_base64(base64, out_.values())) throw Unusual();
+      return end_blob(out_, start, false);
+    }
+    kind == Kind::kBytes ? out_.add_bytes(cell) : add_spelled(out_, cell);
+  }
+
+  Builder& out_;
+  JsonColumn json_;
+  Out line_;
+  const JsonRules rules_;
+  const bool as_is_, decimal_commas_;
+};
+
+PyObject* csv_to_columns(PyObject* args) {
+  View data;
+  PyObject *stated_signs, *column_type;
+  int as_is, has_defaults;
+  long long depth;
+  parse_args(args, "y*O!OppL", &data.buffer, &PyTuple_Type, &stated_signs, &column_type, &as_is, &has_defaults, &depth);
+  const CsvSigns signs(stated_signs);
+  const columns::Type type(column_type);
+  if (type.kind != Kind::kRecord || type.children.empty()) throw Unusual();
+  Builder out(type);
+  without_gil([&] {
+    const Latitude latitude{as_is != 0, has_defaults != 0, true, false};
+    std::vector<std::unique_ptr<CellColumn>> row;
+    for (size_t i = 0; i < type.children.size(); ++i) {
+      row.push_back(std::make_unique<CellColumn>(out.child(i), latitude, JsonRules::of(depth, false), signs.delimiter == ';'));
+    }
+    for (CsvCells cells(data.bytes(), signs); cells.has_row(); out.end_record()) {
+      for (const auto& column : row) column->add(cells.value(&column == &row.back()));
+    }
+  });
+  return out.finish().release();
+}
+
+const columns::FastPath<csv_to_columns> export_columns("csv_to_columns");
+
+}  // namespace
+}  // namespace tfr::text

@@ -1,0 +1,120 @@
+#include "text/typed.h"
+
+namespace tfr::text {
+
+JsonColumn::JsonColumn(Builder& out, Latitude latitude) : out_(out), latitude_(latitude) {
+  const Kind kind = out.type.kind;
+  latitude.ignore_others = false;
+  latitude.in_cell |= kind != Kind::kRecord;
+  if (kind == Kind::kArray) children_.emplace_back(out.child(), latitude);
+  if (kind == Kind::kMap) children_.emplace_back(out.child().child(1), latitude);
+  if (kind != Kind::kRecord) return;
+  for (const std::string& name : out.type.names) {
+    if (names_.find(name) != NameIndex::kNone) throw Unusual();
+    children_.emplace_back(out.child(names_.add(name)), latitude);
+  }
+}
+
+TFR_ALWAYS_INLINE inline void JsonColumn::add_number(JsonCursor& in) {
+  const Number number = in.number();
+  const Kind kind = out_.type.kind;
+  if (kind == Kind::kDouble || kind == Kind::kFloat) {
+    if (!number.is_integer()) return add_real(out_, number.real(), latitude_.as_is);
+    if (latitude_.as_is || !is_exact_in_double(number.integer())) throw Unusual();
+    return add_real(out_, static_cast<double>(number.integer()), false);
+  }
+  if ((kind != Kind::kLong && kind != Kind::kInt) || !number.is_integer()) throw Unusual();
+  add_whole(out_, number.integer());
+}
+
+TFR_ALWAYS_INLINE inline void JsonColumn::add_string(Bytes text) {
+  const Kind kind = out_.type.kind;
+  if (kind == Kind::kString || kind == Kind::kBytes) return out_.add_bytes(text);
+  if (kind != Kind::kDouble && kind != Kind::kFloat) return add_spelled(out_, text);
+  // As a cell of its own, the text "-Infinity" would be escaped.
+  if (!names_float(text) || (latitude_.as_is && !latitude_.in_cell)) throw Unusual();
+  using Limits = std::numeric_limits<double>;
+  add_real(out_, text[0] == 'N' ? Limits::quiet_NaN() : text[0] == 'I' ? Limits::infinity() : -Limits::infinity(), false);
+}
+
+void JsonColumn::add(JsonCursor& in, JsonRules rules) {
+  const Kind kind = out_.type.kind;
+  const char sign = in.peek();
+  if (sign == 'n') {
+    in.expect_word("null");
+    return out_.add_null();
+  }
+  if (kind == Kind::kArray) return add_array(in, rules);
+  if (sign == '"') return add_string(in.string());
+  if (sign <= '9') return add_number(in);
+  if (sign != '{') {
+    in.expect_word(sign == 't' ? "true" : "false");
+    if (kind != Kind::kBoolean) throw Unusual();
+    return out_.add_boolean(sign == 't');
+  }
+  const JsonRules inner = rules.in_object();
+  if (const size_t start = out_.values().size(); in.take_blob(out_.values())) {
+    if (!rules.blobs) throw Unusual();
+    return end_blob(out_, start, latitude_.as_is);
+  }
+  if (kind == Kind::kRecord) return add_record(in, inner);
+  if (kind != Kind::kMap) throw Unusual();
+  add_map(in, inner);
+}
+
+void JsonColumn::add_array(JsonCursor& in, JsonRules rules) {
+  if (in.take('[')) {
+    const JsonRules inner = rules.in_array();
+    for (bool more = !in.take(']'); more; more = in.goes_on(']')) children_[0].add(in, inner);
+  } else {
+    if (latitude_.as_is) throw Unusual();
+    children_[0].add(in, rules);
+  }
+  out_.end_list();
+}
+
+void JsonColumn::add_map(JsonCursor& in, JsonRules rules) {
+  Builder& entries = out_.child();
+  NameIndex keys;
+  in.expect('{');
+  for (bool more = !in.take('}'); more; more = in.goes_on('}')) {
+    const Bytes key = in.key();
+    if (keys.find(key) != NameIndex::kNone) throw Unusual();
+    keys.add(key);
+    entries.child(0).add_bytes(key);
+    children_[0].add(in, rules);
+    entries.end_record();
+  }
+  out_.end_list();
+}
+
+void JsonColumn::add_record(JsonCursor& in, JsonRules rules) {
+  const bool in_order = latitude_.as_is && latitude_.in_cell;
+  size_t position = 0, found = 0;
+  in.expect('{');
+  for (bool more = !in.take('}'); more; more = in.goes_on('}'), ++position) {
+    const uint32_t id = names_.find(in.key(), position);
+    if (id == NameIndex::kNone) {
+      skip_field(in, rules);
+      continue;
+    }
+    if ((in_order && id != position) || out_.child(id).length() > out_.length()) throw Unusual();
+    children_[id].add(in, rules);
+    ++found;
+  }
+  if (found < children_.size()) {
+    if (in_order || latitude_.has_defaults) throw Unusual();
+    for (JsonColumn& field : children_) {
+      if (field.out_.length() == out_.length()) field.out_.add_null();
+    }
+  }
+  out_.end_record();
+}
+
+// A line's reader has refused repeated keys, but nobody has looked at those of a CSV cell.
+void JsonColumn::skip_field(JsonCursor& in, JsonRules rules) {
+  if (latitude_.as_is || !rules.blobs_in_objects || !(latitude_.ignore_others || in.peek() == 'n')) throw Unusual();
+  skipped_.add(in, rules);
+}
+
+}  // namespace tfr::text
