@@ -141,3 +141,44 @@ def test_nested_records_become_columns(here):
     here.write("in.jsonl", [{"u": {"id": 1, "at": {"x": 0.5}}}, {"u": None, "v": True}])
     here("convert in.jsonl -o out.tsv")
     assert (here / "out.tsv").read_text() == "u/id\tu/at/x\tv\n1\t0.5\t\n\t\ttrue\n"
+
+
+DIGITS = "version,amount,code,ok,tags\n1.10,1.000000000000000001,12E3,TRUE,[1.0]\n-2,,5E10,,[]\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", DIGITS),
+        ("--fields version,ok --rename ok=k", "version,k\n1.10,TRUE\n-2,\n"),
+        ("--cast code=int64 --fields version,code", "version,code\n1.10,12000\n-2,50000000000\n"),
+        ("--fill-null 0 --fields version,code", "version,code\n1.10,12E3\n-2,5E10\n"),
+        ("--shuffle --skip 1 --fields version,code", "version,code\n-2,5E10\n"),
+    ],
+)
+def test_csv_to_csv_keeps_untouched_cells_as_written(here, options, expected):
+    here.write("in.csv", DIGITS)
+    assert here(f"cat in.csv --to csv --strict {options}").out == expected
+
+
+def test_csv_to_csv_respells_what_would_be_misread(here):
+    here.write("in.csv", "price;note\n1,50;=1+1\n")
+    assert here("cat in.csv --to csv").out == "price,note\n1.5,'=1+1\n"
+
+
+def test_split_by_hashes_a_cell_as_its_value_and_writes_it_as_it_was(here):
+    here.write("in.csv", "x\n" + "".join(f"{n}.5\n{n}.50\n" for n in range(20)))
+    here("split in.csv --ratio a=1,b=1 --by x -o out/d.csv")
+    parts = [path.read_text().split()[1:] for path in (here / "out").glob("*.csv")]
+    assert sum(map(len, parts)) == 40
+    assert all(part[1::2] == [f"{cell}0" for cell in part[::2]] for part in parts)
+
+
+def test_a_column_with_an_empty_name_is_written(here):
+    here.write("in.jsonl", '{"":7,"a":1}\n')
+    assert here("cat in.jsonl --to csv").out == '"",a\n7,1\n'
+
+
+def test_a_column_that_is_left_out_draws_no_warning(here):
+    here.write("in.csv", DIGITS)
+    assert here("cat in.csv --fields version --strict").rows == [{"version": 1.1}, {"version": -2}]

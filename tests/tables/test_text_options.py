@@ -19,9 +19,10 @@ ARRAY = [{"n": 0, "s": 'a,]"\\'}, {"n": 1, "s": "é { ", "l": [[1], []]}, {"n": 
     [
         ("in.csv", HEADLESS, "--columns a,b,c", 3),
         ("in.tsv", QUOTES, "--quote none", 4),
+        ("in.tsv", "a,b\n1,2\n", "--delimiter ,", 1),
         ("in.json", json.dumps(ARRAY), "--from json-array", 3),
     ],
-    ids=["headless", "quotes", "array"],
+    ids=["headless", "quotes", "commas", "array"],
 )
 def test_every_command_warns_and_names_the_option_that_helps(here, name, text, option, count):
     here.write(name, text)
@@ -129,7 +130,7 @@ def test_an_array_reads_the_same_however_it_is_laid_out_and_cut(here, monkeypatc
     chance = random.Random(1)
     for indent in (None, 0, 2, "\t"):
         for _ in range(5):
-            monkeypatch.setattr(lines, "TEXT_BATCH_BYTES", chance.randint(1, 30))
+            monkeypatch.setattr(lines, "BATCH_BYTES", chance.randint(1, 30))
             here.write("in.json", "\ufeff" + json.dumps(ARRAY, indent=indent, ensure_ascii=False))
             named = {"from_": "json-array"} if indent is None else {}
             assert list(tfr_cli.read(here / "in.json", strict=True, **named)) == ARRAY

@@ -14,7 +14,8 @@ from tfr_cli.contracts.contract import Contract, FeatureRule
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
-from tfr_cli.formats.csv.cells import CsvBatch, json_cell
+from tfr_cli.formats.csv.batch import CsvBatch
+from tfr_cli.formats.csv.cells import json_cell
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.formats.tfrecord.from_columns import framed_examples
@@ -116,7 +117,7 @@ class ExampleMapper:
         """The records, not yet flattened. A cell that is not of its type goes by its looks."""
         if text := batch.as_cells():
             parsers = [self._cell_parser(text, name) for name in text.names]
-            rows = [_typed_cells(text, parsers, cells) for cells in text.cells]
+            rows = [_typed_cells(text, parsers, cells) for cells in text.cells()]
             return iter([RowBatch(rows, batch.places, batch.size)])
         if frames := copy(batch.as_frames()):
             frames.guessed = False  # A payload of another type is an error here.

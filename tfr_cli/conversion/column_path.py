@@ -28,6 +28,7 @@ class ColumnSource(NamedTuple):
     is_own_type: bool = False  # Every file that declares a type declares this one.
     stages: int = 0  # So many stages do no more than give rows this type.
     makes_examples: bool = False  # One of those is a contract's.
+    whole_schema: Schema | None = None  # With the columns that are not used.
 
 
 class ColumnPath:
@@ -68,6 +69,9 @@ class ColumnPath:
             columns, likeness = self._examples.of(frames), Likeness.SPELLED
         elif batch.schema is not None and not source.stages:
             columns, likeness = self._of_own_type(batch), Likeness.EXACT
+        elif self._needed > Likeness.TYPED and not source.stages:
+            columns = batch.spelled_columns(or_use_rows(source.whole_schema))
+            likeness = Likeness.EXACT if batch.as_cells() else Likeness.SPELLED
         else:
             columns = batch.columns(or_use_rows(source.schema), source.ignore_others)
             likeness = Likeness.SPELLED if are_examples else Likeness.TYPED

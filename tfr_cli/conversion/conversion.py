@@ -10,7 +10,7 @@ from tfr_cli.errors import Notices
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import FileWriter, ReadOptions, WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
-from tfr_cli.model.values import Row
+from tfr_cli.model.values import Row, Schema
 from tfr_cli.storage.base import Input, Sink
 
 if TYPE_CHECKING:
@@ -36,12 +36,14 @@ class Conversion:
         projection: Projection | None = None,
         column_path: ColumnPath | None = None,
         input_check: InputCheck | None = None,
+        cell_types: Schema | None = None,
     ) -> None:
         """`projection` and `column_path` each do the work of all the stages, where they can."""
         self.read_options, self.target = read_options, target
         self._stages, self._partitions = stages, partitions
         self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
         self._column_path, self._input_check = column_path, input_check
+        self._cell_types = cell_types
         self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -59,6 +61,8 @@ class Conversion:
 
     def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
         """The records as they are to be written: the batch itself, if nothing changes them."""
+        if self._cell_types and (cells := batch.as_cells()):
+            batch = cells.typed_as(self._cell_types)
         return map_batches(self._shaped, self.with_partitions(batch, input))
 
     def _shaped(self, batch: Batch) -> Iterator[Item]:

@@ -8,7 +8,17 @@ from tfr_cli.conversion.request import Request, SchemaFile
 from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.table_profile import TableProfile
 from tfr_cli.errors import UsageError
-from tfr_cli.model.types import columns_of, optional, record_of, table_type
+from tfr_cli.formats.csv.writer import LITERAL
+from tfr_cli.model.types import (
+    branches,
+    columns_of,
+    is_nullable,
+    kind_of,
+    optional,
+    record_of,
+    table_type,
+    union,
+)
 from tfr_cli.model.values import Schema
 
 
@@ -31,6 +41,29 @@ def cell_schema(survey: Survey, request: Request, profile: TableProfile | None) 
             survey.dataset.job.notices.warn(f"{doubt}. {doubt.hint}")
     inferred = columns_of(profile.csv.schema())
     return record_of({name: stated.get(name, type_) for name, type_ in inferred.items()})
+
+
+def parsed_types(schema: Schema, request: Request, profile: TableProfile | None) -> Schema:
+    """`schema`, but with text for the columns that need no parsing once the records are chosen."""
+    columns, types = request.columns, dict(columns_of(schema))
+    used = columns_of(columns.used_type(schema, ()) or schema)
+    types |= dict.fromkeys(types.keys() - used.keys(), optional("string"))
+    if request.copies_cells and profile:
+        # Decimal commas still become points, since the output may be split at commas.
+        changed = profile.csv.with_decimal_commas()
+        changed.update(columns.casts, columns.fills, *columns.packs.values())
+        changed.update(
+            path.partition("/")[0] for path in columns.input_names() if path not in types
+        )
+        for name in used.keys() - changed:
+            if not (columns.any_fill and is_nullable(types[name])):
+                types[name] = _as_written(types[name])
+    return schema if types == columns_of(schema) else record_of(types)
+
+
+def _as_written(type_: Schema) -> Schema:
+    is_text = {kind_of(branch) for branch in branches(type_)} <= {"string", "bytes"}
+    return union(["string" if is_text else LITERAL], is_nullable(type_))
 
 
 def _stated_types(survey: Survey, request: Request) -> dict[str, Schema]:

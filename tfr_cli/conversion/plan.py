@@ -54,6 +54,7 @@ def plan_conversion(
         projection if len(stages) == 1 else None,
         column_path(survey, request, source, stages, target),
         input_check(survey, request, source),
+        source.cell_types,
     )
 
 
@@ -99,6 +100,7 @@ def _request(survey: Survey, settings: Settings, target: WriteOptions, live: boo
     else:
         makes_examples = output_schema is not None or not keeps_payloads
     can_copy = keeps_payloads or (survey.formats == [form] and not form.needs_columns)
+    stays_cells = form.holds_text_cells and survey.formats == [form]
     return Request(
         columns,
         input_schema,
@@ -109,5 +111,6 @@ def _request(survey: Survey, settings: Settings, target: WriteOptions, live: boo
         to_table=form.needs_schema,
         to_examples=form.holds_payloads and makes_examples,
         copies_records=can_copy and not (columns or output_schema or target.encoder),
+        copies_cells=stays_cells and not (input_schema or output_schema or settings.unwrap),
         keeps_avro_schema=survey.all_avro and form.uses_avro_schema and not output_schema,
     )

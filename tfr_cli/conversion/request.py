@@ -21,4 +21,5 @@ class Request(NamedTuple):
     to_table: bool = False  # One type must hold all the records.
     to_examples: bool = False  # They become Examples, or stay so.
     copies_records: bool = False  # They go out as they came in, with nothing added.
+    copies_cells: bool = False  # CSV stays CSV, and no schema has a say in its cells.
     keeps_avro_schema: bool = False  # The output takes the inputs' own, so those must agree.

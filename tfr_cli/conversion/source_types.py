@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.contracts.fitting import extended
 from tfr_cli.contracts.input_check import InputCheck
-from tfr_cli.conversion.csv_types import cell_schema, needs_inference
+from tfr_cli.conversion.csv_types import cell_schema, needs_inference, parsed_types
 from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
 from tfr_cli.conversion.partitions import Partitions
@@ -33,6 +33,7 @@ class SourceType(NamedTuple):
     partitions: Partitions | None
     opaque_decoder: str | None  # For payloads that travel whole: bytes or utf-8.
     profile: TableProfile | None  # What the first pass found, if there was one.
+    cell_types: Schema | None  # What CSV's cells are typed as, once the records are chosen.
 
 
 def source_type_of(dataset: Dataset, as_table: bool = False) -> SourceType:
@@ -59,7 +60,7 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     if _must_invent_table(request):
         opaque = survey.opaque_decoder(profile.decoders if profile else None)
     partitions = _partitions(survey.dataset, can_add=not (opaque or request.copies_records))
-    read_schema = None
+    read_schema = cell_types = None
     if opaque:
         schema = payload_type("string" if opaque == "utf-8" else "bytes")
         records = Staged().then(Wrap(types.PAYLOAD_FIELD), schema)
@@ -74,7 +75,8 @@ def source_type(survey: Survey, request: Request) -> SourceType:
         known = _declared_types(survey, request)
         if survey.any_cells:
             read_schema = cell_schema(survey, request, profile)
-            known.append(read_schema)
+            cell_types = parsed_types(read_schema, request, profile)
+            known.append(cell_types)
         records = _merged_type(survey, request, known, profile, partitions)
         if len(known) > 1 and needs_rescaling(known, records.schema or "null", survey.all_arrow):
             read_schema = records.schema
@@ -83,7 +85,7 @@ def source_type(survey: Survey, request: Request) -> SourceType:
         lengths = dict.fromkeys(partitions.kinds, ListLengths(True, True)) | lengths
     records = records._replace(lengths=lengths | contract_lengths(request.input_schema))
     options = survey.dataset.options._replace(schema=read_schema)
-    return SourceType(records, options, partitions, opaque, profile)
+    return SourceType(records, options, partitions, opaque, profile, cell_types)
 
 
 def input_check(survey: Survey, request: Request, source: SourceType) -> InputCheck | None:
@@ -199,7 +201,7 @@ def note_inferred_types(
     """Tell of the types that were guessed. `schema` is theirs after the column options."""
     if not source.profile or not schema or source.opaque_decoder:
         return
-    if survey.holds_examples or survey.all_declared:
+    if survey.holds_examples or survey.all_declared or request.copies_cells:
         return
     if request.to_examples and not request.output_schema:
         layout = Layout(schema)

@@ -37,6 +37,8 @@ class TableProfile:
             self.csv.add(cells)
         elif examples := batch.as_example_frames():
             self._add_examples(examples)
+        elif (shape := batch.shape()) and "feature_lists" not in shape.fields:
+            self.rows.merge(shape)
         elif batch.schema is None:
             self._add_decoded(batch)
         elif self._with_declared:
@@ -123,7 +125,7 @@ class TableProfile:
     def list_lengths(self) -> dict[str, ListLengths]:
         """For each column that holds lists."""
         shapes = [*self.rows.fields.items(), *self.declared.fields.items()]
-        shapes += [(name, column.lists) for name, column in self.csv.columns.items()]
+        shapes += self.csv.lists()
         lengths: dict[str, set[int]] = {}  # 2 stands for any length above 1.
         for name, shape in shapes:
             if shape.lengths:

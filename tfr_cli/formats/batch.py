@@ -16,8 +16,9 @@ from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
     from tfr_cli.formats.column_batch import ColumnBatch
-    from tfr_cli.formats.csv.cells import CsvBatch
+    from tfr_cli.formats.csv.batch import CsvBatch
     from tfr_cli.formats.tfrecord.batch import FrameBatch
+    from tfr_cli.model.inference import Shape
 
 BATCH_BYTES = 1 << 20
 _In = TypeVar("_In")
@@ -94,6 +95,12 @@ class Batch(ABC):
         return (item for item in self.decode() if isinstance(item, Problem))
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
+        if not style.unwrap and (columns := self.as_columns()):
+            from tfr_cli.native.text.writers import columns_to_json
+
+            if made := columns_to_json(columns.table, style.quote_ints):
+                yield LineBatch(made[0], self.count, self.places, array("Q", made[1]))
+                return
         for item in self.decode():
             if isinstance(item, Problem):
                 yield item
@@ -114,6 +121,17 @@ class Batch(ABC):
     def as_columns(self) -> ColumnBatch | None:
         """The records as columns of their own type, if they have one."""
         return None if self.schema is None else self.columns(self.schema)
+
+    def spelled_columns(self, schema: Schema) -> ColumnBatch | None:
+        """Columns whose values print as those of the rows, where `columns` may make 1 a float.
+
+        Records that have no type of their own are given `schema`.
+        """
+        return self.as_columns()
+
+    def shape(self) -> Shape | None:
+        """What `Shape.add` would find in the rows."""
+        return None
 
     def as_rows(self) -> RowBatch | None:
         """Itself, if it is decoded already."""

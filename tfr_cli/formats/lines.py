@@ -3,67 +3,155 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, Problem, TfrError, UsageError
-from tfr_cli.formats.base import ReadOptions, Source
-from tfr_cli.formats.batch import Places
+from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.batch import BATCH_BYTES, Places
+from tfr_cli.storage.base import Input, Stream
+from tfr_cli.storage.streams import open_stream, read_exactly
 
-# Decoded text takes many times the memory of its bytes, so these batches are small.
-TEXT_BATCH_BYTES = 1 << 18
+_LINE_END = re.compile(rb"\r\n?|\n")
+_COUNTED_AT_ONCE = 4 << 20
+
+
+class LineNumber(NamedTuple):
+    """As an editor counts lines: from 1, blank ones too.
+
+    A reader that began in the middle of a file counts from there. The lines before that are
+    counted only if the number is printed.
+    """
+
+    number: int
+    input: Input | None = None
+    start: int = 0
+
+    def __str__(self) -> str:
+        starts = range(0, self.start, _COUNTED_AT_ONCE)
+        pieces = ((start, min(start + _COUNTED_AT_ONCE, self.start)) for start in starts)
+        ends = (_line_ends(id(self.input), self.input, *piece) for piece in pieces)
+        return str(self.number + sum(ends))
+
+
+@lru_cache(1 << 16)  # Or each unit of a file that is troubled throughout would read it again.
+def _line_ends(listing: int, input: Input, start: int, stop: int) -> int:
+    """`listing` tells this job's `input` from an equal one, whose file may have changed since."""
+    with closing(open_stream(input, start, stop + 1)) as stream:
+        text = read_exactly(stream, stop + 1 - start)
+    size = stop - start
+    return text.count(b"\n", 0, size) + text.count(b"\r", 0, size) - text.count(b"\r\n")
 
 
 class Lines(NamedTuple):
     """Lines that are not blank, and so hold a record each."""
 
     texts: list[bytes]  # In UTF-8 if the file was sound, without the line ending.
-    numbers: list[int]  # As an editor counts lines: from 1, blank ones too.
+    numbers: list[int]  # From 1, where the reader began.
     places: Places
     size: int
+
+
+def split_lines(block: bytes, start: Place, line: int) -> tuple[Lines, int]:
+    """For a block that follows `line` lines. Also gives the number of its last line."""
+    lines = block.splitlines(keepends=True)
+    starts = list(accumulate(map(len, lines), initial=start.offset or 0))
+    if not start.offset:
+        lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+    kept = [row for row, text in enumerate(lines) if text.strip()]
+    texts = [lines[row].rstrip(b"\r\n") for row in kept]
+    places = Places(start.path, start.record or 0, [starts[row] for row in kept])
+    return Lines(texts, [line + 1 + row for row in kept], places, len(block)), line + len(lines)
 
 
 def read_lines(source: Source, options: ReadOptions) -> Iterator[Lines | Problem]:
     """A problem comes last: the stream failed, or a line is past the 'record' limit."""
     path = source.input.path
-    record, number, offset = 0, 1, 0
+    record = line = offset = 0
     try:
-        for block in line_blocks(source, options):
-            lines = block.splitlines(keepends=True)
-            starts = list(accumulate(map(len, lines), initial=offset))
-            if offset == 0:
-                lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
-            kept = [row for row, line in enumerate(lines) if line.strip()]
-            if kept:
-                yield Lines(
-                    [lines[row].rstrip(b"\r\n") for row in kept],
-                    [number + row for row in kept],
-                    Places(path, record, [starts[row] for row in kept]),
-                    len(block),
-                )
-            record, number, offset = record + len(kept), number + len(lines), starts[-1]
+        for block in line_blocks(source.stream, options):
+            lines, line = split_lines(block, Place(path, record, offset), line)
+            if lines.texts:
+                yield lines
+            record, offset = record + len(lines.texts), offset + len(block)
     except UsageError:
         raise
     except TfrError as error:
         yield error.problem._replace(place=Place(path, record, offset))
 
 
-def line_blocks(source: Source, options: ReadOptions) -> Iterator[bytes]:
+class LineReader(Reader):
+    """Reads text whose records start on new lines, and so can be read from the middle."""
+
+    splittable = True
+
+    def line_number(self, number: int) -> LineNumber:
+        return LineNumber(number, self.source.input, self.began or 0)
+
+    def blocks(self, span: Span) -> Iterator[bytes]:
+        """Runs of lines from the span's first, which `began` then tells, to the end of the file.
+
+        One of them starts with the first line that is not in the span.
+        """
+        self.began = span.start if span.aligned else self._next_line(span)
+        if self.began is None:
+            return iter(())
+        self.position = self.began
+        return self._blocks(self.began, span.stop)
+
+    def _blocks(self, offset: int, stop: int | None) -> Iterator[bytes]:
+        stream = self.source.stream
+        if offset:
+            stream = open_stream(self.source.input, offset, stop and stop + BATCH_BYTES)
+        try:
+            for block in line_blocks(stream, self.options):
+                end = None
+                if stop and offset < stop < offset + len(block):
+                    end = _LINE_END.search(block, stop - offset - 1)
+                yield from filter(
+                    None, [block[: end.end()], block[end.end() :]] if end else [block]
+                )
+                offset += len(block)
+        finally:
+            if stream is not self.source.stream:
+                stream.close()
+
+    def _next_line(self, span: Span) -> int | None:
+        offset, step = span.start - 1, 1 << 16
+        with closing(open_stream(self.source.input, offset, offset + step)) as stream:
+            while offset < (span.stop or offset + 1) and (text := read_exactly(stream, step)):
+                if text.endswith(b"\r"):
+                    text += read_exactly(stream, 1)
+                if end := _LINE_END.search(text):
+                    return offset + end.end()
+                offset += len(text)
+        return None
+
+    def give_up(self) -> None:
+        """After damage that hides where the next record starts, no later unit may count."""
+        self.position = max(self.position, self.source.size or 0)
+
+
+def line_blocks(stream: Stream, options: ReadOptions) -> Iterator[bytes]:
     """Runs of whole lines in UTF-8, with their endings. Only the last may lack one."""
     limit = options.limits.record
     held: list[bytes] = []
     size = 0
-    for chunk in utf8_chunks(source, options.encoding):
+    for chunk in utf8_chunks(stream, options.encoding):
         # A carriage return at the very end may yet be followed by its line feed.
-        cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
+        cut = chunk.rfind(b"\n") + 1
+        cut = max(cut, chunk.rfind(b"\r", cut, -1) + 1)
         if size + len(chunk) > limit:
             lengths = [len(line) for line in chunk.splitlines()]
             if max(size + lengths[0], *lengths) > limit:
                 raise options.limits.exceeded("record", "the length of a line")
         if cut:
-            yield b"".join([*held, chunk[:cut]])
-            held, size = [], 0
+            block, held, size = b"".join([*held, memoryview(chunk)[:cut]]), [], 0
+            yield block
         held.append(chunk[cut:])
         size += len(chunk) - cut
     if size:
@@ -86,10 +174,10 @@ def wrong_encoding(encoding: str, what: str = "the file") -> DataError:
     )
 
 
-def utf8_chunks(source: Source, encoding: str) -> Iterator[bytes]:
+def utf8_chunks(stream: Stream, encoding: str) -> Iterator[bytes]:
     codec = text_codec(encoding)
-    buffer = memoryview(bytearray(TEXT_BATCH_BYTES))
-    chunks = iter(lambda: bytes(buffer[: source.stream.readinto(buffer)]), b"")
+    buffer = memoryview(bytearray(BATCH_BYTES))
+    chunks = iter(lambda: bytes(buffer[: stream.readinto(buffer)]), b"")
     if codec.name == "utf-8":
         yield from chunks
         return

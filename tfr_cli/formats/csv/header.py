@@ -14,7 +14,6 @@ from tfr_cli.formats.csv.cells import NUMBER
 from tfr_cli.formats.csv.dialect import DELIMITERS, Dialect
 from tfr_cli.formats.csv.rows import Syntax
 
-SAMPLE_LINES = 50
 TITLE_HINT = "If a title or notes stand above the header, pass over them with --skip-lines N."
 _NO_HEADER_HINT = "If the file has no header, give --columns a,b,c or --no-header."
 # A number, date, time or truth value, or a hash: what is seldom the name of a column.
@@ -81,9 +80,16 @@ def refuse_other_delimiter(rows: Sequence[SampleRow]) -> None:
     for delimiter in DELIMITERS[1:]:
         if len(last) > 1 and all(delimiter in text for text in last):
             message = f"the header names one column, but the rows hold {delimiter!r}"
-            raise DataError(
-                message, f"{TITLE_HINT} If there is only one column, give --delimiter ,"
-            )
+            hint = f"If that separates the cells, give --delimiter {delimiter!r}. {TITLE_HINT}"
+            raise DataError(message, f"{hint} If there is only one column, give --delimiter ,")
+
+
+def doubt_of_tabs(header: SampleRow) -> Iterator[Problem]:
+    """For a file that is split at tabs only because of its name."""
+    if len(header.cells) == 1 and "," in header.cells[0]:
+        message = f"the header on line {header.line} has commas and no tab, and names one column"
+        hint = "If commas separate the cells, give --delimiter , and if not, --delimiter tab."
+        yield Problem("header", message, hint, topic="delimiter")
 
 
 def header_names(header: SampleRow, text: str, warnings: list[Problem]) -> list[str]:

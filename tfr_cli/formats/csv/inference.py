@@ -9,11 +9,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tfr_cli.errors import Place, Problem
-from tfr_cli.formats.csv.cells import DECIMAL_COMMA, CsvBatch, cell_kind, json_cell
+from tfr_cli.formats.csv.batch import CsvBatch
+from tfr_cli.formats.csv.cells import DECIMAL_COMMA, cell_kind, json_cell
+from tfr_cli.formats.lines import LineNumber
+from tfr_cli.formats.text_columns import shape_of
 from tfr_cli.model.inference import Shape
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, Misfit
 from tfr_cli.model.types import optional, record_of
 from tfr_cli.model.values import Schema
+from tfr_cli.native.text.csv_rows import Sample, sample_csv_cells
+from tfr_cli.native.text.json_lines import Tally
 
 # A whole column at once, joined by line feeds: small integers, or floats that are not 1.234.
 _ALIKE = re.compile(
@@ -28,6 +33,7 @@ _FORMATTED = re.compile(  # With a currency, a percent sign, grouped or wide dig
 )
 _CODE = re.compile(r"\s*[+-]?[0-9]+(?:\.[0-9]+)?\s*")  # Digits that are rightly text: 02134.
 _FEW_WORDS = 2  # So many distinct texts among numbers are likely a slip, such as a row of totals.
+_FIRST_ROWS = 64  # Enough to tell most columns of text, whose other cells then need no look.
 _MISSING = frozenset(
     {"na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n", "-", "–", "—", "?"}
 )
@@ -72,12 +78,12 @@ def _look(cell: str, delimiter: str) -> str:
 class _Column:
     def __init__(self) -> None:
         self.count = 0  # Of cells that are not empty.
-        self.looks: dict[str, tuple[str, int, str]] = {}  # Each with its first: path, line, cell.
+        self.looks: dict[str, tuple[str, LineNumber, str]] = {}  # With its first path, line, cell.
         self.lists = Shape()
         self.words: Counter[str] = Counter()  # Cells of plain text, while there are few.
 
     @property
-    def _is_text(self) -> bool:
+    def is_text(self) -> bool:
         return len(self.words) > _FEW_WORDS or "code" in self.looks
 
     def add(self, cells: Sequence[str], batch: CsvBatch) -> None:
@@ -87,18 +93,35 @@ class _Column:
         if joined.count("\n") == len(filled) and _ALIKE.fullmatch(joined):
             filled = filled[:1]
         for cell, count in Counter(filled).items():
-            if self._is_text and not cell.startswith('{"base64"') and cell != _HIVE_NULL:
-                continue
-            look = "list" if self._add_list(cell, batch) else _look(cell, batch.delimiter)
-            if look == "string":
-                self.words[cell[:40]] += count
-            if look not in self.looks:
-                self.looks[look] = (batch.places[0].path, batch.lines[cells.index(cell)], cell[:40])
+            if look := self._new_look(cell, count, batch):
+                self._note(look, cell, cells.index(cell), batch)
+
+    def add_samples(
+        self, filled: int, samples: list[Sample], lists: Tally | None, batch: CsvBatch
+    ) -> None:
+        """As `add`, from the few cells that the core has picked."""
+        self.count += filled
+        for cell, count, row in samples:
+            if look := self._new_look(cell, count, batch):
+                self._note(look, cell, row, batch)
+        if lists:
+            self.lists.merge(shape_of(lists))
+
+    def _new_look(self, cell: str, count: int, batch: CsvBatch) -> str | None:
+        if self.is_text and not cell.startswith('{"base64"') and cell != _HIVE_NULL:
+            return None
+        look = "list" if self._add_list(cell, batch) else _look(cell, batch.file.syntax.delimiter)
+        if look == "string":
+            self.words[cell[:40]] += count
+        return None if look in self.looks else look
+
+    def _note(self, look: str, cell: str, row: int, batch: CsvBatch) -> None:
+        self.looks[look] = (batch.places[row].path, batch.line_number(row), cell[:40])
 
     def _add_list(self, cell: str, batch: CsvBatch) -> bool:
         if cell[0] == "[":
             with suppress(Misfit):
-                self.lists.add([json_cell(cell, batch.options.limits)])
+                self.lists.add([json_cell(cell, batch.file.options.limits)])
                 return True
         return False
 
@@ -106,7 +129,7 @@ class _Column:
         self.count += later.count
         self.looks = self.looks | {k: v for k, v in later.looks.items() if k not in self.looks}
         self.lists.merge(later.lists)
-        if not self._is_text:
+        if not self.is_text:
             self.words += later.words
 
     def schema(self, name: str, decimal_commas: bool) -> Schema:
@@ -126,7 +149,7 @@ class _Column:
         looks = self.looks.keys() - {"blank"}
         if "hive-null" in looks:
             return "hive-null"
-        if self._is_text or not looks <= _NUMBERS | _DOUBTS.keys():
+        if self.is_text or not looks <= _NUMBERS | _DOUBTS.keys():
             return None
         has_numbers = bool(looks & (_NUMBERS - {"special"}))
         if "string" in looks:
@@ -153,14 +176,34 @@ class CsvColumns:
         self.columns: dict[str, _Column] = {}
 
     def add(self, batch: CsvBatch) -> None:
+        if not self.rows and batch.count > _FIRST_ROWS:
+            self.add(batch.take(range(_FIRST_ROWS)))
+            batch = batch.take(range(_FIRST_ROWS, batch.count))
         self.rows += batch.count
-        for name, cells in zip(batch.names, zip(*batch.cells, strict=True), strict=False):
-            self.columns.setdefault(name, _Column()).add(cells, batch)
+        for name in batch.names:
+            if name not in self.columns:
+                self.columns[name] = _Column()
+        columns, file = [self.columns[name] for name in batch.names], batch.file
+        is_text = bytes(column.is_text for column in columns)
+        samples = sample_csv_cells(batch.data, file.signs, is_text, file.options.limits.depth)
+        cells = [] if samples and all(samples) else list(zip(*batch.cells(), strict=True))
+        for at, column in enumerate(columns):
+            if samples and (found := samples[at]):
+                column.add_samples(*found, batch)
+            else:
+                column.add(cells[at], batch)
+
+    def lists(self) -> list[tuple[str, Shape]]:
+        """What the lists hold, of each column that is not plainly text."""
+        return [(name, column.lists) for name, column in self.columns.items() if not column.is_text]
 
     def merge(self, later: CsvColumns) -> None:
         self.rows += later.rows
         for name, column in later.columns.items():
             self.columns.setdefault(name, _Column()).merge(column)
+
+    def with_decimal_commas(self) -> set[str]:
+        return {name for name, one in self.columns.items() if one.looks.keys() & {"comma", "1,234"}}
 
     def _decimal_commas(self) -> bool:
         looks = (column.looks.keys() for column in self.columns.values())

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
 from collections.abc import Iterator
 from typing import Any
 
 from tfr_cli.errors import DataError, Problem
 from tfr_cli.formats.base import FileWriter, WriteOptions, Writer
-from tfr_cli.formats.batch import Batch, Item, LineBatch, RowBatch
+from tfr_cli.formats.batch import Batch, Item, LineBatch, RowBatch, map_batches
 from tfr_cli.formats.csv.dialect import checked_delimiter
 from tfr_cli.formats.lines import text_codec
 from tfr_cli.formats.row_mapping import map_rows
@@ -17,11 +18,19 @@ from tfr_cli.formats.terminal import escaped
 from tfr_cli.model.scalars import Changes, Misfit, to_text
 from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row, kind_of
 from tfr_cli.model.values import JsonStyle, Schema, json_line, jsonable
+from tfr_cli.native.columns.column import Column, table_of
+from tfr_cli.native.text.writers import columns_to_csv
 from tfr_cli.storage.base import Sink
 
 # Text that starts with apostrophes before the sign gets one more, so the escape can be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 Path = tuple[str, ...]
+# The type of a cell that holds a number, a boolean or a list, and is to stay as it was written.
+LITERAL = {"type": "string", "tfr.literal": True}
+
+
+def _is_literal(schema: Schema) -> bool:
+    return LITERAL in branches(schema)
 
 
 def _paths(schema: Schema, above: Path = ()) -> Iterator[Path]:
@@ -31,6 +40,21 @@ def _paths(schema: Schema, above: Path = ()) -> Iterator[Path]:
             yield from _paths(child, (*above, name))
         else:
             yield (*above, name)
+
+
+def _leaves(record: Column, above: Path = ()) -> Iterator[tuple[Path, Column]]:
+    for name, child in zip(record.type.names, record.children, strict=True):
+        if child.type.kind == "record" and child.children:
+            yield from _leaves(child, (*above, name))
+        else:
+            yield (*above, name), child
+
+
+def _formula(name: str) -> Problem:
+    message = f"'{name}' has text that a spreadsheet would run, so it is written after a '"
+    return Problem(
+        "formula", message, "To keep the text as it is, write JSONL or Parquet.", topic=name
+    )
 
 
 class CsvWriter(Writer):
@@ -43,6 +67,7 @@ class CsvWriter(Writer):
         schema = options.schema or "null"
         self._fields = columns_of(schema).keys()
         self._sequence = is_sequence(schema)
+        self._literal = {name for name, type_ in columns_of(schema).items() if _is_literal(type_)}
         self._columns: dict[str, Path] = {}
         for path in _paths(schema):
             keys = path[self._sequence :]
@@ -52,8 +77,33 @@ class CsvWriter(Writer):
                 raise DataError(f"two columns would be named '{name}'", hint, code="schema")
 
     def encode(self, batch: Batch) -> Iterator[Item]:
-        for decoded in batch.decode():
-            yield from [decoded] if isinstance(decoded, Problem) else self._lines(decoded)
+        return iter(self._from_columns(batch) or map_batches(self._lines, batch.decode()))
+
+    def _from_columns(self, batch: Batch) -> list[Item] | None:
+        schema = self.options.schema
+        if self._codec != "utf-8" or self.options.on_terminal or self._sequence or not schema:
+            return None
+        columns = batch.spelled_columns(schema)
+        if not columns or not (table := self._cells(columns.table)):
+            return None
+        is_literal = bytes(name in self._literal for name in self._columns)
+        if not (made := columns_to_csv(table, self._delimiter, is_literal)):
+            return None
+        data, bounds, formulas = made
+        warnings = (
+            _formula(table.type.names[at])._replace(place=batch.places[row], repeats=count)
+            for row, at, count in sorted(formulas)
+        )
+        return [LineBatch(data, batch.count, batch.places, array("Q", bounds)), *warnings]
+
+    def _cells(self, table: Column) -> Column | None:
+        """The column for each cell, if `table` has just the fields that the header names."""
+        if table.null_count or table.type.kind != "record":
+            return None
+        leaves = dict(_leaves(table))
+        if leaves.keys() != set(self._columns.values()):
+            return None
+        return table_of({name: leaves[path] for name, path in self._columns.items()}, table.length)
 
     def _lines(self, batch: RowBatch) -> Iterator[Item]:
         changes = Changes()
@@ -101,19 +151,17 @@ class CsvWriter(Writer):
         if isinstance(value, bytes):
             value = jsonable(value)
         if isinstance(value, str):
-            return self._text(name, value, changes)
+            return (
+                self._quoted(value) if name in self._literal else self._text(name, value, changes)
+            )
         if isinstance(value, dict | list):
             return self._quoted(json_line(value, JsonStyle())[:-1].decode())
         return self._quoted(to_text(value))
 
     def _text(self, name: str, text: str, changes: Changes) -> str:
         if _FORMULA.match(text):
-            changes.warn(
-                "formula",
-                name,
-                f"'{name}' has text that a spreadsheet would run, so it is written after a '",
-                "To keep the text as it is, write JSONL or Parquet.",
-            )
+            warning = _formula(name)
+            changes.warn("formula", name, warning.message, warning.hint)
             text = f"'{text}"
         return self._quoted(text)
 
@@ -128,9 +176,11 @@ class _CsvFile(FileWriter):
     def __init__(self, sink: Sink, codec: str, header: str) -> None:
         super().__init__(sink)
         self._encoder = text_codec(codec).incrementalencoder()
+        self._is_utf8 = codec == "utf-8"
         if header:
             sink.write(self._encoder.encode(header + "\n"))
 
     def write(self, batch: Batch) -> None:
         assert isinstance(batch, LineBatch)
-        self.sink.write(self._encoder.encode(str(batch.data, "utf-8")))
+        data = batch.data
+        self.sink.write(data if self._is_utf8 else self._encoder.encode(str(data, "utf-8")))

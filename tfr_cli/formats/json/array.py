@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from tfr_cli.errors import DataError, Place, Problem, TfrError, UsageError
-from tfr_cli.formats.base import FileWriter
-from tfr_cli.formats.batch import Batch, LineBatch, Places
+from tfr_cli.formats.base import FileWriter, Span
+from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, map_batches
 from tfr_cli.formats.json.jsonl import JsonlReader, JsonlWriter
 from tfr_cli.formats.lines import Lines, utf8_chunks, wrong_encoding
 from tfr_cli.storage.base import Sink
@@ -102,8 +102,12 @@ class _Splitter:
 
 class JsonArrayReader(JsonlReader):
     noun = "the record at line"
+    splittable = False
 
-    def lines(self) -> Iterator[Lines | Problem]:
+    def batches(self, span: Span) -> Iterator[Item]:
+        return map_batches(self.sound_runs, self._records())
+
+    def _records(self) -> Iterator[Lines | Problem]:
         path, splitter, limits = self.source.input.path, _Splitter(), self.options.limits
         found: list[tuple[bytes, int, int]] = []
         record = 0
@@ -117,7 +121,7 @@ class JsonArrayReader(JsonlReader):
                 record += len(texts)
 
         try:
-            for chunk in utf8_chunks(self.source, self.options.encoding):
+            for chunk in utf8_chunks(self.source.stream, self.options.encoding):
                 if not splitter.offset and b"\0" in chunk[:4]:
                     raise wrong_encoding(self.options.encoding)
                 for item in splitter.records(chunk):

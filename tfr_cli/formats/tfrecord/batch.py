@@ -95,6 +95,9 @@ class FrameBatch(PackedBatch):
     def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
         return self.example_columns(schema, ignore_others, kindless=True)
 
+    def spelled_columns(self, schema: Schema) -> ColumnBatch | None:
+        return self.columns(schema)
+
     def example_columns(
         self, schema: Schema, ignore_others: bool, kindless: bool
     ) -> ColumnBatch | None:

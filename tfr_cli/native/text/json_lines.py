@@ -33,7 +33,12 @@ def check_json_lines(
 
 @fast_path
 def json_lines_to_columns(
-    data: Buffer, type_: ColumnType, as_is: bool, has_defaults: bool, ignore_others: bool, depth: int
+    data: Buffer,
+    type_: ColumnType,
+    as_is: bool,
+    has_defaults: bool,
+    ignore_others: bool,
+    depth: int,
 ) -> Column | None:
     """For records that a reader has accepted. `Latitude` in typed.h explains the flags."""
     return None

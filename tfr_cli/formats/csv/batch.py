@@ -1,0 +1,180 @@
+"""Records as rows of CSV text, which are split and parsed only as far as their use needs."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Self
+
+from tfr_cli.errors import Problem, TfrError
+from tfr_cli.formats.base import ReadOptions
+from tfr_cli.formats.batch import PackedBatch, RowBatch
+from tfr_cli.formats.csv.cells import Parse, cell_parser, gives_doubles, parsed_column
+from tfr_cli.formats.csv.rows import Syntax
+from tfr_cli.formats.doubles import double_changes, double_loss
+from tfr_cli.formats.lines import LineNumber
+from tfr_cli.formats.row_mapping import map_rows
+from tfr_cli.model.scalars import Misfit
+from tfr_cli.model.types import columns_of, record_of
+from tfr_cli.model.values import Row, Schema
+from tfr_cli.native.text.csv_rows import Signs, csv_to_columns
+
+if TYPE_CHECKING:
+    from tfr_cli.formats.column_batch import ColumnBatch
+
+Cells = list[list[str]]
+
+
+class CsvFile:
+    """What all the batches of a file share."""
+
+    def __init__(self, names: Sequence[str], syntax: Syntax, options: ReadOptions) -> None:
+        self.names, self.syntax, self.options = names, syntax, options
+        codes = (ord(sign) if sign else -1 for sign in syntax[:3])
+        nulls = tuple(word.encode(errors="surrogatepass") for word in options.dialect.nulls)
+        self.signs = Signs(next(codes), next(codes), next(codes), syntax.spaced, nulls)
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        """Of its columns in their order, if each has a type."""
+        types = columns_of(self.options.schema or "null")
+        if list(types) == list(self.names):
+            return self.options.schema
+        known = types.keys() >= set(self.names)
+        return record_of({name: types[name] for name in self.names}) if known else None
+
+
+class CsvBatch(PackedBatch):
+    """Sound rows, each with its line ending. They are typed by `options.schema`, or by looks."""
+
+    file: CsvFile
+    # For a batch that is a reader's, or was taken from one: where the reader began, and the line
+    # on which each row starts, counted from there.
+    origin: LineNumber
+    lines: Sequence[int]
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.file.names
+
+    def line_number(self, row: int) -> LineNumber:
+        return self.origin._replace(number=self.lines[row])
+
+    def take(self, rows: Sequence[int]) -> Self:
+        taken = super().take(rows)
+        if taken is not self and len(self.lines) == self.count:
+            taken.lines = [self.lines[row] for row in rows]
+        return taken
+
+    def _rebased(self, rows: range) -> Sequence[int]:
+        bounds = self.offsets()[rows.start : rows.stop + 1]
+        return array("Q", map(bounds[0].__rsub__, bounds))
+
+    def find_offsets(self) -> Sequence[int]:
+        raise TypeError("rows of CSV always come with their offsets")
+
+    def same_form(self, other: PackedBatch) -> bool:
+        if not isinstance(other, CsvBatch):
+            return False
+        ours, theirs = self.file, other.file
+        alike = ours.signs == theirs.signs and ours.options.schema == theirs.options.schema
+        return alike and ours.names == theirs.names
+
+    def as_cells(self) -> Self:
+        return self
+
+    def typed_as(self, schema: Schema) -> Self:
+        other, file = copy(self), self.file
+        other.file = CsvFile(file.names, file.syntax, file.options._replace(schema=schema))
+        return other
+
+    def cells(self) -> Cells:
+        """A null is an empty cell."""
+        lines = map(bytes.decode, bytes(self.data).splitlines(keepends=True))
+        width, nulls = len(self.names), self.file.options.dialect.nulls
+        rows = [row[:width] for row in self.file.syntax.rows(lines) if row]
+        return [["" if cell in nulls else cell for cell in row] for row in rows] if nulls else rows
+
+    def stored_bounds(self) -> tuple[array[int], int]:
+        texts = map(str.encode, map(self.file.syntax.delimiter.join, self.cells()))
+        return array("Q", accumulate(map(len, texts), initial=0)), 0
+
+    def check(self) -> Iterator[Problem]:
+        """A cell that goes by its looks cannot be wrong."""
+        return super().check() if self.file.options.schema else iter(())
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        own = self._columns(as_is=False)
+        return own and own.columns(schema, ignore_others)
+
+    def as_columns(self) -> ColumnBatch | None:
+        return self._columns(as_is=True)
+
+    def _columns(self, as_is: bool) -> ColumnBatch | None:
+        from tfr_cli.formats.column_batch import ColumnBatch
+        from tfr_cli.formats.text_columns import TextTable
+
+        file = self.file
+        if not file.schema or not (wanted := TextTable.of(file.schema)):
+            return None
+        depth = file.options.limits.depth
+        table = csv_to_columns(
+            self.data, file.signs, wanted.type, as_is, wanted.has_defaults, depth
+        )
+        return table and ColumnBatch(table, self.places, self.size, file.schema)
+
+    def parser(self, schema: Schema | None) -> Parse:
+        return cell_parser(schema, self.file.syntax.delimiter, self.file.options.limits)
+
+    def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
+        types = columns_of(self.file.options.schema or "null")
+        parsers = [self.parser(types.get(name)) for name in self.names]
+        cells = self.cells()
+        try:
+            columns = list(map(parsed_column, parsers, zip(*cells, strict=True)))
+        except (Misfit, TfrError):
+            return self._row_by_row(parsers, cells)
+        rows = [dict(zip(self.names, row)) for row in zip(*columns, strict=True)]  # noqa: B905
+        losses = self._losses(parsers, cells, columns)
+        return iter([RowBatch(rows, self.places, self.size), *losses])
+
+    def _losses(
+        self, parsers: list[Parse], cells: Cells, columns: list[list[Any]]
+    ) -> Iterator[Problem]:
+        for at, (name, parse) in enumerate(zip(self.names, parsers, strict=True)):
+            if not gives_doubles(parse):
+                continue
+            texts = [row[at].replace(",", ".") for row in cells]
+            changed = [
+                row
+                for row, number in enumerate(columns[at])
+                if number is not None and double_changes(texts[row], number)
+            ]
+            if changed:
+                hint = f"To keep every digit, use --cast {name}=bytes."
+                first = changed[0]
+                yield double_loss(name, texts[first], self.places[first], len(changed), hint)
+
+    def _row_by_row(self, parsers: list[Parse], cells: Cells) -> Iterator[RowBatch | Problem]:
+        columns: list[list[Row]] = [[] for _ in parsers]
+        texts = RowBatch(list(cells), self.places, self.size)
+        for item in map_rows(texts, lambda row: self._row(parsers, row)):
+            yield item
+            rows = [{}] if isinstance(item, Problem) else item.rows
+            for name, column in zip(self.names, columns, strict=True):
+                column += [row.get(name) for row in rows]
+        yield from self._losses(parsers, cells, columns)
+
+    def _row(self, parsers: list[Parse], cells: list[str]) -> Row:
+        row = {}
+        for name, parse, cell in zip(self.names, parsers, cells, strict=True):
+            try:
+                row[name] = parse(cell) if cell else None
+            except Misfit as misfit:
+                if not cell.isspace():
+                    raise misfit.within(name) from None
+                row[name] = None
+        return row
