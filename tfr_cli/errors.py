@@ -21,6 +21,7 @@ ErrorCode = Literal[
     "empty-dataset",
     "incomplete-write",
     "limit",
+    "manifest",
     "missing-shard",
     "schema",
     "unreadable",
@@ -47,6 +48,7 @@ WarningCode = Literal[
     "swallowed-rows",
     "table-log",
     "text-column",
+    "unchecked",
     "unknown-fields",
 ]
 Code = Literal[ErrorCode, WarningCode, ""]  # Empty for a mistake in usage, which is no verdict.
@@ -196,6 +198,18 @@ def error_for(problem: Problem) -> TfrError:
     error: TfrError = kind(problem.message, problem.hint, problem.place, problem.code)
     error.problem = problem
     return error
+
+
+def require_extra(extra: str, module: str, purpose: str, package: str) -> None:
+    """Refuses `purpose`, such as "--runner", unless `module` can be imported."""
+    from importlib.util import find_spec
+
+    if not find_spec(module):
+        raise UsageError(
+            f"{purpose} needs {package}, which is not installed",
+            f"Install tfr's `{extra}` extra: pip install 'PATH[{extra}]', or "
+            f"pip install 'tfr-cli[{extra}] @ git+URL'.",
+        )
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:

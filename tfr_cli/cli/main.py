@@ -32,6 +32,7 @@ COMMANDS = (
     "repair",
     "index",
     "diff",
+    "manifest",
     "completion",
 )
 _OTHER_NAMES = {"head": "cat", "show": "cat", "wc": "count", "check": "validate", "shard": "split"}

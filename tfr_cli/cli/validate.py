@@ -3,8 +3,9 @@ import click
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
-from tfr_cli.cli.values import COUNT, PATH
+from tfr_cli.cli.values import PATH, Parsed
 from tfr_cli.engine.combine import FileSummary
+from tfr_cli.engine.quantities import CountRange, parse_count_range
 from tfr_cli.errors import UsageError
 from tfr_cli.operations.validate.report import Expectations, Report, validate
 from tfr_cli.render.validation import file_lines, report_lines
@@ -21,7 +22,15 @@ from tfr_cli.render.validation import file_lines, report_lines
 @options.as_json("Print the report as JSON.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write it as JUnit XML.")
 @click.option("--list-bad", is_flag=True, help="Print only the paths of the files that fail.")
-@click.option("--expect-count", type=COUNT, metavar="N", help="Fail unless there are N records.")
+@click.option(
+    "--expect-count",
+    type=Parsed("count", parse_count_range),
+    metavar="N|MIN..MAX",
+    help="Fail unless there are so many records. Either end may be left out.",
+)
+@click.option(
+    "--manifest", type=PATH, metavar="FILE", help="Fail unless the files are those that it lists."
+)
 @click.option("--allow-empty", is_flag=True, help="Accept files and a dataset with no records.")
 @click.option("--partial", is_flag=True, help="Accept a subset of the shards.")
 def command(
@@ -29,7 +38,8 @@ def command(
     as_json: bool,
     junit: str | None,
     list_bad: bool,
-    expect_count: int | None,
+    expect_count: CountRange | None,
+    manifest: str | None,
     allow_empty: bool,
     partial: bool,
 ) -> int:
@@ -46,7 +56,7 @@ def command(
             run.say(file_lines(file, run.style))
 
     with run.dataset("Validating", required=False) as dataset:
-        expected = Expectations(expect_count, allow_empty, partial)
+        expected = Expectations(expect_count, allow_empty, partial, manifest)
         report = validate(dataset, run.settings, expected, on_arrival)
     if as_json:
         run.say_json(report.as_json())

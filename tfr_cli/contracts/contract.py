@@ -7,7 +7,8 @@ import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tfr_cli.errors import Place, UsageError, near_miss
+from tfr_cli.engine.quantities import CountRange
+from tfr_cli.errors import Place, Problem, UsageError, near_miss
 from tfr_cli.model.values import Schema, jsonable
 from tfr_cli.storage.paths import failure
 
@@ -15,8 +16,21 @@ VERSION = 1
 KINDS = (None, "bytes", "float", "int64")  # By their numbers on the wire.
 DECODERS = ("example", "sequence-example", "json", "pickle", "event", "proto")
 # `avro` is what `tfr schema` says of an Avro file's header. It binds nothing.
-_KEYS = ("version", "decoder", "extra_features", "features", "feature_lists", "avro")
-_RULE_KEYS = ("type", "length", "required", "min", "max", "values", "finite")
+_KEYS = (
+    "version", "decoder", "extra_features", "records", "checks", "features", "feature_lists", "avro"
+)  # fmt: skip
+_RULE_KEYS = (
+    "type", "length", "required", "min", "max", "values", "finite",
+    "unique", "presence", "values_share", "max_drift", "image",
+)  # fmt: skip
+
+
+class ImageRule(NamedTuple):
+    kinds: tuple[str, ...] = ()  # None named: any kind of image.
+    decodes: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return ({"kinds": list(self.kinds)} if self.kinds else {}) | {"decodes": self.decodes}
 
 
 class FeatureRule(NamedTuple):
@@ -32,6 +46,15 @@ class FeatureRule(NamedTuple):
     finite: bool | None = None  # Unless it is stated, a range shuts out NaN.
     min_steps: int = 0
     max_steps: int | None = None
+    image: ImageRule | None = None
+    # These hold over the whole dataset.
+    unique: bool = False
+    presence: float | None = None  # The least share of records that have it.
+    values_share: float | None = None  # The least share of values that are in `values`.
+    max_drift: float | None = None  # For `tfr drift` alone.
+    # Only a TFDV schema can say these.
+    min_present: int = 0  # The least number of records that have it.
+    never_nan: bool = False
 
 
 class Contract(NamedTuple):
@@ -39,14 +62,23 @@ class Contract(NamedTuple):
     features: dict[str, FeatureRule]
     feature_lists: dict[str, FeatureRule]
     extra_features: bool = False
+    records: CountRange | None = None
+    checks: tuple[str, ...] = ()
+    # Only a TFDV schema has these.
+    only_extras: frozenset[str] | None = None  # The extra features allowed, if not all are.
+    warning: Problem | None = None  # Of the constraints that are not checked.
 
     def as_json(self) -> dict[str, Any]:
-        document = {
+        document: dict[str, Any] = {
             "version": VERSION,
             "decoder": self.decoder,
             "extra_features": self.extra_features,
-            "features": {name: _rule_as_json(rule) for name, rule in self.features.items()},
         }
+        if self.records:
+            document["records"] = bounds_as_json(*self.records)
+        if self.checks:
+            document["checks"] = list(self.checks)
+        document["features"] = {name: _rule_as_json(rule) for name, rule in self.features.items()}
         if self.feature_lists or self.decoder == "sequence-example":
             lists = self.feature_lists.items()
             document["feature_lists"] = {name: _rule_as_json(rule) for name, rule in lists}
@@ -69,7 +101,17 @@ def _rule_as_json(rule: FeatureRule) -> dict[str, Any]:
         document["steps"] = bounds_as_json(rule.min_steps, rule.max_steps)
     document["required"] = rule.required
     values = None if rule.values is None else jsonable(list(rule.values))
-    more = {"min": rule.min, "max": rule.max, "values": values, "finite": rule.finite}
+    more = {
+        "min": rule.min,
+        "max": rule.max,
+        "values": values,
+        "finite": rule.finite,
+        "image": rule.image and rule.image.as_json(),
+        "unique": rule.unique or None,
+        "presence": rule.presence,
+        "values_share": rule.values_share,
+        "max_drift": rule.max_drift,
+    }
     return document | {key: value for key, value in more.items() if value is not None}
 
 
@@ -151,7 +193,38 @@ class _ContractReader:
             }
             for key in ("features", "feature_lists")
         )
-        return Contract(decoder, features, lists, self._flag(document, "extra_features", ""))
+        return Contract(
+            decoder,
+            features,
+            lists,
+            self._flag(document, "extra_features", ""),
+            self._bounds(document["records"], "records") if "records" in document else None,
+            self._texts(document.get("checks", []), "checks"),
+        )
+
+    def _texts(self, value: Any, key: str) -> tuple[str, ...]:
+        holds = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        self._expect(holds, key, value, "a list of strings")
+        return tuple(dict.fromkeys(value))
+
+    def _share(self, holder: dict[str, Any], name: str, key: str) -> float | None:
+        if name not in holder:
+            return None
+        value = holder[name]
+        holds = _is_number(value) and 0 <= value <= 1
+        self._expect(holds, f"{key}.{name}", value, "a share from 0 to 1")
+        return float(value)
+
+    def _image(self, value: Any, kind: str | None, key: str) -> ImageRule:
+        from tfr_cli.model.blobs import IMAGE_KINDS
+
+        if kind != "bytes":
+            raise self._mistake(key, "applies only to bytes features")
+        image = self._object(value, key, ImageRule._fields)
+        kinds = self._texts(image.get("kinds", []), f"{key}.kinds")
+        for name in kinds:
+            self._expect(name in IMAGE_KINDS, f"{key}.kinds", name, f"of {', '.join(IMAGE_KINDS)}")
+        return ImageRule(kinds, self._flag(image, "decodes", key))
 
     def _rule(self, value: Any, key: str, is_list: bool) -> FeatureRule:
         if key != key.encode(errors="replace").decode():
@@ -175,6 +248,8 @@ class _ContractReader:
             raise self._mistake(f"{key}.min", "is greater than any int64")
         if kind == "int64" and rule.get("max", 0) < -(2**63):
             raise self._mistake(f"{key}.max", "is less than any int64")
+        if "values_share" in rule and "values" not in rule:
+            raise self._mistake(f"{key}.values_share", "needs `values` beside it")
         return FeatureRule(
             kind,
             *self._bounds(rule.get("length", {}), f"{key}.length"),
@@ -184,22 +259,27 @@ class _ContractReader:
             self._values(rule["values"], kind, f"{key}.values") if "values" in rule else None,
             self._flag(rule, "finite", key) if "finite" in rule else None,
             *self._bounds(rule.get("steps", {}), f"{key}.steps"),
+            self._image(rule["image"], kind, f"{key}.image") if "image" in rule else None,
+            self._flag(rule, "unique", key),
+            self._share(rule, "presence", key),
+            self._share(rule, "values_share", key),
+            self._share(rule, "max_drift", key),
         )
 
-    def _bounds(self, value: Any, key: str) -> tuple[int, int | None]:
+    def _bounds(self, value: Any, key: str) -> CountRange:
         def count(number: Any, at: str, wanted: str) -> int:
             self._expect(type(number) is int and 0 <= number < 2**63, at, number, wanted)
             return int(number)
 
         if not isinstance(value, dict):
             exact = count(value, key, 'a count, or {"min": …, "max": …}')
-            return exact, exact
+            return CountRange(exact, exact)
         bounds = self._object(value, key, ("min", "max"))
         low = count(bounds.get("min", 0), f"{key}.min", "a count")
         high = None if bounds.get("max") is None else count(bounds["max"], f"{key}.max", "a count")
         if high is not None and low > high:
             raise self._mistake(f"{key}.min", "is greater than max")
-        return low, high
+        return CountRange(low, high)
 
     def _values(self, values: Any, kind: str | None, key: str) -> tuple[int | float | bytes, ...]:
         self._expect(isinstance(values, list), key, values, "a list")

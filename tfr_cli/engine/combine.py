@@ -14,7 +14,8 @@ from tfr_cli.storage.base import Input
 class FileSummary:
     # A report holds one for each of many thousands of files.
     __slots__ = (
-        "compression", "format", "input", "problems", "records", "size", "spans", "unchecked_codec"
+        "compression", "format", "input", "problems", "records", "sha256", "size", "spans",
+        "unchecked_codec",
     )  # fmt: skip
 
     def __init__(self, input: Input) -> None:
@@ -24,6 +25,7 @@ class FileSummary:
         self.records = 0  # The intact ones.
         self.size = 0  # Their bytes, before compression.
         self.unchecked_codec: str | None = None
+        self.sha256: str | None = None  # Of its stored bytes, if that was asked for.
         self.problems = ProblemLog()
         self.spans: list[tuple[Span, int]] = []  # Proven spans, with their counts of records.
 
@@ -55,6 +57,7 @@ def combine(
         if unit.span.start and summary.began != position:
             summary = rescan(unit._replace(span=Span(position, stop)))
         file.format, file.compression = summary.format, summary.compression
+        file.sha256 = summary.sha256
         file.unchecked_codec = file.unchecked_codec or summary.unchecked_codec
         file.spans.append((Span(position, stop, first=numbered), summary.records))
         file.records += summary.records

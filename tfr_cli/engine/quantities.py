@@ -1,9 +1,41 @@
-"""Sizes, durations and fractions as people write them. Each parser raises ValueError."""
+"""Sizes, durations, counts and fractions as people write them. Each parser raises ValueError."""
 
 import re
+from typing import NamedTuple
 
 _NUMBER = r"(\d[\d_]*\.?\d*|\.\d+)(e\d{1,2})?"
 _SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+class CountRange(NamedTuple):
+    """Both ends are included."""
+
+    low: int = 0
+    high: int | None = None
+
+    def holds(self, count: int) -> bool:
+        return self.low <= count and (self.high is None or count <= self.high)
+
+    def __str__(self) -> str:
+        if self.high is None:
+            return f"at least {self.low:,}"
+        if self.low == self.high:
+            return f"{self.low:,}"
+        return f"{self.low:,} to {self.high:,}" if self.low else f"at most {self.high:,}"
+
+
+def parse_count_range(text: str) -> CountRange:
+    """1000, 9000..11000, 9000.. or ..11000."""
+    low, dots, high = text.strip().partition("..")
+    try:
+        counts = CountRange(int(low or 0), int(high) if high else None if dots else int(low))
+    except ValueError:
+        counts = None
+    if not counts or not (low or high) or counts.low < 0:
+        raise ValueError(f"{text!r} is not a count or a range, such as 1000, 900..1100 or 900..")
+    if not counts.holds(counts.low):
+        raise ValueError(f"{text!r} ends before it begins")
+    return counts
 
 
 def parse_size(text: str) -> int:

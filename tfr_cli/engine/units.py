@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tfr_cli.engine.accumulator import Accumulator
@@ -13,7 +13,7 @@ from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.detect import open_source
 from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.streams import open_stream, read_exactly
+from tfr_cli.storage.streams import Hashed, open_stream, read_exactly
 
 UNIT_BYTES = 32 << 20
 _MOST_UNITS = 1024  # For one file. Beyond that they grow, and so do the shards that Beam writes.
@@ -48,6 +48,7 @@ class UnitSummary:
         self.records = 0
         self.size = 0  # Of the intact records, before compression.
         self.unchecked_codec: str | None = None  # The codec of a file that has no checksums.
+        self.sha256: str | None = None
         self.problems = ProblemLog()
         self.portability: list[Problem] = []
         self.accumulator = accumulator
@@ -86,24 +87,35 @@ class Scan(NamedTuple):
     make_accumulator: Callable[[], Accumulator] | None = None
     portability: bool = False
     open: Callable[[Input, ReadOptions], Source] = open_input  # For a file that is one unit.
+    hashed: bool = False  # Take each file's SHA-256 on the way.
+
+    def units(self, input: Input) -> list[Unit]:
+        """A hash cannot be taken in parts."""
+        return [Unit(input)] if self.hashed else plan_units(input, self.options)
 
     def run(self, unit: Unit) -> UnitSummary:
         summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
-        try:
-            source = self._open_unit(unit)
-            summary.format, summary.compression = source.format, source.compression
-            with closing(source.stream):
-                self._read(source.reader(self.options), unit.span, summary)
-        except TfrError as error:
-            if not error.problem.code:
-                raise
-            summary.problems.add(placed(error.problem, unit.input))
+        with _noting_failure(unit, summary):
+            if not self.hashed:
+                self._read_source(self._open_unit(unit), unit.span, summary)
+                return summary
+            with closing(open_stream(unit.input)) as stream:
+                stored = Hashed(stream)
+                with _noting_failure(unit, summary):  # A damaged file has a hash too.
+                    source = open_source(unit.input, stored, self.options)
+                    self._read_source(source, unit.span, summary)
+                summary.sha256 = stored.finish()
         return summary
 
     def _open_unit(self, unit: Unit) -> Source:
         if not unit.format:
             return self.open(unit.input, self.options)
         return open_input(unit.input, self.options._replace(format=unit.format, compression="none"))
+
+    def _read_source(self, source: Source, span: Span, summary: UnitSummary) -> None:
+        summary.format, summary.compression = source.format, source.compression
+        with closing(source.stream):
+            self._read(source.reader(self.options), span, summary)
 
     def _read(self, reader: Reader, span: Span, summary: UnitSummary) -> None:
         for item in reader.batches(span):
@@ -125,6 +137,16 @@ class Scan(NamedTuple):
             summary.unchecked_codec = reader.codec
         if self.portability:
             summary.portability = reader.portability()
+
+
+@contextmanager
+def _noting_failure(unit: Unit, summary: UnitSummary) -> Iterator[None]:
+    try:
+        yield
+    except TfrError as error:
+        if not error.problem.code:
+            raise
+        summary.problems.add(placed(error.problem, unit.input))
 
 
 def placed(problem: Problem, input: Input) -> Problem:

@@ -43,6 +43,7 @@ _SIGNATURES = {
     BlobKind("PDF", ".pdf", "application/pdf"): rb"%PDF-\d",
 }
 _KINDS = list(_SIGNATURES)
+IMAGE_KINDS = [kind.name for kind in _KINDS if kind.media_type.startswith("image/")]
 _MP3 = next(kind for kind in _KINDS if kind.name == "MP3")
 _SIGNATURE = b"(?s)" + b"|".join(b"(%b)" % pattern for pattern in _SIGNATURES.values())
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")

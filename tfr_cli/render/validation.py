@@ -16,6 +16,7 @@ _CHECKS = {
     "framing": "framing",
     "payloads": "payloads",
     "schema": "the schema",
+    "manifest": "the manifest",
     "dataset": "the files as a set",
 }
 

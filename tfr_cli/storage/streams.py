@@ -98,6 +98,30 @@ class Counted:
         self._stream.close()
 
 
+class Hashed:
+    """Takes the SHA-256 of a stream as it is read. The stream stays open, for `finish`."""
+
+    def __init__(self, stream: Stream) -> None:
+        from hashlib import sha256
+
+        self._stream, self._hash = stream, sha256()
+
+    def readinto(self, target: memoryview, /) -> int:
+        count = self._stream.readinto(target)
+        self._hash.update(target[:count])
+        return count
+
+    def close(self) -> None:
+        pass
+
+    def finish(self) -> str:
+        """The hash of the whole. It reads whatever is left."""
+        rest = memoryview(bytearray(_LONG_STEP))
+        while self.readinto(rest):
+            pass
+        return self._hash.hexdigest()
+
+
 def read_exactly(stream: Stream, size: int) -> bytes:
     """`size` bytes, or fewer at the end. A size from a damaged file costs only what is there."""
     pieces = []

@@ -15,12 +15,11 @@ import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from multiprocessing.connection import Connection, Pipe
 from typing import IO, Any, NamedTuple, TypeVar
 
 from tfr_cli.decoders.base import DecoderOptions
-from tfr_cli.errors import StorageError, TfrError, UsageError
+from tfr_cli.errors import StorageError, TfrError, UsageError, require_extra
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.output.signals import signals_deferred
 from tfr_cli.storage.paths import is_descriptor, is_url
@@ -45,12 +44,7 @@ class BeamRunner:
     def __init__(self, name: str, beam_options: Sequence[str]) -> None:
         if os.name == "nt":  # The driver is ended through its process group.
             raise UsageError("--runner does not work on Windows", "Leave it out, or use WSL.")
-        if not find_spec("apache_beam"):
-            raise UsageError(
-                "--runner needs Apache Beam, which is not installed",
-                "Install tfr's `beam` extra: pip install 'PATH[beam]', or "
-                "pip install 'tfr-cli[beam] @ git+URL'.",
-            )
+        require_extra("beam", "apache_beam", "--runner", "Apache Beam")
         self._name, self._flags = name, list(beam_options)
 
     def map(

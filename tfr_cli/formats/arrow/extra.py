@@ -1,14 +1,7 @@
 """The `parquet` extra, which is pyarrow."""
 
-from importlib.util import find_spec
-
-from tfr_cli.errors import UsageError
+from tfr_cli.errors import require_extra
 
 
 def require_pyarrow(title: str) -> None:
-    if not find_spec("pyarrow"):
-        raise UsageError(
-            f"{title} needs pyarrow, which is not installed",
-            "Install tfr's `parquet` extra: pip install 'PATH[parquet]', or "
-            "pip install 'tfr-cli[parquet] @ git+URL'.",
-        )
+    require_extra("parquet", "pyarrow", title, "pyarrow")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.presence import is_one_named_file, mixed_formats, shard_problems
+from tfr_cli.engine.quantities import CountRange
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import FoldedProblem, Place, Problem, ProblemLog
@@ -20,11 +21,15 @@ from tfr_cli.operations.validate.dataset_checks import (
     name_problems,
 )
 
+if TYPE_CHECKING:
+    from tfr_cli.operations.manifest import Manifest
+
 
 class Expectations(NamedTuple):
-    expect_count: int | None = None
+    expect_count: CountRange | None = None
     allow_empty: bool = False
     partial: bool = False
+    manifest: str | None = None
 
 
 class Report(NamedTuple):
@@ -130,17 +135,25 @@ def validate(
 ) -> Report:
     """`on_arrival` is told of each file that a watched dataset brings, as it is checked."""
     scan = _plan(dataset, settings)
-    files = [_with_file_checks(file, expected) for file in dataset.scan(scan)]
+    manifest = None
+    if expected.manifest:
+        from tfr_cli.operations.manifest import Manifest
+
+        manifest, scan = Manifest(expected.manifest, dataset), scan._replace(hashed=True)
+    files = [_with_file_checks(file, expected, manifest) for file in dataset.scan(scan)]
     for input in dataset.arrivals:
         for file in Dataset([input], dataset.options, dataset.job).scan(scan):
-            files.append(_with_file_checks(file, expected))
+            files.append(_with_file_checks(file, expected, manifest))
             on_arrival(file)
     parsed = scan.options.keep or any(
         file.format and not FORMATS[file.format].is_framed for file in files
     )
-    checks = {"framing": True, "payloads": parsed, "schema": settings.schema, "dataset": True}
+    optional = {"payloads": parsed, "schema": settings.schema, "manifest": manifest}
+    checked = ["framing", *(name for name in optional if optional[name]), "dataset"]
     problems = ProblemLog(_dataset_problems(dataset, files, expected))
-    return Report(files, problems, [name for name in checks if checks[name]], settings.strict)
+    if manifest and not expected.partial:
+        problems.merge(ProblemLog(manifest.missing(files)))
+    return Report(files, problems, checked, settings.strict)
 
 
 def _plan(dataset: Dataset, settings: Settings) -> Scan:
@@ -173,11 +186,13 @@ def _require_avro(dataset: Dataset, schema_path: str) -> None:
             )
 
 
-def _with_file_checks(file: FileSummary, expected: Expectations) -> FileSummary:
+def _with_file_checks(
+    file: FileSummary, expected: Expectations, manifest: Manifest | None
+) -> FileSummary:
     if not (file.records or file.problems.first_error() or expected.allow_empty):
         hint = "Beam and Spark write such a shard when they have no data for it."
         file.problems.add(Problem("empty-file", "it holds no records", hint, Place(file.path)))
-    for problem in name_problems(file):
+    for problem in [*name_problems(file), *(manifest.file_problems(file) if manifest else ())]:
         file.problems.add(problem)
     return file
 
@@ -200,10 +215,11 @@ def _dataset_problems(
     if any(error.code in ("unreadable", "incomplete-write") for error in errors):
         return  # The total is not known.
     records = sum(file.records for file in files)
-    if expected.expect_count not in (None, records):
-        message = f"expected {expected.expect_count:,} records, but found {records:,} intact"
+    counts = expected.expect_count
+    if counts and not counts.holds(records):
+        message = f"expected {counts} records, but found {records:,} intact"
         yield Problem("count-mismatch", message, "Look for missing, stale or damaged shards.")
-    if not (records or errors or expected.allow_empty or expected.expect_count == 0):
+    if not (records or errors or expected.allow_empty or counts == (0, 0)):
         message = "the dataset holds no records" if files else "there are no data files"
         hint = "Check that the job wrote its output here. If empty is right, pass --allow-empty."
         yield Problem("empty-dataset", message, hint)

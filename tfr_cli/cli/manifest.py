@@ -1,0 +1,24 @@
+from tfr_cli.cli import options
+from tfr_cli.cli.command import declare
+from tfr_cli.cli.invocation import Invocation
+from tfr_cli.cli.outcome import conclude
+from tfr_cli.operations.manifest import write_manifest
+
+
+@declare(
+    "manifest",
+    examples=[
+        "tfr manifest data/ -o manifest.json",
+        "tfr manifest 'data/train-*' -o - | jq -r '.files[].sha256'",
+    ],
+    shared=[options.inputs, options.force, options.running],
+)
+@options.output("The manifest, or - for stdout.")
+def command(run: Invocation, output: str) -> int:
+    """List each file's size, count and SHA-256, for `tfr validate --manifest`.
+
+    Paths start at the input folder, so the dataset can be moved. Damage is an error.
+    """
+    with run.dataset("Hashing") as dataset:
+        written = write_manifest(dataset, output, run.settings)
+    return conclude(run, written, "listed file")

@@ -1,0 +1,152 @@
+"""A manifest lists a dataset's files as they were published: their sizes, counts and hashes."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tfr_cli.engine.combine import FileSummary
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.problem_policy import check_strict
+from tfr_cli.engine.settings import Settings
+from tfr_cli.errors import Place, Problem, UsageError
+from tfr_cli.operations.convert import Written
+from tfr_cli.operations.count import count
+from tfr_cli.storage.find.locate import read_small
+from tfr_cli.storage.find.walking import glob_base
+from tfr_cli.storage.output.transaction import Transaction
+from tfr_cli.storage.paths import folder_of, is_url, join, plain, split_query, without_secrets
+
+VERSION = 1
+_MAKE_ONE = "Write one with `tfr manifest INPUT -o FILE`."
+_IF_MEANT = "If the change is meant, write the manifest again."
+
+
+class Entry(NamedTuple):
+    path: str  # From the input folder.
+    bytes: int
+    records: int
+    sha256: str
+
+
+def write_manifest(dataset: Dataset, output: str, settings: Settings) -> Written:
+    """Damage raises, since the manifest would vouch for it."""
+    folder = prepared(dataset, output)
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        outputs.claim([output])
+        entries = sorted({_entry(file, folder) for file in count(dataset, hashed=True)})
+        check_strict(dataset.job.notices, settings.strict)
+        document = {
+            "version": VERSION,
+            "records": sum(entry.records for entry in entries),
+            "files": [entry._asdict() for entry in entries],
+        }
+        draft = outputs.create(output)
+        draft.write(json.dumps(document, indent=2).encode() + b"\n")
+        outputs.commit([(draft, output)])
+    return Written({output: len(entries)})
+
+
+def prepared(dataset: Dataset, manifest: str) -> str:
+    """The input folder. A manifest that lies among the inputs is taken out of them."""
+    if pipe := next((input for input in dataset.inputs if input.size is None), None):
+        hint = "Name a folder or files, on a disk or on a server that states their sizes."
+        raise UsageError("a manifest lists stored files, and this is none", hint, Place(pipe.path))
+    if manifest.lower().endswith(".json"):
+        dataset.inputs = [one for one in dataset.inputs if _whole(one.path) != _whole(manifest)]
+    paths = [input.path for input in dataset.inputs]
+    specs = [without_secrets(plain(spec)) for spec in dataset.specs]
+    folders = [join(_whole(_folder_meant(spec, paths)), "") for spec in specs]
+    return folder_of(os.path.commonprefix(folders))
+
+
+def _folder_meant(spec: str, paths: Sequence[str]) -> str:
+    if spec in paths:
+        return folder_of(spec)
+    if os.path.isdir(spec) or any(path.startswith(join(spec, "")) for path in paths):
+        return spec
+    base = glob_base(spec)
+    return folder_of(spec) if base is None else base
+
+
+def _whole(path: str) -> str:
+    return split_query(path)[0] if is_url(path) else plain(os.path.abspath(path))
+
+
+def _entry(file: FileSummary, folder: str) -> Entry:
+    name = _whole(file.path).removeprefix(folder)
+    return Entry(name, file.input.size or 0, file.records, file.sha256 or "")
+
+
+class Manifest:
+    """One that was written earlier, to hold `dataset` against."""
+
+    def __init__(self, path: str, dataset: Dataset) -> None:
+        self._entries = {entry.path: entry for entry in _read_entries(path)}
+        self._folder = prepared(dataset, path)
+
+    def file_problems(self, file: FileSummary) -> Iterator[Problem]:
+        found = _entry(file, self._folder)
+        listed = self._entries.get(found.path)
+        if not listed:
+            hint = f"Remove it. {_IF_MEANT} Its paths start at the folder that was its input."
+            message = f"the manifest does not list '{found.path}'"
+            yield _problem("extra", message, hint, file.path, None, found)
+        elif file.sha256 and file.sha256 != listed.sha256:
+            message = f"it is not the file in the manifest: {_difference(listed, found)}"
+            hint = f"Copy it again. {_IF_MEANT}"
+            yield _problem("changed", message, hint, file.path, listed, found)
+
+    def missing(self, files: Sequence[FileSummary]) -> Iterator[Problem]:
+        found = {_entry(file, self._folder).path for file in files}
+        for path, listed in self._entries.items():
+            if path not in found:
+                message = "it is in the manifest, but not among the inputs"
+                hint = f"Copy it here, or pass --partial for a subset. {_IF_MEANT}"
+                yield _problem("missing", message, hint, path, listed, None)
+
+
+def _difference(listed: Entry, found: Entry) -> str:
+    if listed.bytes == found.bytes:
+        return f"its size is the same, but its SHA-256 is {found.sha256}, not {listed.sha256}"
+    sizes = [f"{entry.bytes:,} bytes and {entry.records:,} records" for entry in (found, listed)]
+    return f"it has {sizes[0]}, not {sizes[1]}"
+
+
+def _problem(
+    rule: str, message: str, hint: str, path: str, listed: Entry | None, found: Entry | None
+) -> Problem:
+    expected, actual = (entry and entry._asdict() for entry in (listed, found))
+    details = {"rule": rule, "expected": expected, "actual": actual}
+    return Problem("manifest", message, hint, Place(path), topic=path, details=details)
+
+
+def _read_entries(path: str) -> list[Entry]:
+    def mistake(cause: str) -> UsageError:
+        return UsageError(f"this is not a manifest: {cause}", _MAKE_ONE, Place(path))
+
+    text = read_small(path)
+    if text is None:
+        raise UsageError("there is no such manifest", _MAKE_ONE, Place(without_secrets(path)))
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise mistake(f"it is not valid JSON: {error}") from None
+    if not isinstance(document, dict) or not isinstance(document.get("files"), list):
+        raise mistake("it has no list of files")
+    if document.get("version") != VERSION:
+        raise mistake(f"its version is not {VERSION}")
+    for number, listed in enumerate(document["files"]):
+        if key := _wrong_key(listed):
+            raise mistake(f"files[{number}].{key} is missing or wrong")
+    return [Entry(*(listed[key] for key in Entry._fields)) for listed in document["files"]]
+
+
+def _wrong_key(listed: Any) -> str | None:
+    for key, type_ in zip(Entry._fields, (str, int, int, str), strict=True):
+        if not isinstance(listed, dict) or type(listed.get(key)) is not type_:
+            return key
+    return None if re.fullmatch("[0-9a-f]{64}", listed["sha256"]) else "sha256"
