@@ -13,6 +13,7 @@ class Limits(NamedTuple):
     ratio: int = 10_000  # Decompressed bytes for each stored one, after the first `block` bytes.
     features: int = 10_000  # Distinct feature or column names in a dataset.
     expression: int = 200_000  # Characters of an expression.
+    pixels: int = 100_000_000  # Of an image that is decoded, in all its frames.
 
     def exceeded(self, name: str, what: str, place: Place | None = None) -> LimitError:
         """The refusal for `what`, a phrase such as "a record of 3,000,000,000 bytes"."""

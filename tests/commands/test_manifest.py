@@ -32,7 +32,8 @@ def findings(*arguments, code=1):
 
 
 @pytest.mark.parametrize(
-    "name", ["x.tfrecord", "x.tfrecord.gz", "x.avro", "x.parquet", "x.arrow", "x.csv", "x.jsonl.zst"]
+    "name",
+    ["x.tfrecord", "x.tfrecord.gz", "x.avro", "x.parquet", "x.arrow", "x.csv", "x.jsonl.zst"],
 )
 def test_the_hash_is_that_of_the_stored_bytes(name, tmp_path, monkeypatch):
     monkeypatch.setattr(units, "UNIT_BYTES", 100)

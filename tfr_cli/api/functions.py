@@ -94,7 +94,8 @@ def count(inputs: Inputs, *, no_verify: bool = False, **options: Any) -> int:
 def validate(
     inputs: Inputs,
     *,
-    expect_count: int | None = None,
+    expect_count: int | str | None = None,
+    manifest: Path | None = None,
     allow_empty: bool = False,
     partial: bool = False,
     **options: Any,
@@ -102,7 +103,9 @@ def validate(
     """Check as `tfr validate` does. Problems are in the report, and are not raised."""
     from tfr_cli.operations.validate.report import Expectations, validate
 
-    settings, expected = settings_of(options), Expectations(expect_count, allow_empty, partial)
+    settings = settings_of(options)
+    counts = None if expect_count is None else value_of("expect_count", str(expect_count))
+    expected = Expectations(counts, allow_empty, partial, value_of("manifest", manifest))
     with dataset_of(inputs, settings, required=False) as dataset:
         return ValidationReport(validate(dataset, settings, expected).as_json())
 

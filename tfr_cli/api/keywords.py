@@ -24,6 +24,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("memory", "size"), quantities.parse_size),
     **dict.fromkeys(("watch", "idle_timeout"), quantities.parse_duration),
     "sample": quantities.parse_fraction,
+    "expect_count": quantities.parse_count_range,
 }
 _REPEATABLE = (
     "columns",

@@ -65,7 +65,7 @@ class Contract(NamedTuple):
     records: CountRange | None = None
     checks: tuple[str, ...] = ()
     # Only a TFDV schema has these.
-    only_extras: frozenset[str] | None = None  # The extra features allowed, if not all are.
+    only_extras: frozenset[str] | None = None  # With `extra_features`: just these are allowed.
     warning: Problem | None = None  # Of the constraints that are not checked.
 
     def as_json(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "example/digest.h"
 #include "example/wire.h"
 #include "frames/framing.h"
 #include "support/state.h"
@@ -49,13 +50,6 @@ class Content {
 
   ExampleParser record_;
   Out out_;
-};
-
-struct Digest {
-  uint64_t a, b, first, count;
-
-  bool same_hash(const Digest& other) const { return a == other.a && b == other.b; }
-  uint64_t side() const { return first >> 63; }
 };
 
 Digest digest_of(bool parsed, Bytes content, uint64_t number) {

@@ -1,5 +1,6 @@
 // A table of the digests seen so far. The twin, repeats.py, explains the functions.
 #include "example/digest.h"
+#include "support/bits.h"
 #include "support/state.h"
 
 namespace tfr {
@@ -34,7 +35,7 @@ class DigestTable {
   }
 
  private:
-  size_t home(uint64_t b) const { return static_cast<unsigned __int128>(b) * slots_.size() >> 64; }
+  size_t home(uint64_t b) const { return Wide(b) * slots_.size() >> 64; }
 
   void grow() {
     // The last step is a long one, so that the old table is small beside the new.
