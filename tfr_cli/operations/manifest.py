@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from tfr_cli.engine.combine import FileSummary
@@ -60,7 +61,9 @@ def prepared(dataset: Dataset, manifest: str) -> str:
     paths = [input.path for input in dataset.inputs]
     specs = [without_secrets(plain(spec)) for spec in dataset.specs]
     folders = [join(_whole(_folder_meant(spec, paths)), "") for spec in specs]
-    return folder_of(os.path.commonprefix(folders))
+    levels = zip(*(folder.split("/")[:-1] for folder in folders), strict=False)
+    shared = takewhile(lambda names: len(set(names)) == 1, levels)
+    return "".join(f"{names[0]}/" for names in shared)
 
 
 def _folder_meant(spec: str, paths: Sequence[str]) -> str:
