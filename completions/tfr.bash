@@ -11,7 +11,7 @@ _tfr() {
     "")
       flags="--version -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        *) words="cat count validate convert split merge schema stats repair index diff completion " ;;
+        *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
       esac ;;
     "cat")
       flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
@@ -27,7 +27,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw " ;;
@@ -62,12 +62,12 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --expect-count --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -80,7 +80,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
@@ -101,7 +101,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -144,7 +144,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -177,7 +177,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
@@ -211,7 +211,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --runner) words=" " ;;
@@ -230,7 +230,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --runner) words=" " ;;
@@ -249,7 +249,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -267,7 +267,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
       esac ;;
     "diff")
       flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
@@ -282,10 +282,27 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --max) words="record= block= depth= expansion= ratio= features= expression= " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
         --memory) words=" " ;;
+      esac ;;
+    "manifest")
+      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
       esac ;;
     "completion")
       flags="-q --quiet --no-color --debug -h --help"

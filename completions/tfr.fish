@@ -23,7 +23,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l escape -d 'What escapes 
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'Stop watching after this long idle' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw'
@@ -76,7 +76,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l escape -d 'What escape
 complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -87,7 +87,8 @@ complete -c tfr -n __fish_use_subcommand -a validate -d 'Check every file to its
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l json -d 'Print the report as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l junit -d 'Also write it as JUnit XML' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l list-bad -d 'Print only the paths of the files that fail'
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l expect-count -d 'Fail unless there are N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l expect-count -d 'Fail unless there are so many records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l manifest -d 'Fail unless the files are those that it lists' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-empty -d 'Accept files and a dataset with no records'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept a subset of the shards'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
@@ -104,7 +105,7 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l escape -d 'What esc
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l schema -d 'A contract or .avsc that describes the input' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l idle-timeout -d 'Stop watching after this long idle' -r -f
@@ -134,7 +135,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l escape -d 'What esca
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
@@ -193,7 +194,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l escape -d 'What escape
 complete -c tfr -n '__fish_seen_subcommand_from split' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
@@ -243,7 +244,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l escape -d 'What escape
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
@@ -293,7 +294,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l escape -d 'What escap
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l message -d 'The messages full name, for proto' -r -f
@@ -321,7 +322,7 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l escape -d 'What escape
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l message -d 'The messages full name, for proto' -r -f
@@ -350,7 +351,7 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -l escape -d 'What escap
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from repair' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -376,7 +377,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -l escape -d 'What escape
 complete -c tfr -n '__fish_seen_subcommand_from index' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from index' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from index' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from index' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from index' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l no-color -d 'Print no colours'
@@ -398,7 +399,7 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -l escape -d 'What escapes
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l null -d 'Read this cell as null' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l strict -d 'Fail on any warning'
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression='
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l message -d 'The messages full name, for proto' -r -f
@@ -408,6 +409,30 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -s q -l quiet -d 'Print no
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l debug -d 'Show the traceback of an error'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a manifest -d 'List each files size, count and SHA-256, for tfr validate --manifest'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -s o -l output -d 'The manifest, or - for stdout' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l null -d 'Read this cell as null' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a completion -d 'Print the completion script for bash, zsh or fish'
 complete -c tfr -n '__fish_seen_subcommand_from completion' -f -a 'bash zsh fish'
 complete -c tfr -n '__fish_seen_subcommand_from completion' -s q -l quiet -d 'Print no notes, warnings or progress'

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import chain
 from typing import NamedTuple, Self, TypeVar
 
 from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.engine.combine import FileSummary, combine
 from tfr_cli.engine.threads import ordered_map
-from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed, plan_units
+from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed
 from tfr_cli.errors import DataError, Notices, Problem, TfrError, UsageError, error_for
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS, Format
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
@@ -206,7 +207,7 @@ class Dataset:
         job = self.job
         job.progress.start(self.inputs)
         looks = _LOOKS_AT_ONCE if self._read_ahead else 1
-        plans = list(ordered_map(lambda input: plan_units(input, scan.options), self.inputs, looks))
+        plans = list(ordered_map(scan.units, self.inputs, looks))
         units = list(chain.from_iterable(plans))
         if job.runner:
             if pipe := next((i for i in self.inputs if i.size is None or i.copy), None):
@@ -218,13 +219,13 @@ class Dataset:
         else:
             scan = scan._replace(open=self.open)
             summaries = ordered_map(scan.run, units, max(1, min(self.jobs, len(units))))
-        summaries = map(self._count_progress, units, summaries)
+        summaries = map(partial(self._count_progress, scan), units, summaries)
         for plan in plans:
             yield combine(plan, summaries, scan.run, total)
 
-    def _count_progress(self, unit: Unit, summary: UnitSummary) -> UnitSummary:
+    def _count_progress(self, scan: Scan, unit: Unit, summary: UnitSummary) -> UnitSummary:
         """A whole file that is read here counts its own bytes as they come."""
-        if unit.format or self.job.runner:
+        if unit.format or scan.hashed or self.job.runner:
             self.job.progress.advance(unit.size)
         return summary
 

@@ -60,7 +60,7 @@ def open_input(input: Input, options: ReadOptions) -> Source:
 
 def plan_units(input: Input, options: ReadOptions) -> list[Unit]:
     """They follow from the input alone, so that no result depends on the number of workers."""
-    if input.size is None or input.size <= UNIT_BYTES or options.hashed:
+    if input.size is None or input.size <= UNIT_BYTES:
         return [Unit(input)]
     try:
         source = open_input(input, options)
@@ -87,11 +87,16 @@ class Scan(NamedTuple):
     make_accumulator: Callable[[], Accumulator] | None = None
     portability: bool = False
     open: Callable[[Input, ReadOptions], Source] = open_input  # For a file that is one unit.
+    hashed: bool = False  # Take each file's SHA-256 on the way.
+
+    def units(self, input: Input) -> list[Unit]:
+        """A hash cannot be taken in parts."""
+        return [Unit(input)] if self.hashed else plan_units(input, self.options)
 
     def run(self, unit: Unit) -> UnitSummary:
         summary = UnitSummary(unit, self.make_accumulator and self.make_accumulator())
         with _noting_failure(unit, summary):
-            if not self.options.hashed:
+            if not self.hashed:
                 self._read_source(self._open_unit(unit), unit.span, summary)
                 return summary
             with closing(open_stream(unit.input)) as stream:

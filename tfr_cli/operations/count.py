@@ -12,8 +12,8 @@ def count(dataset: Dataset, verify: bool = True, hashed: bool = False) -> list[F
     """Each file's summary. Damage raises, since a smaller number would pass for the answer."""
     files = []
     with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
-        options = dataset.options._replace(verify=verify, recover=False, keep=False, hashed=hashed)
-        for file in dataset.scan(Scan(options)):
+        options = dataset.options._replace(verify=verify, recover=False, keep=False)
+        for file in dataset.scan(Scan(options, hashed=hashed)):
             for problem, _ in file.problems:
                 policy.handle(problem)
             files.append(file)

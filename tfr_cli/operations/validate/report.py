@@ -139,8 +139,7 @@ def validate(
     if expected.manifest:
         from tfr_cli.operations.manifest import Manifest
 
-        manifest = Manifest(expected.manifest, dataset)
-        scan = scan._replace(options=scan.options._replace(hashed=True))
+        manifest, scan = Manifest(expected.manifest, dataset), scan._replace(hashed=True)
     files = [_with_file_checks(file, expected, manifest) for file in dataset.scan(scan)]
     for input in dataset.arrivals:
         for file in Dataset([input], dataset.options, dataset.job).scan(scan):
