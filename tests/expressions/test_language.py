@@ -94,7 +94,7 @@ def test_on_a_row(text, expected):
 def test_a_sequence_has_its_context_and_its_lists():
     payload = sequence_example({"id": [7]}, {"steps": [[0.1, 0.2], [4.3]]})
     batch = examples(payload, decoder="sequence-example")
-    text = "id == 7 and `context/id` == 7 and len(steps) == 2 and max(steps) == 4.30000001"
+    text = "id == 7 and len(steps) == 2 and max(steps) == 4.30000001"
     assert truth(text, batch) == TRUE
 
 

@@ -52,7 +52,7 @@ def test_a_mistake_is_marked(text, marked, said):
     with pytest.raises(UsageError) as caught:
         parse(text)
     problem = caught.value.problem
-    _, line, marks = problem.message.split("\n")
+    line, marks = caught.value.__notes__
     assert line[marks.index("^") : len(marks)].startswith(marked[: marks.count("^")])
     assert marks.count("^") in (1, len(marked))
     assert said in problem.message + problem.hint

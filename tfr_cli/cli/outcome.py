@@ -2,6 +2,7 @@
 
 from tfr_cli.cli import exits
 from tfr_cli.cli.invocation import Invocation
+from tfr_cli.engine.selection.tally import Tally
 from tfr_cli.formats import FORMATS
 from tfr_cli.operations.convert import Written
 from tfr_cli.render.text import plural
@@ -19,5 +20,14 @@ def conclude(run: Invocation, written: Written, noun: str = "record") -> int:
             line += f" as {FORMATS[written.format].title}"
         if written.parts:
             line += f" ({', '.join(f'{name} {count:,}' for name, count in written.parts.items())})"
+        if written.tally and written.tally.chose_by_value:
+            line += f". {_account(written.tally)}"
         run.tell("", line)
     return exits.DROPPED if written.dropped else exits.CLEAN
+
+
+def _account(tally: Tally) -> str:
+    line = f"Read {tally.read:,}, kept {tally.kept:,}, dropped {tally.read - tally.kept:,}"
+    if len(dropped := tally.dropped) > 1:
+        return f"{line} ({', '.join(f'{count:,} by {step}' for step, count in dropped.items())})"
+    return " by ".join([line, *dropped])

@@ -1,16 +1,17 @@
-"""Checking that each name in a column option is one that some record has."""
+"""Checking that each name in an option is one that some record has."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import Protocol
 
 from tfr_cli.conversion.columns.patterns import WILDCARD, matches
-from tfr_cli.conversion.columns.plan import ColumnChanges, parts_of
+from tfr_cli.conversion.columns.plan import parts_of
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.errors import Notices, Problem
+from tfr_cli.errors import Notices, Problem, UsageError
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.formats.batch import Batch, RowBatch, map_batches
+from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.model.paths import row_paths, taken_out, type_paths, type_taken_out
 from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row, Schema
@@ -19,17 +20,28 @@ _NAMES_KEPT = 10_000  # For suggesting a near miss.
 _ROWS_LISTED = 100
 
 
-def check_against(schema: Schema, columns: ColumnChanges) -> None:
-    parts = parts_of(schema)
-    for name in columns.input_names():
-        if not any(type_taken_out(part, name) for part in parts):
-            raise columns.unknown(name, [path for part in parts for path in type_paths(part)])
+class Naming(Protocol):
+    """Options that name features, as `ColumnChanges` does."""
+
+    @property
+    def patterns(self) -> Collection[str]: ...
+
+    @property
+    def packs(self) -> Collection[str]: ...
+
+    def input_names(self) -> dict[str, str]: ...
+
+    def unknown(self, name: str, known: Iterable[str]) -> UsageError: ...
+
+
+def check_against(schema: Schema, columns: Naming) -> None:
+    NameWatch(columns, []).search_types([schema])
 
 
 class NameWatch:
-    """For records of no known type. The names that are missing only ever become fewer."""
+    """The names that are missing only ever become fewer."""
 
-    def __init__(self, columns: ColumnChanges, present: list[str]) -> None:
+    def __init__(self, columns: Naming, present: list[str]) -> None:
         self._columns = columns
         self.missing = {name: None for name in columns.input_names() if name not in present}
         self._known = set(present)
@@ -52,15 +64,36 @@ class NameWatch:
             return taken_out(part, name) is not None
         return any(matches(name, path) for path in (*row_paths(part), *self._columns.packs))
 
+    def look_into(self, batch: Batch) -> bool:
+        """Whether a record of it does not decode."""
+        damaged = False
+        for found in self._decoded(batch) if self.missing else ():
+            if isinstance(found, Problem):
+                damaged |= found.severity == "error"
+            else:
+                self.look(found.rows)
+        return damaged
+
+    def search_types(self, schemas: Iterable[Schema]) -> None:
+        """For records that all have one of these types."""
+        for schema in schemas if self.missing else ():
+            parts, self._looked = parts_of(schema), True
+            for name in list(self.missing):
+                if any(type_taken_out(part, name) for part in parts):
+                    del self.missing[name]
+            if not self.missing:
+                return
+            self._known.update(path for part in parts for path in type_paths(part))
+        self.finish(Notices(), complete=True)
+
     def search(self, dataset: Dataset, options: ReadOptions) -> None:
         """Read until every name has been seen, which is usually in the first batch."""
         damaged = False
         for item in dataset.items(options) if self.missing else ():
-            for found in map_batches(self._decoded, [item]):
-                if isinstance(found, Problem):
-                    damaged |= found.severity == "error"
-                else:
-                    self.look(found.rows)
+            if isinstance(item, Problem):
+                damaged |= item.severity == "error"
+            else:
+                damaged |= self.look_into(item)
             if not self.missing:
                 return
         if not damaged:  # Or else the damage is the thing to report.

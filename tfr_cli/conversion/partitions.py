@@ -85,8 +85,11 @@ class Partitions:
             columns.setdefault(key, optional(type_) if key in self._nullable else type_)
         return union([with_columns(branches(schema)[0], columns)], is_nullable(schema))
 
+    def values(self, input: Input) -> dict[str, Row]:
+        return {key: text and self._value(key, text) for key, text in input.partitions}
+
     def add(self, batch: Batch, input: Input, by_rows: bool) -> Iterator[Item]:
-        values = {key: text and self._value(key, text) for key, text in input.partitions}
+        values = self.values(input)
         features = {key: _feature(value) for key, value in values.items() if value is not None}
         if not by_rows:
             with suppress(UseRows):

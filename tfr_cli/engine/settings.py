@@ -44,6 +44,7 @@ class Settings(NamedTuple):
     unsafe_pickle: bool = False
     # Which records.
     skip: int = 0
+    where: Sequence[str] = ()
     sample: float | None = None
     shuffle: bool = False
     limit: int | None = None

@@ -21,6 +21,7 @@ def stored_value(row: Row, name: str) -> Any:
         for part in (row.get("context"), row["feature_lists"]):
             if (value := value_at(part, name)) is not None:
                 return value
+        return None
     return value_at(row, name)
 
 
@@ -28,7 +29,7 @@ def declared_kinds(schema: Schema | None, names: Iterable[str]) -> dict[str, str
     """The kind of each name's values. A row does not show a float32, or a nanosecond moment."""
     if schema is None:
         return {}
-    parts = [*columns_of(schema).values(), schema] if is_sequence(schema) else [schema]
+    parts = list(columns_of(schema).values()) if is_sequence(schema) else [schema]
     kinds = {}
     for name in names:
         found = next(filter(None, (type_taken_out(part, name) for part in parts)), None)
@@ -46,8 +47,8 @@ def features_of(
     """`given` has values for names that the row lacks."""
     features: Features = {}
     for name in names:
-        value = row[name] if isinstance(row, dict) and name in row else stored_value(row, name)
-        if value is None and given and not (isinstance(row, dict) and name in row):
+        value = stored_value(row, name)
+        if value is None:
             value = given.get(name)
         if value is not None:
             value = _values(value if isinstance(value, list) else [value], kinds.get(name, ""))

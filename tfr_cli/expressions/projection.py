@@ -77,12 +77,7 @@ class Projection:
                 yield item
 
     def _projected(self, frames: FrameBatch) -> Iterator[FrameBatch]:
-        parts = ("context/", "feature_lists/")
-        kept = {name.removeprefix(part) for name in self._names for part in parts}
-        if kept & {"context", "feature_lists"}:
-            yield frames
-            return
-        names: dict[str, str | None] = {name: name for name in (*kept, *self._names)}
+        names: dict[str, str | None] = {name: name for name in self._names}
         as_sequence = frames.decoder == "sequence-example"
         for data, run in frames.runs(
             lambda data, reject: project_examples(data, reject, as_sequence, names, False)

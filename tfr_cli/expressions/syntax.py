@@ -132,7 +132,10 @@ class _Parser:
         lead, trail = "…" * (first > 0), "…" * (last < len(self._text))
         line = "".join(c if c.isprintable() else " " for c in self._text[first:last])
         marks = " " * (len(lead) + start - first) + "^" * max(min(stop, last) - start, 1)
-        return UsageError(f"{self._source}: {cause}\n  {lead}{line}{trail}\n  {marks}", hint)
+        error = UsageError(f"{self._source}: {cause}", hint)
+        error.add_note(f"| {lead}{line}{trail}")
+        error.add_note(f"| {marks}")
+        return error
 
     def _span(self, node: ast.expr) -> tuple[int, int]:
         offsets = node.col_offset, node.end_col_offset or 0

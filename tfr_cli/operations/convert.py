@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.selection.tally import Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.formats import DEFAULT_FORMAT
 from tfr_cli.formats.base import FileWriter
@@ -27,6 +28,7 @@ class Written(NamedTuple):
     dropped: int = 0  # Stretches of damage that were left out.
     format: str = ""
     parts: dict[str, int] | None = None  # Of a split by ratio, with their counts of records.
+    tally: Tally | None = None
 
 
 def input_format(dataset: Dataset) -> str:
@@ -56,4 +58,5 @@ def convert(
             pipeline.finish()
         writer.close()
         outputs.commit([(writer.drafts[0], output)])
-    return Written({output: writer.counts[0]}, pipeline.policy.dropped, target.format)
+    counts = {output: writer.counts[0]}
+    return Written(counts, pipeline.policy.dropped, target.format, tally=pipeline.tally)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
@@ -14,6 +14,7 @@ from tfr_cli.engine.dataset import Dataset, Job, Progress
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import (
@@ -26,7 +27,7 @@ from tfr_cli.errors import (
     TfrError,
     UsageError,
 )
-from tfr_cli.formats.base import Span
+from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Item
 from tfr_cli.native.frames.records import draw_rows
 from tfr_cli.operations.convert import Written, file_opener
@@ -35,6 +36,9 @@ from tfr_cli.operations.split import shard_target
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.shards import ShardNames
 from tfr_cli.storage.output.transaction import Draft, Transaction, open_sink, temporary_name
+
+if TYPE_CHECKING:
+    from tfr_cli.conversion.where import Where
 
 _DRAWS_AT_ONCE = 1 << 20
 
@@ -46,7 +50,8 @@ class _Piece(NamedTuple):
     span: Span
     records: int
     position: int  # How many records come before it.
-    limit: int | None  # How many records are still wanted when it begins.
+    drawn: int = 0  # The position that --sample gives the first record that reaches it.
+    limit: int | None = None  # How many records are still wanted when it begins.
 
 
 class _Outcome:
@@ -57,6 +62,7 @@ class _Outcome:
         self.records = self.dropped = 0
         self.damage: list[Problem] = []  # The first few of those dropped.
         self.warnings = ProblemLog()
+        self.tally = Tally()
         self.error: TfrError | None = None
 
     def note(self, problem: Problem, skip_corrupt: bool) -> None:
@@ -87,7 +93,7 @@ def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
     with Transaction(dataset.inputs, settings.force) as outputs:
         outputs.claim_shards([names])
         with Pipeline(dataset, settings, target) as pipeline:
-            pieces, error = _plan(dataset, settings, pipeline.conversion)
+            pieces, error = _plan(pipeline)
             paths = [names.name(number, len(pieces) or 1) for number in range(len(pieces) or 1)]
             if pieces:
                 drafts, counts = _write_shards(outputs, pipeline, pieces, paths)
@@ -99,35 +105,47 @@ def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
                 raise error
             pipeline.finish()
         outputs.commit(list(zip(drafts, paths, strict=True)))
-    return Written(dict(zip(paths, counts, strict=True)), pipeline.policy.dropped, target.format)
+    files = dict(zip(paths, counts, strict=True))
+    return Written(files, pipeline.policy.dropped, target.format, tally=pipeline.tally)
 
 
-def _plan(
-    dataset: Dataset, settings: Settings, conversion: Conversion
-) -> tuple[list[_Piece], TfrError | None]:
+def _plan(pipeline: Pipeline) -> tuple[list[_Piece], TfrError | None]:
     """The pieces that one pass would read, and the error that would stop it."""
-    pieces: list[_Piece] = []
-    position, wanted = 0, settings.limit
-    for file in list(dataset.scan(Scan(conversion.read_options))):
+    settings, (found, error) = pipeline.settings, _pieces(pipeline)
+    pieces, drawn, wanted = [], settings.skip, settings.limit
+    for piece, records in zip(found, _candidates(pipeline, found), strict=True):
+        if wanted != 0:
+            pieces.append(piece._replace(drawn=drawn, limit=wanted))
+        if wanted:
+            wanted -= min(wanted, _count_chosen(drawn, drawn + records, settings))
+        drawn += records
+    return pieces, None if wanted == 0 else error
+
+
+def _pieces(pipeline: Pipeline) -> tuple[list[_Piece], TfrError | None]:
+    pieces, position = [], 0
+    for file in list(pipeline.dataset.scan(Scan(pipeline.conversion.read_options))):
         for span, records in file.spans:
-            if wanted != 0:
-                pieces.append(_Piece(file.input, span, records, position, wanted))
-            if wanted:
-                wanted -= min(wanted, _count_chosen(position, position + records, settings))
+            pieces.append(_Piece(file.input, span, records, position))
             position += records
-        if wanted == 0:
-            break
         for problem, _ in file.problems:
-            if error := _fatal(problem, settings.skip_corrupt):
+            if error := _fatal(problem, pipeline.settings.skip_corrupt):
                 return pieces, error
     return pieces, None
 
 
+def _candidates(pipeline: Pipeline, pieces: list[_Piece]) -> list[int]:
+    """How many records of each piece reach --sample and -n. With --where, that takes a pass."""
+    settings, runner = pipeline.settings, pipeline.dataset.job.runner
+    if runner and pieces and settings.where and (settings.sample is not None or settings.limit):
+        return list(runner.map(_Selector.of(pipeline).count_matches, pieces))
+    return [max(0, p.position + p.records - max(p.position, settings.skip)) for p in pieces]
+
+
 def _count_chosen(start: int, stop: int, settings: Settings) -> int:
-    """How many of the records at these positions --skip and --sample let through."""
-    start = max(start, settings.skip)
+    """How many of the records at these positions --sample lets through."""
     if settings.sample is None:
-        return max(0, stop - start)
+        return stop - start
     seed, bounds = settings.seed + selection.SAMPLING, selection.bounds_of([settings.sample])
     return sum(
         len(array("Q", draw_rows(seed, first, min(_DRAWS_AT_ONCE, stop - first), bounds)[0]))
@@ -149,10 +167,11 @@ def _write_shards(
     runner = pipeline.dataset.job.runner
     assert runner
     run = outputs.share(paths[0])
-    work = _ConvertPiece(pipeline.conversion, pipeline.settings, anchored(paths[0]), run)
+    work = _ConvertPiece(_Selector.of(pipeline), pipeline.conversion, anchored(paths[0]), run)
     outcomes = list(runner.map(work, list(zip(pieces, paths, strict=True))))
     for outcome in outcomes:
         outcome.report_to(pipeline.policy)
+        pipeline.tally.merge(outcome.tally)
     drafts = [outputs.adopt(outcome.temporary) for outcome in outcomes]
     return drafts, [outcome.records for outcome in outcomes]
 
@@ -161,8 +180,8 @@ def _write_shards(
 class _ConvertPiece:
     """A worker's work. Each attempt writes a hidden file of its own, and only one is adopted."""
 
+    selector: _Selector
     conversion: Conversion
-    settings: Settings
     near: str
     run: str
 
@@ -172,9 +191,9 @@ class _ConvertPiece:
         sink = open_sink(outcome.temporary, path)
         try:
             file = self.conversion.open(compressing(sink, self.conversion.target))
-            for item in self._encoded(piece):
+            for item in self._encoded(piece, outcome.tally):
                 if isinstance(item, Problem):
-                    outcome.note(item, self.settings.skip_corrupt)
+                    outcome.note(item, self.selector.settings.skip_corrupt)
                 elif item.count:
                     file.write(item)
                     outcome.records += item.count
@@ -186,22 +205,45 @@ class _ConvertPiece:
             outcome.error = error
         return outcome
 
-    def _encoded(self, piece: _Piece) -> Iterator[Item]:
+    def _encoded(self, piece: _Piece, tally: Tally) -> Iterator[Item]:
         shape, encode = self.conversion.shape, self.conversion.encode
-        for item in self._selected(piece):
+        for item in self.selector.selected(piece, tally):
             for shaped in [item] if isinstance(item, Problem) else shape(*item):
                 yield from [shaped] if isinstance(shaped, Problem) else encode(shaped)
 
-    def _selected(self, piece: _Piece) -> Flow:
-        settings = self.settings
-        flow = selection.skip(self._read(piece), max(0, settings.skip - piece.position))
+
+@dataclass
+class _Selector:
+    """Reads a piece, and chooses the records that one pass over all the input would."""
+
+    settings: Settings
+    options: ReadOptions
+    where: Where | None
+
+    @classmethod
+    def of(cls, pipeline: Pipeline) -> _Selector:
+        return cls(pipeline.settings, pipeline.conversion.read_options, pipeline.where)
+
+    def count_matches(self, piece: _Piece) -> int:
+        matches = self._matches(piece, Tally())
+        return sum(item.batch.count for item in matches if isinstance(item, Sourced))
+
+    def selected(self, piece: _Piece, tally: Tally) -> Flow:
+        settings, flow = self.settings, self._matches(piece, tally)
         if settings.sample is not None:
-            position = max(settings.skip, piece.position)
-            flow = selection.sample(flow, settings.sample, settings.seed, position)
-        return flow if piece.limit is None else selection.limit(flow, piece.limit)
+            sampled = selection.sample(flow, settings.sample, settings.seed, piece.drawn)
+            flow = tally.counted(SAMPLE, sampled)
+        if piece.limit is not None:
+            flow = tally.counted(LIMIT, selection.limit(flow, piece.limit))
+        return flow
+
+    def _matches(self, piece: _Piece, tally: Tally) -> Flow:
+        flow = selection.skip(self._read(piece), max(0, self.settings.skip - piece.position))
+        flow = tally.counted(READ, flow)
+        return self.where.select(flow, tally, jobs=1) if self.where else flow
 
     def _read(self, piece: _Piece) -> Flow:
-        options, records = self.conversion.read_options, 0
+        options, records = self.options, 0
         dataset = Dataset([piece.input], options, Job(1, Notices(), Progress()))
         for item in dataset.read(piece.input, options, piece.span):
             records += 0 if isinstance(item, Problem) else item.count

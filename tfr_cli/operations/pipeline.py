@@ -13,6 +13,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, WHERE, Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
@@ -21,6 +22,7 @@ from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
 from tfr_cli.storage.base import Input
 
 if TYPE_CHECKING:
+    from tfr_cli.conversion.where import Where
     from tfr_cli.engine.pieces import Piece
 
 _Made = TypeVar("_Made", bound=Batch)
@@ -50,7 +52,16 @@ class Pipeline:
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
+        self.tally = Tally()  # Of the latest pass.
+        self.where: Where | None = None
+        if settings.where:
+            from tfr_cli.conversion import where
+
+            self.where = where.Where(settings.where, dataset)
+            also_read += self.where.names
         self.conversion = plan_conversion(dataset, settings, target, live, also_read)
+        if self.where:
+            self.where.check_names(dataset, self.conversion.read_options, live)
 
     def again(self, dataset: Dataset, pieces: Sequence[Piece] | None = None) -> Self:
         """Another run of the same plan, over the same inputs or some pieces of them."""
@@ -65,10 +76,18 @@ class Pipeline:
     def __exit__(self, *details: object) -> None:
         self.policy.__exit__(*details)
 
-    def finish(self) -> None:
+    @property
+    def drops_records(self) -> bool:
+        """Whether a record that is not skipped may yet be left out."""
         settings = self.settings
-        complete = not settings.skip and settings.sample is None and settings.limit is None
-        self.conversion.finish(self.dataset.job.notices, complete and self._pieces is None)
+        return bool(settings.where) or settings.sample is not None or settings.limit is not None
+
+    def finish(self) -> None:
+        settings, notices = self.settings, self.dataset.job.notices
+        read_all = not settings.skip and settings.limit is None and self._pieces is None
+        if self.where and settings.limit != 0:
+            self.where.finish(notices, self.tally.passed.get(WHERE, 0), read_all)
+        self.conversion.finish(notices, read_all and not self.drops_records)
         self.policy.settle()
 
     def run(
@@ -136,13 +155,20 @@ class Pipeline:
             flow = selection.skip(self._read_pieces(self._pieces), settings.skip)
         else:
             flow = self._after_skipping(settings.skip)
+        tally = self.tally = Tally()
+        flow = tally.counted(READ, flow)
+        if self.where:
+            flow = self.where.select(flow, tally, self.dataset.jobs)
         if settings.sample is not None:
-            flow = selection.sample(flow, settings.sample, settings.seed, settings.skip)
+            sampled = selection.sample(flow, settings.sample, settings.seed, settings.skip)
+            flow = tally.counted(SAMPLE, sampled)
         if settings.shuffle and shuffled:
             from tfr_cli.engine.selection.shuffle import shuffle
 
             flow = shuffle(self._partitioned(flow), settings.seed, settings.memory)
-        return flow if settings.limit is None else selection.limit(flow, settings.limit)
+        if settings.limit is not None:
+            flow = tally.counted(LIMIT, selection.limit(flow, settings.limit))
+        return flow
 
     def _after_skipping(self, count: int) -> Flow:
         earlier = 0

@@ -100,7 +100,7 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
             named += zip(writer.drafts, paths, strict=True)
             counts.update(zip(paths, writer.counts, strict=True))
         outputs.commit(named)
-    return Written(counts, pipeline.policy.dropped, target.format, shares)
+    return Written(counts, pipeline.policy.dropped, target.format, shares, pipeline.tally)
 
 
 def _warn_of_old_parts(
@@ -140,7 +140,7 @@ def _writer(
 def _totals(pipeline: Pipeline, parts: Parts | None) -> list[int]:
     """How many records each part will get: even shards need that before the first is written."""
     settings = pipeline.settings
-    if parts is None and settings.sample is None and settings.limit is None:
+    if parts is None and not pipeline.drops_records:
         options = pipeline.conversion.read_options._replace(verify=settings.skip_corrupt)
         records = sum(file.records for file in count_files(pipeline.dataset, options))
         return [max(0, records - settings.skip)]
