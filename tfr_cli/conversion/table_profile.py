@@ -31,6 +31,7 @@ class TableProfile:
         self.declared = Shape()
         self.csv = CsvColumns()
         self.decoders: set[str] = set()
+        self._examples = Profile(limits)  # One file's, not yet among the shapes.
 
     def add(self, batch: Batch) -> Iterable[Problem]:
         if cells := batch.as_cells():
@@ -48,14 +49,15 @@ class TableProfile:
 
     def _add_examples(self, batch: FrameBatch) -> None:
         """The compiled core tallies these, without making rows."""
-        profile = Profile(self._limits)
-        strangers = list(profile.add(batch))
+        strangers = list(self._examples.add(batch))
         self.decoders |= {"example", "bytes"} if strangers and batch.guessed else {"example"}
-        profile.settle()
+
+    def _settle(self) -> None:
+        profile, self._examples = self._examples.settle(), Profile(self._limits)
         _note_objects(self.rows, profile.records)
         for name, feature in profile.features.items():
             _note_feature(self.rows.field(name), feature)
-        sequences = profile.records if batch.decoder == "sequence-example" else profile.sequences
+        sequences = profile.records if "sequence-example" in profile.decoders else profile.sequences
         _note_objects(self.feature_lists, sequences)
         for name, feature in profile.feature_lists.items():
             shape = self.feature_lists.field(name)
@@ -92,6 +94,7 @@ class TableProfile:
         self.rows.add(rows)
 
     def merge(self, later: Self, shift: int) -> None:
+        later._settle()
         self.rows.merge(later.rows)
         self.feature_lists.merge(later.feature_lists)
         self.declared.merge(later.declared)
@@ -107,6 +110,7 @@ class TableProfile:
 
     def schema(self) -> Schema | None:
         """Of the records that are neither declared nor CSV. None if there were none."""
+        self._settle()
         for shape in (self.rows, self.feature_lists) if "example" in self.decoders else ():
             shape.fields = dict(sorted(shape.fields.items()))
         if not self.feature_lists.count:

@@ -125,7 +125,7 @@ class Entries:
         del entries
         offsets = array("Q", bounds)
         places = _ListedPlaces(self._paths, sources, numbers, starts)
-        step = max(1, (len(offsets) - 1) * BATCH_BYTES // max(len(data), 1))
+        step = len(offsets) // max(len(data) // BATCH_BYTES, 1) or 1
         for form, run in self._runs(array("q", sources)):
             for first in run[::step]:
                 rows = range(first, min(first + step, run.stop))

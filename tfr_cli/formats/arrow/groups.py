@@ -5,9 +5,9 @@ from __future__ import annotations
 import io
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -16,19 +16,27 @@ from tfr_cli.formats.arrow.batch import ArrowBatch
 from tfr_cli.formats.base import FileWriter
 from tfr_cli.formats.batch import Batch
 from tfr_cli.storage.base import Sink
+from tfr_cli.storage.compression.compress import pool
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 # About the bytes of a range of an array's values. Unlike `nbytes`, it adds up however they are cut.
 _Weigh = Callable[[int, int], int]
 
 
 class GroupedFile(FileWriter, ABC):
-    """A group ends with the row that brings it to `group_bytes`."""
+    """A group ends with the row that brings it to `group_bytes`.
 
-    def __init__(self, sink: Sink, schema: Arrow, group_bytes: int) -> None:
+    With more than one job, it is encoded on another thread while the next is gathered.
+    """
+
+    def __init__(self, sink: Sink, schema: Arrow, group_bytes: int, jobs: int) -> None:
         super().__init__(sink)
-        self.schema, self.out, self._group_bytes = schema, _SinkFile(), group_bytes
+        self.schema, self.out, self._group_bytes, self._jobs = schema, _Parts(), group_bytes, jobs
         self._held: list[Arrow] = []
         self._held_bytes = 0  # An estimate, which decides only when to look for a group's end.
+        self._encoding: Future[None] | None = None
 
     @abstractmethod
     def write_group(self, table: Arrow) -> None:
@@ -48,8 +56,9 @@ class GroupedFile(FileWriter, ABC):
     def close(self) -> None:
         if self._held:
             self._write_groups(last=True)
-        with self.out.leading_to(self.sink):
-            self.write_end()
+        self._catch_up()
+        self.write_end()
+        self._catch_up()
         self.sink.close()
 
     def _write_groups(self, last: bool) -> None:
@@ -60,11 +69,24 @@ class GroupedFile(FileWriter, ABC):
         start, count, full = 0, table.num_rows, self._group_bytes
         while start < count and (last or weigh(start, count) >= full):
             stop = bisect_left(range(count), full, start, key=lambda row: weigh(start, row))
-            with self.out.leading_to(self.sink):
-                self.write_group(table.slice(start, stop - start))
+            self._encode(table.slice(start, stop - start))
             start = stop
         self._held = table.slice(start).to_batches() if start < count else []
         self._held_bytes = weigh(start, count)
+
+    def _encode(self, group: Arrow) -> None:
+        self._catch_up()
+        if self._jobs > 1:
+            self._encoding = pool(self._jobs).submit(self.write_group, group)
+        else:
+            self.write_group(group)
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._encoding:
+            self._encoding.result()
+        while self.out.held:
+            self.sink.write(self.out.held.popleft())
 
 
 def _weigher(array: Arrow) -> _Weigh:
@@ -101,24 +123,16 @@ _OFFSETS: dict[int, tuple[Any, int]] = {
 }
 
 
-class _SinkFile(io.RawIOBase):
-    """Arrow ends a file that is dropped, and that must not reach the sink of a failed job."""
+class _Parts(io.RawIOBase):
+    """Keeps what Arrow writes. So a sink is used by one thread, and never by a file that Arrow
+    ends because a failed job has dropped it."""
 
-    _sink: Sink | None = None
-
-    @contextmanager
-    def leading_to(self, sink: Sink) -> Iterator[None]:
-        self._sink = sink
-        try:
-            yield
-        finally:
-            self._sink = None
+    def __init__(self) -> None:
+        self.held: deque[bytes] = deque()
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any, /) -> int:
-        view = memoryview(data).cast("B")
-        if self._sink is not None:
-            self._sink.write(view)
-        return len(view)
+        self.held.append(part := bytes(data))
+        return len(part)

@@ -30,10 +30,9 @@ class ArrowWriter(TableWriter):
 
 class _ArrowFile(GroupedFile):
     def __init__(self, sink: Sink, schema: Arrow, codec: Arrow, as_stream: bool) -> None:
-        super().__init__(sink, schema, _RECORD_BATCH_BYTES)
+        super().__init__(sink, schema, _RECORD_BATCH_BYTES, jobs=1)
         new = pa.ipc.new_stream if as_stream else pa.ipc.new_file
-        with self.out.leading_to(sink):
-            self._writer = new(self.out, schema, options=pa.ipc.IpcWriteOptions(compression=codec))
+        self._writer = new(self.out, schema, options=pa.ipc.IpcWriteOptions(compression=codec))
 
     def write_group(self, table: Arrow) -> None:
         # A slice is written with what lies beside it in memory, as far as its padding reaches.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from tfr_cli.errors import Place
 from tfr_cli.formats.avro.batch import AvroBatch, CompiledSchema
@@ -22,6 +24,13 @@ class BlockPlaces(Places):
         record = self._first + row
         run = self._runs[bisect_right(self._runs, record, key=lambda run: run.records[0]) - 1]
         return Place(self._path, record, run.offsets[bisect_right(run.records, record) - 1])
+
+    def columns(self, rows: Sequence[int]) -> tuple[array[int], array[int]]:
+        starts = {r: at for run in self._runs for r, at in zip(*run, strict=False)}
+        numbers = array("q", map(self._first.__add__, rows))
+        records, offsets = list(starts), [-1, *starts.values()]
+        blocks = map(bisect_right, repeat(records), numbers)
+        return numbers, array("q", map(offsets.__getitem__, blocks))
 
 
 class Gatherer:

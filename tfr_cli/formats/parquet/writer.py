@@ -26,13 +26,13 @@ class ParquetWriter(TableWriter):
         super().__init__(options)
 
     def open(self, sink: Sink) -> FileWriter:
-        return _ParquetFile(sink, self.arrow_schema, self._codec, self.options.level)
+        return _ParquetFile(sink, self.arrow_schema, self._codec, self.options)
 
 
 class _ParquetFile(GroupedFile):
-    def __init__(self, sink: Sink, schema: Arrow, codec: str, level: int | None) -> None:
-        super().__init__(sink, schema, _ROW_GROUP_BYTES)
-        self._codec, self._level = codec, level
+    def __init__(self, sink: Sink, schema: Arrow, codec: str, options: WriteOptions) -> None:
+        super().__init__(sink, schema, _ROW_GROUP_BYTES, options.jobs)
+        self._codec, self._level = codec, options.level
         self._writer: Arrow = None
 
     def write_group(self, table: Arrow) -> None:
