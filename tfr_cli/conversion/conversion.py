@@ -44,7 +44,8 @@ class Conversion:
         self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
         self._column_path, self._input_check = column_path, input_check
         self._cell_types = cell_types
-        self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
+        if not target.in_memory:
+            self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "writer"}

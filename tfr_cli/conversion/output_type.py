@@ -37,9 +37,9 @@ def writer_needs(
             fit = FitContract(contract, checks=True)
             records = records.then(fit, fit.schema())._replace(lengths=contract_lengths(file))
         bare = _names_to_unwrap(survey, request, records, form)
-        warn_of_lost_empty_lists(
-            sorted(n for n in bare if not records.lengths[n].always_one), notices
-        )
+        if not target.in_memory:  # There it is the default, and nothing is stored.
+            uneven = sorted(name for name in bare if not records.lengths[name].always_one)
+            warn_of_lost_empty_lists(uneven, notices)
         if not request.to_table:
             target = target._replace(style=target.style._replace(unwrap=bare))
         elif bare and records.schema:
@@ -99,7 +99,9 @@ def _carried_over(
     if form.holds_payloads and changed and not target.encoder:
         frames = None if request.to_examples else survey.frames
         return target._replace(encoder=frames.decoder) if frames else target
-    if survey.formats != [form] or not survey.headers:
+    is_same = survey.formats == [form]
+    share_types = all(other.has_arrow_types for other in (form, *survey.formats))
+    if not (is_same or share_types) or not survey.headers:
         return target
     first, *others = survey.headers
     # Avro's metadata is the user's. Other formats' describes the columns, so all must agree on it.
@@ -110,4 +112,5 @@ def _carried_over(
     }
     if metadata and others:
         metadata = without_disputed_marks(metadata, [other.metadata or {} for other in others])
-    return target._replace(codec=target.codec or first.codec, metadata=metadata or None)
+    codec = target.codec or (first.codec if is_same else None)
+    return target._replace(codec=codec, metadata=metadata or None)

@@ -131,9 +131,19 @@ def _reason_for_first_pass(survey: Survey, request: Request) -> str | None:
     needs_type = request.to_table or (request.to_examples and not survey.holds_examples)
     if untyped and needs_type and not _is_complete(request.output_schema):
         return request.purpose
-    if request.unwrap and not any(isinstance(file, Contract) for file in files):
+    lacks_lengths = request.unwrap and not any(isinstance(file, Contract) for file in files)
+    if lacks_lengths and (request.input_schema or _may_hold_lists(survey)):
         return "--unwrap"
     return "reading CSV" if survey.any_cells and needs_inference(survey, request) else None
+
+
+def _may_hold_lists(survey: Survey) -> bool:
+    if not survey.all_declared:
+        return True
+    limits = survey.dataset.options.limits
+    tables = (types.table_type(header.schema, limits) for header in survey.headers)
+    places = (choices for table in tables for _, choices in types.places_in(table))
+    return any(types.kind_of(branch) == "array" for choices in places for branch in choices)
 
 
 def _is_complete(file: Contract | AvroSchemaFile | None) -> bool:

@@ -11,30 +11,28 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tfr_cli.decoders.plain import as_row
-from tfr_cli.engine.dataset import Dataset, Job
+from tfr_cli.engine.dataset import Job
+from tfr_cli.engine.given_bytes import GivenBytes
 from tfr_cli.errors import DataError, Place, error_for
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places, RowBatch
 from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.pipes import Pipe
 from tfr_cli.storage.streams import open_stream, read_exactly
 
 _NAME = "<records>"
 
 
-class GivenRows(Dataset):
+class GivenRows(GivenBytes):
     def __init__(self, rows: Iterable[Any], options: ReadOptions, job: Job) -> None:
+        pickles = map(pickle.dumps, _batches(rows, options.limits))
+        sized = (len(data).to_bytes(8) + data for data in pickles)
         # Like JSONL, they are values with no declared type.
-        super().__init__([Input(_NAME)], options._replace(format=PRINTED_FORMAT), job)
-        self._rows = Pipe(self.inputs[0], _Pickles(_batches(rows, options.limits)))
-
-    def _pipe(self, input: Input) -> Pipe:
-        return self._rows
+        super().__init__(_NAME, sized, options._replace(format=PRINTED_FORMAT), job)
 
     def open(self, input: Input, options: ReadOptions, last: bool = True) -> Source:
-        stream = open_stream(input) if input.copy else self._rows.open(last)
+        stream = open_stream(input) if input.copy else self._pipe(input).open(last)
         return Source(input, PRINTED_FORMAT, "none", stream, _RowReader)
 
 
@@ -51,22 +49,6 @@ def _batches(rows: Iterable[Any], limits: Limits) -> Iterator[list[bytes]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-class _Pickles:
-    def __init__(self, batches: Iterator[list[bytes]]) -> None:
-        self._batches, self._rest = batches, memoryview(b"")
-
-    def readinto(self, target: memoryview, /) -> int:
-        if not self._rest and (batch := next(self._batches, None)):
-            data = pickle.dumps(batch)
-            self._rest = memoryview(len(data).to_bytes(8) + data)
-        count = min(len(target), len(self._rest))
-        target[:count], self._rest = self._rest[:count], self._rest[count:]
-        return count
-
-    def close(self) -> None:
-        pass
 
 
 class _RowReader(Reader):

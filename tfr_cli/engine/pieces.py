@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.units import plan_units
 from tfr_cli.errors import DataError, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Item
@@ -90,3 +91,10 @@ def cut(dataset: Dataset, input: Input, count: int) -> Iterator[Piece]:
             rest = rest if rest.start < size else None
     if rest is not None:
         yield Piece(input, rest)
+
+
+def unit_pieces(dataset: Dataset) -> Iterator[Piece]:
+    """The whole dataset, in as many pieces as it has work units."""
+    for input in dataset.inputs:
+        count = len(plan_units(input, dataset.options))
+        yield from cut(dataset, input, count) if count > 1 else [Piece(input)]

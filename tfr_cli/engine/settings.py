@@ -149,6 +149,7 @@ class Settings(NamedTuple):
             from tfr_cli.engine.watch import watched
 
             dataset = Dataset([], options, job, partitions)
+            dataset.specs = inputs
             dataset.arrivals = watched(inputs, options, job, self.watch, self.idle_timeout)
             return dataset
         if self.idle_timeout is not None:

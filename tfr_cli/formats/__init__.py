@@ -39,6 +39,7 @@ class Format(NamedTuple):
     declares_schema: bool = False  # Its reader has a `schema`.
     uses_avro_schema: bool = False  # It takes an .avsc as it stands, to read by and to write by.
     needs_writers_schema: bool = False  # It cannot be read without the .avsc of --schema.
+    has_arrow_types: bool = False  # Its metadata has its columns' exact types, such as int8.
     skips_columns: bool = False  # Its reader reads only the columns of `ReadOptions.schema`.
 
     # What its writer must be given.
@@ -148,6 +149,7 @@ FORMATS = {
             has_codec=True,
             has_footer=True,
             declares_schema=True,
+            has_arrow_types=True,
             skips_columns=True,
             needs_schema=True,
             needs_columns=True,
@@ -161,6 +163,7 @@ FORMATS = {
             has_codec=True,
             has_footer=True,
             declares_schema=True,
+            has_arrow_types=True,
             skips_columns=True,
             needs_schema=True,
             needs_columns=True,
@@ -169,6 +172,8 @@ FORMATS = {
 }
 DEFAULT_FORMAT = "tfrecord"  # Where nothing says what a file is, or is to be.
 PRINTED_FORMAT = "jsonl"  # Any value can be written in it, with no type known beforehand.
+TABLE_FORMAT = "parquet"  # A table that goes out to another library has its types.
+STREAMED_TABLE_FORMAT = "arrow"  # A table that comes in from one is read as it.
 
 
 def titles_of(has_trait: Callable[[Format], object]) -> str:

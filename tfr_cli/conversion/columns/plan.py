@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from typing import TypeVar
 
 from tfr_cli.conversion.columns.cast import Cast
 from tfr_cli.conversion.columns.fill import Fill
@@ -13,7 +14,6 @@ from tfr_cli.conversion.columns.pack import Pack
 from tfr_cli.conversion.columns.patterns import WILDCARD, expanded, matches
 from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Rename
-from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import UsageError, near_miss
 from tfr_cli.model.features import KINDS
 from tfr_cli.model.paths import type_paths
@@ -23,6 +23,8 @@ from tfr_cli.model.types import (
     record_of,
 )
 from tfr_cli.model.values import Schema
+
+_Lengths = TypeVar("_Lengths")
 
 
 def _names(option: str, texts: Iterable[str]) -> list[str]:
@@ -147,7 +149,7 @@ class ColumnChanges:
             {n: type_ for n, type_ in columns_of(schema).items() if n in needed or self.uses(n)}
         )
 
-    def lengths_after(self, lengths: Mapping[str, ListLengths]) -> dict[str, ListLengths]:
+    def lengths_after(self, lengths: Mapping[str, _Lengths]) -> dict[str, _Lengths]:
         """Given the lengths of the input's lists, the output's."""
         kept = (name for name in lengths if self.uses(name) and name not in self.packs)
         return {self.renames.get(name, name): lengths[name] for name in kept}

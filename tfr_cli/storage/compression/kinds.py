@@ -61,6 +61,12 @@ def split_suffix(path: str) -> tuple[str, str | None]:
     return (stem, claimed) if claimed else (path, None)
 
 
+def suffix_of(compression: str) -> str:
+    """The usual one, for a compression that can be written."""
+    short = {"gzip": ".gz", "zlib": ".deflate", "bzip2": ".bz2", "zstd": ".zst", "none": ""}
+    return short.get(compression, f".{compression}")
+
+
 def recognise(head: bytes, path: str) -> str:
     """The compression of a file that starts with `head`, and not with a TFRecord's header."""
     if not head:

@@ -1,0 +1,140 @@
+import datetime as dt
+import json
+import pickle
+import subprocess
+import sys
+from decimal import Decimal
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.support import example, frames, needs_core, sequence_example, tfr, write_records
+from tfr_cli import scan
+
+EXAMPLES = [
+    example(id=[1], x=[0.5, 1.5], tags=["a", "é"], note=["hi"], blob=[b"\xff"]),
+    example(id=[2], x=[2.5, 3.5], tags=bytes, note=bytes, blob=[b""]),
+    example(id=[3], x=[4.5, 5.5], blob=[b"b"]),
+]
+TABLE = pa.table(
+    {
+        "small": pa.array([1, None], pa.int8()),
+        "huge": pa.array([2**64 - 1, 0], pa.uint64()),
+        "day": [dt.date(2024, 2, 29), None],
+        "at": pa.array([0, 1], pa.timestamp("us", "UTC")),
+        "wait": pa.array([1, 2], pa.duration("ms")),
+        "price": [Decimal("1.50"), None],
+        "point": [{"x": 1.5, "names": ["a", "b"]}, None],
+        "counts": pa.array([[("k", 1)], []], pa.map_(pa.string(), pa.int64())),
+    }
+)
+
+
+@pytest.fixture
+def data(here):
+    return write_records(here / "a.tfrecord", EXAMPLES)
+
+
+@pytest.mark.filterwarnings("error")
+def test_single_values_are_plain_columns(data):
+    assert pa.table(scan(data)).to_pydict() == {
+        "blob": [b"\xff", b"", b"b"],
+        "id": [1, 2, 3],
+        "note": ["hi", None, None],
+        "tags": [["a", "é"], [], None],
+        "x": [[0.5, 1.5], [2.5, 3.5], [4.5, 5.5]],
+    }
+    assert pa.table(scan(data, unwrap=False))["note"].to_pylist() == [["hi"], [], None]
+
+
+def source(kind, folder):
+    if kind == "examples":
+        return write_records(folder / "a.tfrecord", EXAMPLES)
+    if kind == "sequences":
+        return write_records(folder / "a.tfrecord", [sequence_example({}, {"s": [[1], [2, 3]]})])
+    if kind == "text":
+        return write_records(folder / "a.tfrecord", [b"one", b"two"])
+    if kind == "odd.jsonl":
+        (folder / kind).write_text('{"a b":1,"none":null,"e":{}}\n{"a b":1.5,"l":[[1],[]]}\n')
+        return folder / kind
+    pq.write_table(TABLE.drop_columns(["huge", "wait"]) if "plain" in kind else TABLE, "t.parquet")
+    tfr("convert", "t.parquet", "-o", kind)
+    return folder / kind
+
+
+@pytest.mark.parametrize("unwrap", [True, False])
+@pytest.mark.parametrize(
+    "kind",
+    "examples sequences text odd.jsonl a.avro plain.avro a.parquet a.arrow a.jsonl a.csv".split(),  # noqa: SIM905
+)
+def test_it_is_the_table_that_convert_and_cat_give(here, kind, unwrap):
+    path, flags = source(kind, here), ["--unwrap"] if unwrap else []
+    table = scan(path, unwrap=unwrap)
+    tfr("convert", path, *flags, "-o", "out.parquet")
+    piped = pa.ipc.open_stream(tfr("cat", path, *flags, "--to", "arrow").raw).read_all()
+    found = pa.table(table)
+    found.validate(full=True)
+    assert found.schema == pa.schema(table)
+    assert found == piped == pq.read_table("out.parquet")
+
+
+def test_it_can_be_consumed_again_and_by_several_at_once(data):
+    train = scan(data, fields=["id", "x"], rename={"id": "key"}, skip=1)
+    assert duckdb.sql("select sum(a.key * b.key) from train a, train b").fetchall() == [(25,)]
+    assert pl.DataFrame(train)["key"].to_list() == [2, 3]
+    assert pa.table(pickle.loads(pickle.dumps(train))) == pa.table(train)
+
+
+def test_shards_have_one_type_and_make_up_the_whole(data):
+    parts = [pa.table(scan(data, shard=(i, 3))) for i in range(3)]
+    assert pa.concat_tables(parts) == pa.table(scan(data))
+
+
+def test_no_records_are_an_empty_table(here):
+    assert pa.table(scan(write_records(here / "a.tfrecord", []))).shape == (0, 0)
+
+
+CONSUMERS = {
+    "pyarrow": pa.table,
+    "polars": pl.DataFrame,
+    "duckdb": lambda table: duckdb.sql('select sum(id) from "table"').fetchall(),
+    "numpy": lambda table: list(table.numpy(1)),
+}
+
+
+@pytest.mark.parametrize("consumer", CONSUMERS)
+def test_damage_raises_in_the_consumer(data, consumer):
+    data.write_bytes(frames(EXAMPLES)[:-1])
+    table = scan(data)
+    with pytest.raises(Exception, match=r"a\.tfrecord: record 2"):
+        CONSUMERS[consumer](table)
+    with pytest.warns(UserWarning, match="skipped"):
+        assert len(pa.table(scan(data, skip_corrupt=True))) == 2
+
+
+def run(script, **how):
+    return subprocess.run([sys.executable, "-c", script], check=True, timeout=60, **how)
+
+
+def test_a_pipe_can_be_consumed_twice(data):
+    script = "import tfr_cli, pyarrow as pa; t = tfr_cli.scan('-')\n"
+    run(script + "assert len(pa.table(t)) == len(pa.table(t)) == 3", input=data.read_bytes())
+
+
+def test_a_watched_folder_is_read_from_its_beginning_each_time(data):
+    (data.parent / "_contract").write_text(json.dumps(tfr("schema", data, "--json").json))
+    table = scan(data.parent, watch=0.01, idle_timeout=0.05, schema="_contract")
+    assert len(pa.table(table)) == len(pa.table(table)) == 3
+
+
+@needs_core
+def test_it_needs_no_pyarrow(data):
+    run(
+        "import sys; sys.modules['pyarrow'] = None; import tfr_cli, polars\n"
+        "assert polars.DataFrame(tfr_cli.scan('a.tfrecord'))['id'].sum() == 6\n"
+        "tfr_cli.write([{'d': 1.5}, {'d': 2}], 'j.tfrecord', encoder='json')\n"
+        "assert next(tfr_cli.scan('j.tfrecord').numpy(2))['d'].tolist() == [1.5, 2]"
+    )

@@ -1,0 +1,97 @@
+"""`scan`: a dataset as a table, for DuckDB, Polars, pyarrow and numpy."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.api.keywords import Inputs, Shard, check_shard, dataset_of, settings_of
+from tfr_cli.engine.pieces import shard_pieces
+from tfr_cli.errors import UsageError
+from tfr_cli.formats.arrow.extra import require_pyarrow
+from tfr_cli.native.arrow.capsules import Capsule, export_stream
+from tfr_cli.operations.scan import TableScan
+
+if TYPE_CHECKING:
+    from tfr_cli.api.array_shapes import Widths
+
+
+def scan(
+    inputs: Inputs,
+    decoder: str = "auto",
+    *,
+    shard: Shard | None = None,
+    unwrap: bool = True,
+    **options: Any,
+) -> Scan:
+    """The records of `read`, as a table that is streamed anew each time it is consumed.
+
+    A feature that never has more than one value is a plain column, unless `unwrap` is False.
+    Records that declare no types are read once here to find them, unless `schema` gives them.
+    """
+    settings = settings_of({**options, "decoder": decoder, "unwrap": unwrap})
+    check_shard(shard, settings)
+    dataset = dataset_of(inputs, settings)
+    try:
+        table = TableScan(dataset, settings)
+    except BaseException:
+        dataset.__exit__()
+        raise
+    weakref.finalize(table, dataset.__exit__)  # It may hold the copy of a pipe.
+    return Scan(table, shard)
+
+
+class Scan:
+    """What `scan` gives. Any library that takes an Arrow stream takes it."""
+
+    def __init__(self, table: TableScan, shard: Shard | None) -> None:
+        self._table = table
+        self._pieces = shard and shard_pieces(table.dataset, *shard)
+        self._widths: Widths | None = None
+
+    def __arrow_c_schema__(self) -> Capsule:
+        return self._table.maker.arrow_schema()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Capsule:
+        """The consumer casts, if it wants other types."""
+        arrays = self._table.arrow_arrays(self._pieces)
+        return export_stream(_Producer(self, arrays)) or self._stream_without_core(arrays)
+
+    def _stream_without_core(self, arrays: Iterator[Any]) -> Capsule:
+        require_pyarrow("Without the compiled core, `scan`")
+        import pyarrow as pa
+
+        return pa.RecordBatchReader.from_batches(pa.schema(self), arrays).__arrow_c_stream__()
+
+    def numpy(self, batch_size: int) -> Iterator[dict[str, Any]]:
+        """Dicts of arrays: full batches, and then the rest.
+
+        A feature that always has k values is `[n]` or `[n, k]`, and any other is a pair of
+        `(values, offsets)`. Unless a contract gives the lengths, a first pass finds them.
+        """
+        if batch_size < 1:
+            raise UsageError(f"batch_size cannot be {batch_size}")
+        return self._numpy(batch_size)
+
+    def _numpy(self, batch_size: int) -> Iterator[dict[str, Any]]:
+        from tfr_cli.api.array_shapes import measured_widths, shaped, stated_widths
+        from tfr_cli.api.arrays import rebatched
+
+        table, schema = self._table, self._table.maker.schema
+        if self._widths is None:
+            self._widths = stated_widths(schema, table.settings)
+        if self._widths is None:
+            self._widths = measured_widths(table.batches(self._pieces), schema)
+        batches = table.batches(self._pieces)
+        parts = ((shaped(batch, schema, self._widths), batch.count) for batch in batches)
+        yield from rebatched(parts, batch_size)
+
+
+class _Producer:
+    def __init__(self, source: Scan, arrays: Iterator[Any]) -> None:
+        self.schema, self._arrays = source.__arrow_c_schema__, arrays
+
+    def next_array(self) -> Capsule | None:
+        array = next(self._arrays, None)
+        return None if array is None else array.__arrow_c_array__()[1]
