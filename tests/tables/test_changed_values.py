@@ -9,6 +9,7 @@ from pyarrow import feather
 
 import tfr_cli
 from tests.avro.kit import logical, record
+from tests.support import rows_only
 
 
 def avro(path, schema, *rows):
@@ -124,6 +125,20 @@ def test_unsigned_integers_stay_integers_in_avro(here):
     here("convert in.parquet -o out.avro")
     here("diff in.parquet out.avro")
     assert here("cat out.avro").rows == [{"h": 1}, {"h": 2**63}]
+
+
+def test_bytes_in_a_map_equal_their_csv(here):
+    parquet(here / "in.parquet", m=pa.array([[("k", b"\xff")]], pa.map_(pa.string(), pa.binary())))
+    here("convert in.parquet -o out.csv")
+    here("diff in.parquet out.csv")
+
+
+def test_a_null_struct_of_fixed_bytes_keeps_its_type(here):
+    column = pa.array([{"id": b"abc"}, None], pa.struct({"id": pa.binary(3)}))
+    parquet(here / "in.parquet", s=column, x=[1, 2])
+    with rows_only():
+        here("convert in.parquet --drop x -o out.parquet")
+    assert pq.read_table(here / "out.parquet") == pa.table({"s": column})
 
 
 def test_a_recursive_record_equals_its_csv(here):

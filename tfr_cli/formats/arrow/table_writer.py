@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -141,7 +142,10 @@ class TableWriter(Writer):
         name = plain.name
         values = [row[name] for row in rows]
         try:
-            return _restored(pa.array(values, plain.type), field.type)
+            with suppress(pa.ArrowInvalid):
+                return _restored(pa.array(values, plain.type), field.type)
+            # A cast also looks at the filler under a null struct, which may have the wrong size.
+            return pa.array(values, field.type)
         except (pa.ArrowException, OverflowError, UnicodeError):
             raise Misfit(f"has a value that does not fit {field.type}", name=name) from None
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tfr_cli.model.branches import InBranch
+from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
 
 
@@ -43,7 +44,7 @@ def _flattened(row: dict[str, Any]) -> dict[str, Any]:
 
 def _leaves(members: dict[str, Any], prefix: str) -> Iterator[tuple[str, Row]]:
     for name, value in members.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and base64_bytes(value) is None:
             yield from _leaves(value, f"{prefix}{name}/")
         else:
             yield prefix + name, value
