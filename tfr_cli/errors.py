@@ -34,6 +34,7 @@ WarningCode = Literal[
     "formula",
     "header",
     "input-schema",
+    "null-list",
     "json-array",
     "kind-change",
     "legacy-calendar",

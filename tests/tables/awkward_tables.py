@@ -7,6 +7,7 @@ import io
 import math
 import random
 import struct
+from base64 import b64encode
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -14,6 +15,7 @@ from uuid import UUID
 import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from tests.avro.kit import Generator, array, logical, record
 
@@ -121,10 +123,9 @@ class RandomArrow:
 
     def write(self, path):
         others = pa.Table.from_pylist(OPTION_COLUMNS)
-        pq.write_table(
-            pa.table(self.columns | dict(zip(others.column_names, others.columns, strict=True))),
-            path,
-        )
+        columns = self.columns | dict(zip(others.column_names, others.columns, strict=True))
+        write = feather.write_feather if path.suffix == ".arrow" else pq.write_table
+        write(pa.table(columns), path)
 
     def _name(self):
         self.names += 1
@@ -166,8 +167,8 @@ class RandomArrow:
         return rng.choice(["text", "12", 'a "b",\nc', "é"])
 
 
-def parquet_rows(path):
-    table = pq.read_table(path)
+def arrow_rows(path):
+    table = feather.read_table(path) if path.suffix == ".arrow" else pq.read_table(path)
     return [{n: _of_arrow(table[n][row]) for n in table.column_names} for row in range(len(table))]
 
 
@@ -213,8 +214,6 @@ def _original_names(json):
 
 def means(found, expected):
     """Whether `found`, from any format, is `expected` in one of the documented forms."""
-    from base64 import b64encode
-
     if isinstance(expected, dict):
         keys = expected.keys() | found.keys() if isinstance(found, dict) else ()
         return isinstance(found, dict) and all(means(found.get(k), expected.get(k)) for k in keys)
@@ -224,6 +223,8 @@ def means(found, expected):
     if isinstance(expected, bytes) and not isinstance(found, bytes):
         is_text = isinstance(found, str) and found.encode() == expected
         return is_text or found == {"base64": b64encode(expected).decode()}
+    if expected == "-Infinity" and isinstance(found, float):
+        return found == -math.inf
     if isinstance(expected, str) and isinstance(found, bytes):
         return found == expected.encode()
     if isinstance(found, str) and isinstance(expected, Nanos):
@@ -236,7 +237,7 @@ def means(found, expected):
         return Decimal(str(found)) == expected
     if isinstance(found, str | float) and isinstance(expected, float):
         # A float32 is written in its shortest spelling.
-        return expected in (float(found), _narrowed(float(found)))
+        return expected in (float(found), _narrowed(float(found))) or found == _narrowed(expected)
     return found == expected
 
 

@@ -127,6 +127,23 @@ def test_unsigned_integers_stay_integers_in_avro(here):
     assert here("cat out.avro").rows == [{"h": 1}, {"h": 2**63}]
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+def test_wide_integers_stay_integers_at_any_depth(here, suffix):
+    rows = [{"n": 2**64, "list": [-(2**70), 1], "object": {"n": 2**63}, "x": 1}]
+    here.write("in.jsonl", rows)
+    here(f"convert in.jsonl -o out.{suffix}")
+    here(f"convert out.{suffix} --rename x=y -o again.avro")
+    assert here(f"cat out.{suffix}").rows == here("cat again.avro --rename y=x").rows == rows
+    here(f"diff in.jsonl out.{suffix}")
+
+
+@pytest.mark.parametrize("name", ["in.jsonl", "in.parquet"])
+def test_a_list_of_null_records_is_not_dropped_unseen(here, name):
+    here.write("in.jsonl", [{"a": [{"p": 1}]}, {"a": [None]}])
+    here("convert in.jsonl -o in.parquet")
+    assert "'a' is a list of nulls" in here(f"convert {name} -o out.tfrecord").err
+
+
 def test_bytes_in_a_map_equal_their_csv(here):
     parquet(here / "in.parquet", m=pa.array([[("k", b"\xff")]], pa.map_(pa.string(), pa.binary())))
     here("convert in.parquet -o out.csv")

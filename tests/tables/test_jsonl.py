@@ -75,8 +75,7 @@ def test_tables_keep_doubles_and_long_integers(here, suffix):
     rows = [{"d": 0.1 + 0.2, "i": 2**63 - 1, "o": {"l": [{"k": None}, {"k": "v"}]}, "e": {}}]
     here.write("in.jsonl", [rows[0] | {"big": 2**70}])
     here(f"convert in.jsonl -o out.{suffix}")
-    big = 2**70 if suffix == "avro" else str(2**70)  # Parquet's is a decimal like any other.
-    assert here(f"cat out.{suffix}").rows == [rows[0] | {"big": big}]
+    assert here(f"cat out.{suffix}").rows == [rows[0] | {"big": 2**70}]
 
 
 def test_avro_keeps_mixed_types_and_parquet_refuses_them(here):

@@ -7,7 +7,9 @@ import csv
 import io
 import json
 import os
+from base64 import b64decode
 from contextlib import nullcontext
+from itertools import count
 
 import fastavro
 import pyarrow.parquet as pq
@@ -19,9 +21,9 @@ from tests.tables.awkward_tables import (
     OPTION_COLUMNS,
     RandomArrow,
     RandomAvro,
+    arrow_rows,
     avro_rows,
     means,
-    parquet_rows,
 )
 
 
@@ -32,6 +34,8 @@ def path_taken(request):
 
 
 seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "4"))))
+
+SUFFIXES = ("avro", "parquet", "arrow", "jsonl", "csv", "tfrecord")
 
 # Each option, and what it makes of the columns that are there for it.
 OPTIONS = {
@@ -46,14 +50,14 @@ OPTIONS = {
 
 
 def changed(option):
-    return [OPTIONS[option](**row) for row in OPTION_COLUMNS]
+    return [OPTIONS[option](**row) if option in OPTIONS else {} for row in OPTION_COLUMNS]
 
 
 @seeds
 def test_avro_keeps_the_bytes_and_types_of_other_fields(here, seed):
     table = RandomAvro(seed)
     table.write(here / "in.avro")
-    for option in OPTIONS:
+    for option in (*OPTIONS, "--fields c0,c1,c2"):
         here(f"convert in.avro {option} --strict -f -o out.avro")
         reader = fastavro.block_reader(io.BytesIO((here / "out.avro").read_bytes()))
         fields = json.loads(reader.metadata["avro.schema"])["fields"]
@@ -95,6 +99,8 @@ def _cells_mean(cells, name, expected):
             return bool(inner) and not any(cells[key] for key in inner)
         return all(_cells_mean(cells, f"{name}/{key}", item) for key, item in expected.items())
     cell = cells[name]
+    if isinstance(expected, list) and not cell.startswith("["):
+        (expected,) = expected  # A feature that always has one value is bare.
     if means(cell, expected) or (expected is None and not cell):
         return True
     return means(json.loads(cell), expected)
@@ -142,8 +148,8 @@ def _read(here, suffix):
     if suffix == "jsonl":
         rows = list(map(json.loads, path.read_bytes().splitlines()))
     else:
-        rows = avro_rows(path) if suffix == "avro" else parquet_rows(path)
-    return rows, lambda row, name, expected: means(row[name], expected)
+        rows = avro_rows(path) if suffix == "avro" else arrow_rows(path)
+    return rows, lambda row, name, expected: means(row.get(name), expected)
 
 
 def _can_tell(suffix, rows):
@@ -155,23 +161,48 @@ def _can_tell(suffix, rows):
     return suffix != "csv" or all(text and not text.isdigit() for text in texts)
 
 
-@seeds
-@pytest.mark.parametrize("source", ["avro", "parquet"])
-def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
+def _with_bytes(value):
+    if isinstance(value, list):
+        return list(map(_with_bytes, value))
+    if not isinstance(value, dict):
+        return value
+    if list(value) == ["base64"]:
+        return b64decode(value["base64"])
+    return {name: _with_bytes(item) for name, item in value.items()}
+
+
+def _make_input(here, source, seed):
+    """Returns its rows. Text and TFRecord are made of the first table that they can hold."""
     path = here / f"in.{source}"
-    (RandomAvro if source == "avro" else RandomArrow)(seed).write(path)
-    rows = avro_rows(path) if source == "avro" else parquet_rows(path)
-    names = list(rows[0])[:3]
-    for suffix in ("avro", "parquet", "jsonl", "csv", "tfrecord"):
-        option = ["--drop", "side"] * (seed % 2)
+    if source in ("avro", "parquet", "arrow"):
+        (RandomAvro if source == "avro" else RandomArrow)(seed).write(path)
+        return avro_rows(path) if source == "avro" else arrow_rows(path)
+    seeds = count(seed * 100)
+    while True:
+        RandomArrow(next(seeds)).write(here / "table.parquet")
+        if not here(f"convert table.parquet -f -o in.{source}", code=None).code:
+            rows = _with_bytes(here(f"cat in.{source}").rows)
+            if "feature_lists" not in rows[0]:
+                return rows
+
+
+@seeds
+@pytest.mark.parametrize("source", SUFFIXES)
+def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
+    rows = _make_input(here, source, seed)
+    names = {name for row in rows for name in row if name.split("/")[0] not in OPTION_COLUMNS[0]}
+    for suffix in SUFFIXES:
+        option = ["--drop", "y"] * (seed % 2)
         run = here(f"convert in.{source} -f -o out.{suffix}", *option, code=None)
         if run.code:
             assert run.code == 1 and any(f"'{name}" in run.err for name in names), run.err
-            assert suffix == "tfrecord" or (source, suffix) == ("avro", "parquet"), run.err
+            assert suffix == "tfrecord" or (source == "avro" and suffix in ("parquet", "arrow"))
             continue
         records, holds = _read(here, suffix)
         for name in (name for name in names if f"'{name}" not in run.err):
             for record_, row in zip(records, rows, strict=True):
-                assert holds(record_, name, row[name]), (suffix, name, record_, row[name])
-        if _can_tell(suffix, rows) and "warning" not in run.err and not option:
+                assert holds(record_, name, row.get(name)), (suffix, name, record_, row)
+        # Text does not say what an empty list is of, and so which features it would be.
+        is_vague = source in ("jsonl", "csv") and suffix == "tfrecord" and "[]" in str(rows)
+        if _can_tell(suffix, rows) and not is_vague and "warning" not in run.err and not option:
             here(f"diff in.{source} out.{suffix}")

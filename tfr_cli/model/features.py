@@ -228,6 +228,9 @@ class Flattener:
     def _members(self, parent: Any, prefix: str, path: str) -> list[tuple[str, Row]]:
         if not isinstance(parent, list):
             return list(parent.items()) if parent else []
+        if parent and all(item is None for item in parent):
+            message = f"'{prefix[:-1]}' is a list of nulls alone, of which no feature is left"
+            self._changes.warn("null-list", prefix, message, "To keep it, write Avro or Parquet.")
         names = dict.fromkeys(_member_names(parent)) or self._layout.children.get(path[:-1], [])
         try:
             return [(name, _member(parent, name)) for name in names]

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from tfr_cli.errors import DataError
+from tfr_cli.model.avro_schema.graph import WIDE_INTEGER
 from tfr_cli.model.one_branch import one_branch as one_branch
 from tfr_cli.model.types import (
     DURATION_UNIT,
@@ -59,6 +60,12 @@ def is_vector(type_: Arrow) -> bool:
     return names == ["type", "size", "indices", "values"] and type_[0].type == pa.int8()
 
 
+def is_wide_integer(field: Arrow) -> bool:
+    """Whether this is a decimal that tfr wrote for integers past int64."""
+    is_whole = pa.types.is_decimal(field.type) and field.type.scale == 0
+    return is_whole and WIDE_INTEGER.encode() in (field.metadata or {})
+
+
 def is_list(type_: Arrow) -> bool:
     return hasattr(type_, "value_field") and not pa.types.is_map(type_)
 
@@ -79,7 +86,8 @@ def _record(fields: Arrow, name: str) -> dict[str, Any]:
 
 
 def field_from_arrow(field: Arrow, name: str) -> Schema:
-    schema = from_arrow(field.type, name)
+    is_wide = is_wide_integer(field)
+    schema = wide_integer(field.type.precision) if is_wide else from_arrow(field.type, name)
     return optional(schema) if field.nullable else schema
 
 
@@ -147,8 +155,10 @@ def in_units_of(field: Arrow, schema: Schema | None) -> Arrow:
 
 def arrow_field(name: str, schema: Schema) -> Arrow:
     """`schema` has been through `one_branch`."""
-    type_ = _arrow_type(next(iter(branches(schema)), "null"))
-    return pa.field(name, type_, is_nullable(schema))
+    branch = next(iter(branches(schema)), "null")
+    type_ = _arrow_type(branch)
+    is_wide = kind_of(branch) == "integer" and pa.types.is_decimal(type_)
+    return pa.field(name, type_, is_nullable(schema), {WIDE_INTEGER: "true"} if is_wide else None)
 
 
 def _arrow_type(schema: Any) -> Arrow:

@@ -11,7 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfr_cli.errors import Problem, TfrError
-from tfr_cli.formats.arrow.arrow_types import Arrow, arrow_field, from_arrow, is_list, is_vector
+from tfr_cli.formats.arrow.arrow_types import (
+    Arrow,
+    arrow_field,
+    from_arrow,
+    is_list,
+    is_vector,
+    is_wide_integer,
+)
 from tfr_cli.formats.batch import Batch, Places, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.limits import Limits
@@ -66,7 +73,7 @@ class ArrowBatch(Batch):
         if dense <= _DENSE_VALUES or self.count == 1:
             try:
                 values = _Values(self.limits, exact)
-                rows = values.objects(self.arrow.schema.names, self.arrow.columns, self.count)
+                rows = values.objects(list(self.arrow.schema), self.arrow.columns, self.count)
                 problem = None
             except Misfit as misfit:
                 problem = misfit.problem(self.places[0])
@@ -89,15 +96,19 @@ class _Values:
     def __init__(self, limits: Limits, exact: bool) -> None:
         self._limits, self._exact = limits, exact
 
-    def objects(self, names: list[str], arrays: list[Arrow], count: int) -> list[Any]:
-        columns = []
-        for name, array in zip(names, arrays, strict=True):
+    def objects(self, fields: list[Arrow], arrays: list[Arrow], count: int) -> list[Any]:
+        names, columns = [field.name for field in fields], []
+        for field, array in zip(fields, arrays, strict=True):
             try:
-                columns.append(self.of(array))
+                columns.append(self._of_field(field, array))
             except Misfit as misfit:
-                raise misfit.within(name) from None
+                raise misfit.within(field.name) from None
         rows = zip(*columns, strict=True) if columns else [()] * count
         return [dict(zip(names, row)) for row in rows]  # noqa: B905 (strict is far slower)
+
+    def _of_field(self, field: Arrow, array: Arrow) -> list[Any]:
+        values: list[Any] = self.of(array)
+        return [n if n is None else int(n) for n in values] if is_wide_integer(field) else values
 
     def of(self, array: Arrow) -> list[Row]:
         type_ = array.type
@@ -128,12 +139,12 @@ class _Values:
             entries = pa.ListArray.from_arrays(array.offsets, array.values)
             return [self._map(pairs) for pairs in self._nested(entries)]
         if is_list(type_):
-            items = self.of(array.flatten())
+            items = self._of_field(type_.value_field, array.flatten())
             bounds = accumulate(
                 (n or 0 for n in pc.list_value_length(array).to_pylist()), initial=0
             )
             return [items[start:stop] for start, stop in pairwise(bounds)]
-        rows = self.objects([field.name for field in type_], array.flatten(), len(array))
+        rows = self.objects(list(type_), array.flatten(), len(array))
         return [self._dense(row) for row in rows] if is_vector(type_) else rows
 
     def _map(self, entries: list[dict[str, Any]]) -> Row:
