@@ -1,13 +1,8 @@
-"""Beyond one core and one command: threads, Beam, the Python API and S3."""
+"""Beyond one core and one command: threads, Beam and the Python API."""
 
-import json
-import shutil
-import subprocess
-from contextlib import contextmanager
-
-from bench import HERE, beyond_start_up, scaled_from
-from measure import ENVIRONMENT, Failed, expect, race, run
-from table import Row, faster
+from bench import scaled_from
+from measure import expect, race, run
+from table import faster
 
 
 def two_jobs(bench):
@@ -40,29 +35,4 @@ def python_api(bench):
     yield faster("`tfr_cli.read` clicks", ours, peer, theirs, 3)
 
 
-def s3(bench):
-    work = "`validate` images on S3 over loopback"
-    if not shutil.which("weed"):
-        yield Row(work, "SeaweedFS's `weed` is not on PATH", result="skipped")
-        return
-    sets = bench.data("images"), bench.data("tiny")
-    with _served(bench, [data.path for data in sets]) as served:
-        pair = [
-            bench.reporting("validate", data._replace(path=url), env=served["environment"])
-            for data, url in zip(sets, served["urls"], strict=True)
-        ]
-        signed = sets[0]._replace(path=served["signed"], records=sets[0].size)
-        ours, theirs = beyond_start_up(pair, peers=[bench.peer(None, "download", signed)])
-    yield faster(f"{work}, beyond start-up", ours, "one plain GET", theirs, 0.7)
-
-
-@contextmanager
-def _served(bench, paths):
-    command, pipe = [bench.python(), HERE / "serve.py", *paths], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=ENVIRONMENT) as host:
-        if not (line := host.stdout.readline()):
-            raise Failed("the S3 server did not start")
-        yield json.loads(line)
-
-
-CASES = [two_jobs, beam, python_api, s3]
+CASES = [two_jobs, beam, python_api]

@@ -21,6 +21,7 @@ import rows_damage
 import rows_inspect
 import rows_reach
 import rows_read
+import rows_remote
 import rows_scale
 import rows_write
 from bench import Bench
@@ -36,6 +37,7 @@ CASES = {
         rows_damage,
         rows_inspect,
         rows_reach,
+        rows_remote,
         rows_scale,
     )
     for case in module.CASES

@@ -5,6 +5,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from urllib.parse import unquote
 
 import pytest
 
@@ -159,7 +160,7 @@ def test_a_signal_ends_a_commit_that_has_stalled(server, out, monkeypatch):
     over, stalled = threading.Event(), count()
 
     def stall(request):
-        if request.is_change and "t-00001-of" in request.path:
+        if request.is_change and "/t-00001-of" in unquote(request.path):
             if next(stalled) == 0:
                 os.kill(os.getpid(), signal.SIGTERM)
             over.wait(20)

@@ -11,7 +11,7 @@ from tfr_cli.storage.base import Entry
 from tfr_cli.storage.find.journals import JOURNALS, Journal, journals_in
 from tfr_cli.storage.find.listing import describe, list_folder
 from tfr_cli.storage.find.names import is_staging
-from tfr_cli.storage.paths import folder_of, join, split_query
+from tfr_cli.storage.paths import folder_of, is_url, join, split_query
 
 Match = tuple[str, Entry]
 
@@ -72,7 +72,8 @@ class Walker:
     def folders(self, top: str) -> Iterator[str]:
         """`top` and the folders below it. Links come last, so a folder keeps its real name."""
         seen = set()
-        waiting = deque([(top, describe(top) or Entry("folder"))])
+        own = None if is_url(top) else describe(top)  # A server has no links to come back by.
+        waiting = deque([(top, own or Entry("folder"))])
         while waiting:
             folder, entry = waiting.popleft()
             if entry.identity and entry.identity in seen:
