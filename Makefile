@@ -106,7 +106,8 @@ oldest: build/wheel/.built
 	$(OLDEST) --resolution lowest-direct -r tests/interop/oldest/requirements.txt \
 	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs
 	$(OLDEST) build/wheel/*.whl
-	$(ENVS)/oldest/bin/pytest -q tests/interop/oldest tests/decoders tests/storage/test_web.py tests/storage/test_buckets.py \
+	$(ENVS)/oldest/bin/pytest -q tests/interop/oldest tests/decoders \
+	  $(patsubst %,tests/storage/test_%.py,web buckets clouds schemes) \
 	  --ignore tests/decoders/test_pickle.py  # It builds arrays that need NumPy 2.
 
 # The suite fails when these are out of date.

@@ -189,21 +189,23 @@ def test_a_long_header(server):
     assert numbers(f"{GS}/a") == [1]
 
 
-@both
-@pytest.mark.parametrize("command", ["cat", "count"])
-def test_small_objects_are_fetched_together_and_once(server, top, command):
+@pytest.mark.parametrize(
+    ("top", "command", "name", "fetches"),
+    [(GS, "cat", "part", 1), (S3, "count", "part", 1), (S3, "cat", "unknown", 2)],
+)
+def test_small_objects_are_fetched_together(server, top, command, name, fetches):
     for number in range(60):
-        server.put(f"d/part-{number:02}.gz", gzip.compress(records(number)))
+        server.put(f"d/{name}-{number:02}.gz", gzip.compress(records(number)))
     together = threading.Barrier(8, timeout=10)
 
     def wait_for_others(request):
-        if is_download(request) and re.search("part-2[0-7]", request.path):
+        if is_download(request) and re.search("-2[0-7]", request.path):
             together.wait()
 
     server.intercept = wait_for_others
     run = tfr(command, f"{top}/d", "-j", 1)
     assert run.rows == ([60] if command == "count" else [{"n": [n]} for n in range(60)])
-    assert len(server.requests) < 75
+    assert len(server.requests) < 60 * fetches + 10
 
 
 @pytest.mark.parametrize("can_move", [True, False])

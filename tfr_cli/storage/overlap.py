@@ -56,8 +56,13 @@ class Overlap:
             self._changed.notify_all()
 
 
-def overlapped(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """The result for each item, in order. After a failure no more are begun."""
+def overlapped(work: Callable[[T], R], items: Iterable[T], remote: bool = True) -> list[R]:
+    """The result for each item, in order. After a failure no more are begun.
+
+    Work that is not `remote` has no waits to overlap, and stays in this thread.
+    """
+    if not remote:
+        return [work(item) for item in items]
     results: dict[int, R] = {}
 
     def run(number: int, item: T) -> None:

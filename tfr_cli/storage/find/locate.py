@@ -13,6 +13,7 @@ from tfr_cli.storage.find.non_data import note_skipped, without_bystanders, with
 from tfr_cli.storage.find.shards import expand_shard_spec
 from tfr_cli.storage.find.tables import without_table_logs
 from tfr_cli.storage.find.walking import Walker, glob_base
+from tfr_cli.storage.overlap import overlapped
 from tfr_cli.storage.paths import (
     base_name,
     folder_of,
@@ -120,7 +121,8 @@ class _Finder:
             self.inputs.append(_input(path, entry, _partitions_above(path), named=True))
 
     def _in_folder(self, folder: str, outer: list[str]) -> list[Input]:
-        found = []
+        found: list[Input] = []
+        unnamed: list[Input] = []
         for path, entry in sorted(self.walker.files(folder)):
             if self._passed_over(path) or self._is_unsettled(path):
                 continue
@@ -128,7 +130,13 @@ class _Finder:
             input = _input(path, entry, names.parse_partitions(outer + below))
             if entry.kind == "broken" and named_as_data(path):
                 self._dangling(path)
-            elif entry.kind == "file" and (named_as_data(path) or self._holds_data(input)):
+            elif entry.kind == "file":
+                (found if named_as_data(path) else unnamed).append(input)
+            else:
+                self.skipped.append(input.path)
+        verdicts = overlapped(self._holds_data, unnamed, remote=is_url(folder))
+        for input, is_data in zip(unnamed, verdicts, strict=True):
+            if is_data:
                 found.append(input)
             else:
                 self.skipped.append(input.path)
@@ -177,9 +185,12 @@ class _Finder:
         if any(map(self._is_unsettled, members)):
             return
         partitions = _partitions_above(spec)
+        if listed:
+            entries = [listed.get(base_name(path)) for path in members]
+        else:
+            entries = overlapped(describe, members, remote=is_url(spec))
         absent = []
-        for number, path in enumerate(members):
-            entry = listed.get(base_name(path)) if listed else describe(path)
+        for number, (path, entry) in enumerate(zip(members, entries, strict=True)):
             if entry and entry.kind == "file":
                 self.inputs.append(_input(path, entry, partitions))
             else:

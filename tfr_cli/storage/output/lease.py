@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from tfr_cli.errors import Place, StorageError
 from tfr_cli.storage.find.journals import Journal
-from tfr_cli.storage.output.renames import discard_folder, for_each, remove_all
+from tfr_cli.storage.output.renames import discard_folder, remove_all
+from tfr_cli.storage.overlap import overlapped
 from tfr_cli.storage.paths import failure, is_url
 
 LEASE = 60  # Seconds of silence after which a writer counts as dead.
@@ -47,7 +48,7 @@ class Lease:
         self._renewing = threading.Lock()
 
     def take(self) -> None:
-        for_each(_write, self.journals, self.remote)
+        overlapped(_write, self.journals, self.remote)
         threading.Thread(target=self._keep_fresh, daemon=True).start()
 
     def check(self) -> None:
@@ -76,7 +77,7 @@ class Lease:
             with self._renewing, suppress(StorageError, OSError):
                 self.check()
                 began = time.time()
-                for_each(_renew, self.journals, self.remote)
+                overlapped(_renew, self.journals, self.remote)
                 self.check()
                 self._renewed = began
 

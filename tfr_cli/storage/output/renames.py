@@ -4,13 +4,11 @@ import errno
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tfr_cli.errors import Place, StorageError, UsageError
 from tfr_cli.storage.overlap import overlapped
 from tfr_cli.storage.paths import base_name, failure, folder_of, is_url, plain
-
-T = TypeVar("T")
 
 TEMPORARY_SUFFIX = ".tfr-tmp"
 
@@ -38,14 +36,6 @@ def already_exists(path: str) -> UsageError:
     return UsageError("it already exists", hint, Place(path))
 
 
-def for_each(work: Callable[[T], object], items: Iterable[T], remote: bool) -> None:
-    if remote:
-        overlapped(work, items)
-    else:
-        for item in items:
-            work(item)
-
-
 def move_all(
     moves: Sequence[Move], replace: bool = True, may_go_on: Callable[[], None] = lambda: None
 ) -> None:
@@ -62,7 +52,7 @@ def move_all(
         if not move_or_copy(move.source, move.target, move.size, move.shown):
             copied.append(move.source)
 
-    for_each(make, moves, remote=any(is_url(move.target) for move in moves))
+    overlapped(make, moves, remote=any(is_url(move.target) for move in moves))
     may_go_on()
     remove_all(copied)
 
