@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 from tfr_cli.errors import Problem
+from tfr_cli.expressions.columns import Planner, column_at
 from tfr_cli.expressions.features import declared_kinds, features_of, stored_value
 from tfr_cli.expressions.projection import Projection
-from tfr_cli.expressions.rows import condition
+from tfr_cli.expressions.rows import Condition, condition
 from tfr_cli.expressions.tree import FAILED, FALSE, TRUE, UNKNOWN, UNREADABLE, Fault, Node
 from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.limits import Limits
+from tfr_cli.model.types import is_sequence
 from tfr_cli.model.values import Row
+from tfr_cli.native.columns.column import Column, ColumnType
+from tfr_cli.native.columns.expression import ASK, Step, judge_columns
 
 _TRUTHS = {False: FALSE, True: TRUE, None: UNKNOWN}
+_IS_ASKED = bytes(truth == ASK for truth in range(256))
 
 
 class Verdicts(NamedTuple):
@@ -35,21 +42,51 @@ class Judge:
         self.names = tuple(dict.fromkeys(name for one in expressions for name in one.names))
         self._conditions = [condition(expression) for expression in expressions]
         self._projection = Projection(self.names, limits)
+        self._plan: tuple[object, tuple[Step, ...]] = None, ()  # The latest, and what it is for.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Judge, (self.expressions, self._limits)
 
     def verdicts(self, batch: Batch, given: Mapping[str, Row] | None = None) -> Verdicts:
         """`given` has values for names that the records lack, such as their folders'."""
-        truths = [bytearray([UNREADABLE]) * batch.count for _ in self.expressions]
-        narrow = self._projection.columns(batch) or batch
-        kinds, unreadable = declared_kinds(self._projection.type_of(narrow), self.names), {}
-        for at, row in enumerate(self._rows(narrow)):
+        given, narrow = given or {}, self._projection.columns(batch)
+        found = narrow and self._on_columns(narrow, given)
+        if not narrow or not found:
+            return self._on_rows(narrow or batch, given, self._conditions)
+        truths = list(map(bytearray, found))
+        for quick, decide in zip(truths, self._conditions, strict=True):
+            if ASK in quick:
+                rows = list(compress(range(batch.count), quick.translate(_IS_ASKED)))
+                (answers,) = self._on_rows(narrow.take(rows), given, [decide]).truths
+                for row, answer in zip(rows, answers, strict=True):
+                    quick[row] = answer
+        return Verdicts(truths, {})
+
+    def _on_columns(self, batch: ColumnBatch, given: Mapping[str, Row]) -> list[bytes] | None:
+        table, columns = batch.table, {}
+        for name in self.names if not is_sequence(batch.schema) else ():
+            if column := column_at(table, name):
+                columns[name] = column
+            elif not any(name.startswith(f"{field}/") for field in table.type.names):
+                columns[name] = Column(ColumnType("null", nullable=True), batch.count)
+        types = {name: column.type for name, column in columns.items()}
+        planned_for, steps = self._plan
+        if planned_for != (types, given):
+            steps = tuple(map(Planner(types, given).condition, self.expressions))
+            self._plan = (types, given), steps
+        return judge_columns(steps, tuple(columns.values()), batch.count)
+
+    def _on_rows(
+        self, batch: Batch, given: Mapping[str, Row], conditions: Sequence[Condition]
+    ) -> Verdicts:
+        truths = [bytearray([UNREADABLE]) * batch.count for _ in conditions]
+        kinds, unreadable = declared_kinds(self._projection.type_of(batch), self.names), {}
+        for at, row in enumerate(self._rows(batch)):
             if isinstance(row, Problem):
                 unreadable[at] = row
                 continue
-            features = features_of(row, self.names, kinds, given or {})
-            for found, decide in zip(truths, self._conditions, strict=True):
+            features = features_of(row, self.names, kinds, given)
+            for found, decide in zip(truths, conditions, strict=True):
                 try:
                     found[at] = _TRUTHS[decide(features)]
                 except Fault:

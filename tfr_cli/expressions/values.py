@@ -22,6 +22,7 @@ from tfr_cli.model.scalars import Misfit, shown
 from tfr_cli.native.floats import shortest
 
 NUMBERS = (int, float, Fraction)
+_BEYOND_FLOAT32 = 3.4028235677973366e38  # The least number that rounds to infinity.
 _LARGEST_EXPONENT = 1000  # Of a decimal that is kept exact. A few bytes can state a huge one.
 
 
@@ -50,10 +51,13 @@ def moment_of(value: bytes | date | time, is_time: bool) -> Moment:
         raise Fault(f"has {shown(value)} beside a moment", f"Write {wanted}.") from None
 
 
+def is_float32_range(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < _BEYOND_FLOAT32
+
+
 def as_float32(literal: Any) -> Any:
     """A literal beside a float32. One that is beyond every float32 stays as it is."""
-    is_in_range = isinstance(literal, int | float) and abs(literal) < 3.4028235677973366e38
-    return shortest(float(literal)) if is_in_range else literal
+    return shortest(float(literal)) if is_float32_range(literal) else literal
 
 
 def described(value: Any) -> str:

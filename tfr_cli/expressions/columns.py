@@ -1,0 +1,181 @@
+"""Turns an expression into the core's steps for columns of given types.
+
+Whatever the core cannot do exactly becomes "ask", and the rows then judge the records that
+reach it.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tfr_cli.expressions.tree import ARITHMETIC, COMPARISONS, ON_PAIRS, Fault, Node
+from tfr_cli.expressions.values import Moment, as_float32, is_float32_range, moment_of, value_of
+from tfr_cli.model.scalars import EXACT_IN_DOUBLE
+from tfr_cli.model.types import is_moment
+from tfr_cli.model.values import Row
+from tfr_cli.native.columns.column import Column, ColumnType
+from tfr_cli.native.columns.expression import Step
+
+# A float32 stays as it is stored for as long as only its order matters. Moments are nanoseconds.
+_INT, _REAL, _FLOAT32, _TEXT, _DATE, _TIME = range(6)
+_NUMBERS = (_INT, _REAL, _FLOAT32)
+_SORTS = {
+    **dict.fromkeys(("boolean", "int", "long"), _INT),
+    **dict.fromkeys(("bytes", "string", "fixed", "enum", "uuid"), _TEXT),
+    "double": _REAL,
+    "float": _FLOAT32,
+}
+_NANOS = {"date": 86_400 * 10**9, "millis": 10**6, "micros": 10**3, "nanos": 1}
+_CONDITIONS = {"and": "both", "or": "either", "not": "opposite"}
+_ASK = Step("ask")
+
+
+class _ForRows(Exception):
+    pass
+
+
+class _Typed(NamedTuple):
+    step: Step
+    sort: int
+
+
+def column_at(column: Column, path: str) -> Column | None:
+    """As `model.paths.value_at`. None where only the rows can tell, such as inside a map."""
+    if column.type.kind == "array":
+        items = column_at(column.children[0], path)
+        # A list of null records is missing, and not a list of nulls.
+        return column.with_items(items) if items and not column.children[0].null_count else None
+    if column.type.kind != "record":
+        return None
+    if path in (fields := column.fields):
+        return fields[path]
+    parents = [name for name in fields if path.startswith(f"{name}/")]
+    return column_at(fields[parents[0]], path[len(parents[0]) + 1 :]) if len(parents) == 1 else None
+
+
+class Planner:
+    def __init__(self, types: Mapping[str, ColumnType], given: Mapping[str, Row]) -> None:
+        """`types` are those of the columns that the core will be given, in their order."""
+        self._types, self._given = types, {n: v for n, v in given.items() if v is not None}
+        self._numbers = {name: number for number, name in enumerate(types)}
+
+    def condition(self, node: Node) -> Step:
+        if node.op in _CONDITIONS:
+            return Step(_CONDITIONS[node.op], tuple(map(self.condition, node.args)))
+        try:
+            return Step("one", (_truths(self._values(node)),))
+        except (_ForRows, Fault):
+            return _ASK
+
+    def _values(self, node: Node) -> _Typed:
+        op = node.op
+        if op == "name":
+            return self._feature(node.value)
+        if op == "literal":
+            return _literal(node.value)
+        if op in ("len", "is None") and (name := node.args[0]).op == "name":
+            if name.value in self._types and name.value not in self._given:
+                measure = "length" if op == "len" else "is missing"
+                return _Typed(Step(measure, value=self._numbers[name.value]), _INT)
+        if op in ("and", "or", "not", "any", "all"):
+            return _Typed(Step(op, tuple(_truths(self._values(arg)) for arg in node.args)), _INT)
+        if len(node.args) == 2:
+            return self._on_two(node)
+        return _on_one(node, self._values(node.args[0]))
+
+    def _feature(self, name: str) -> _Typed:
+        type_ = self._types.get(name)
+        if name in self._given and type_ and type_.kind == "null":
+            return _literal([value_of(self._given[name])])
+        if name in self._given or not type_:
+            raise _ForRows
+        kind = (type_.children[0] if type_.kind == "array" else type_).kind
+        step = Step("feature", value=self._numbers[name])
+        if is_moment(kind):
+            unit = _literal([_NANOS[kind.rpartition("-")[2]]]).step
+            return _Typed(Step("*", (step, unit)), _TIME if kind.startswith("time-") else _DATE)
+        if kind not in _SORTS:
+            raise _ForRows
+        return _Typed(step, _SORTS[kind])
+
+    def _on_two(self, node: Node) -> _Typed:
+        first, second = node.args
+        if first.op == "literal":
+            right = self._values(second)
+            left = _literal_beside(first.value, right.sort, node.op)
+        else:
+            left = self._values(first)
+            is_literal = second.op == "literal"
+            right = (
+                _literal_beside(second.value, left.sort, node.op)
+                if is_literal
+                else self._values(second)
+            )
+        if node.op in ON_PAIRS:
+            _require(left.sort == right.sort == _TEXT)
+        elif node.op == "/" or left.sort != right.sort:
+            left, right = _real(left), _real(right)
+        elif node.op in ARITHMETIC and left.sort != _INT:
+            left, right = _real(left), _real(right)
+        sort = left.sort if node.op in ARITHMETIC else _INT
+        return _Typed(Step(node.op, (left.step, right.step)), sort)
+
+
+def _require(is_possible: bool) -> None:
+    if not is_possible:
+        raise _ForRows
+
+
+def _on_one(node: Node, arg: _Typed) -> _Typed:
+    op, sort = node.op, arg.sort
+    if op in ("len", "is None"):
+        sort = _INT
+    elif op == "size" and sort == _TEXT:
+        sort = _INT
+    elif op in ("isnan", "isfinite") and sort in _NUMBERS:
+        sort = _INT
+    elif op == "sum" and sort != _INT:
+        arg, sort = _real(arg), _REAL
+    elif op not in ("index", "min", "max"):
+        _require(op in ("negative", "abs", "sum") and sort in _NUMBERS)
+    return _Typed(Step(op, (arg.step,), node.value), sort)
+
+
+def _truths(arg: _Typed) -> Step:
+    _require(arg.sort in _NUMBERS)
+    return arg.step if arg.sort == _INT else Step("!=", (arg.step, _literal([0.0]).step))
+
+
+def _real(arg: _Typed) -> _Typed:
+    _require(arg.sort in _NUMBERS)
+    if arg.sort == _REAL:
+        return arg
+    return _Typed(Step("real" if arg.sort == _INT else "spelled", (arg.step,)), _REAL)
+
+
+def _literal(values: Sequence[Any]) -> _Typed:
+    _require(len({isinstance(value, float) for value in values}) == 1)
+    sort = _TEXT if isinstance(values[0], bytes) else _REAL
+    if isinstance(values[0], Moment):
+        sort, values = _TIME if values[0].is_time else _DATE, [value.nanos for value in values]
+    elif isinstance(values[0], int):
+        sort = _INT
+    _require(all(-(2**63) <= value < 2**63 for value in values if isinstance(value, int)))
+    return _Typed(Step("literal", value=tuple(values)), sort)
+
+
+def _literal_beside(values: Sequence[Any], sort: int, op: str) -> _Typed:
+    only_compared = op == "in" or op in COMPARISONS
+    if any(isinstance(value, bytes) for value in values):
+        if sort in (_DATE, _TIME):
+            values = [moment_of(value, sort == _TIME) for value in values]
+    elif sort == _FLOAT32 and only_compared and all(map(is_float32_range, values)):
+        return _literal(array("f", map(as_float32, values)).tolist())._replace(sort=_FLOAT32)
+    elif sort == _FLOAT32:
+        values = list(map(as_float32, values))
+    elif only_compared and any(isinstance(value, float) for value in values):
+        _require(all(isinstance(value, float) or abs(value) < EXACT_IN_DOUBLE for value in values))
+        values = list(map(float, values))
+    return _literal(values)

@@ -1,0 +1,469 @@
+// A condition, for all the records of a table at once. See expression.py.
+#include <cmath>
+#include <functional>
+#include <variant>
+
+#include "columns/values.h"
+#include "support/json.h"
+
+namespace tfr::columns {
+namespace {
+
+enum Truth : char { kFalse, kTrue, kUnknown, kAsk };
+using Int = int64_t;
+using Values = std::variant<std::vector<Int>, std::vector<double>, std::vector<Bytes>>;
+
+constexpr Int kExactInDouble = Int{1} << 53;
+constexpr size_t kMostRepeated = 1 << 22;  // Values that a literal list may be spread over.
+
+// Each record's list of values.
+struct Series {
+  Values values;
+  std::vector<char> unknown;   // For each value.
+  std::vector<size_t> starts;  // Empty if each record has one value, or if they are shared.
+  bool shared = false;         // Every record has all the values.
+
+  size_t start(size_t row) const { return shared ? 0 : starts.empty() ? row : starts[row]; }
+  size_t count(size_t row) const {
+    return shared ? unknown.size() : starts.empty() ? 1 : starts[row + 1] - starts[row];
+  }
+  bool has_one_each() const { return shared ? unknown.size() == 1 : starts.empty(); }
+  template <class T>
+  const std::vector<T>& as() const { return std::get<std::vector<T>>(values); }
+  // Makes room for `size` known values.
+  template <class T>
+  T* make(size_t size) {
+    unknown.assign(size, 0);
+    return values.emplace<std::vector<T>>(size).data();
+  }
+};
+
+template <class Vector>
+using ValueOf = typename std::decay_t<Vector>::value_type;
+
+Bytes bytes_of(PyObject* object) {
+  char* data;
+  Py_ssize_t size;
+  check(PyBytes_AsStringAndSize(object, &data, &size));
+  return Bytes(data, size);
+}
+
+struct Step {
+  // From a Python `Step`, which must outlive this.
+  explicit Step(PyObject* step) {
+    const char* name;
+    PyObject *parts, *value;
+    parse_args(step, "sO!O", &name, &PyTuple_Type, &parts, &value);
+    op = name;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(parts); ++i) args.emplace_back(PyTuple_GetItem(parts, i));
+    if (PyLong_Check(value)) number = PyLong_AsLongLong(value);
+    if (PyTuple_Check(value)) read_literal(value);
+    if (PyErr_Occurred()) throw PythonError();
+  }
+
+  void read_literal(PyObject* items) {
+    const size_t size = PyTuple_Size(items);
+    const auto fill = [&](auto* out, auto read) {
+      for (size_t i = 0; i < size; ++i) out[i] = read(PyTuple_GetItem(items, i));
+    };
+    PyObject* first = size ? PyTuple_GetItem(items, 0) : Py_None;
+    if (PyBytes_Check(first)) fill(literal.make<Bytes>(size), bytes_of);
+    else if (PyFloat_Check(first)) fill(literal.make<double>(size), PyFloat_AsDouble);
+    else fill(literal.make<Int>(size), PyLong_AsLongLong);
+    literal.shared = true;
+  }
+
+  std::string op;
+  std::vector<Step> args;
+  Int number = 0;
+  Series literal;
+};
+
+// Python's arithmetic. Each gives false where Python would raise, or leave int64.
+
+bool add(Int a, Int b, Int& out) {
+  out = static_cast<Int>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+  return ((a ^ out) & (b ^ out)) >= 0;
+}
+bool add(double a, double b, double& out) { return out = a + b, true; }
+
+bool subtract(Int a, Int b, Int& out) { return b != INT64_MIN && add(a, -b, out); }
+bool subtract(double a, double b, double& out) { return out = a - b, true; }
+
+bool multiply(Int a, Int b, Int& out) {
+  return std::fabs(static_cast<double>(a) * static_cast<double>(b)) < 9e18 && (out = a * b, true);
+}
+bool multiply(double a, double b, double& out) { return out = a * b, true; }
+
+bool floor_divide(Int a, Int b, Int& quotient, Int& rest) {
+  if (b == 0 || a == INT64_MIN) return false;
+  quotient = a / b, rest = a % b;
+  if (rest && (rest < 0) != (b < 0)) --quotient, rest += b;
+  return true;
+}
+bool floor_divide(double a, double b, double& quotient, double& rest) {
+  if (b == 0) return false;
+  rest = std::fmod(a, b);
+  double nearly = (a - rest) / b;
+  if (rest != 0 && (rest < 0) != (b < 0)) nearly -= 1, rest += b;
+  quotient = std::floor(nearly);
+  if (nearly - quotient > 0.5) quotient += 1;
+  return true;
+}
+
+// Gives the values of the steps below one truth. At anything odd it marks the record, and goes on.
+class Evaluator {
+ public:
+  Evaluator(const std::deque<Input>& columns, size_t rows) : columns_(columns), rows_(rows), asks_(rows, 0) {}
+
+  std::string one_truth(const Step& step) {
+    const Series series = evaluate(step);
+    const auto& values = series.as<Int>();
+    std::string truths(rows_, kUnknown);
+    for (size_t row = 0; row < rows_; ++row) {
+      const size_t at = series.start(row), count = series.count(row);
+      if (asks_[row] || count > 1) truths[row] = kAsk;
+      else if (count && !series.unknown[at]) truths[row] = values[at] != 0;
+    }
+    return truths;
+  }
+
+ private:
+  Series evaluate(const Step& step) {
+    const std::string& op = step.op;
+    if (op == "literal") return step.literal;
+    if (step.args.empty()) {
+      const Column& column = columns_.at(step.number).column;
+      return op == "feature" ? feature(column) : measure(column, op == "length");
+    }
+    Series series = evaluate(step.args[0]);
+    if (step.args.size() == 1) return on_one(step, series);
+    for (size_t i = 1; i < step.args.size(); ++i) series = on_two(op, series, evaluate(step.args[i]));
+    return series;
+  }
+
+  // A missing feature is one unknown value.
+  Series feature(const Column& column) {
+    const bool is_list = column.type->kind == Kind::kArray;
+    const Column& items = is_list ? column.children[0] : column;
+    Series out;
+    bool one_each = true;
+    for (size_t row = 0; is_list && one_each && row < rows_; ++row) {
+      one_each = column.offset(row + 1) - column.offset(row) == !column.is_null(row);
+    }
+    if (!one_each) out.starts.assign(rows_ + 1, 0);
+    for (size_t row = 0; !one_each && row < rows_; ++row) {
+      out.starts[row + 1] = out.starts[row] + column.offset(row + 1) - column.offset(row) + column.is_null(row);
+    }
+    const auto fill = [&](auto read) {
+      auto* values = out.make<decltype(read(0))>(out.start(rows_));
+      for (size_t row = 0, at = 0; row < rows_; ++row) {
+        if (column.is_null(row)) {
+          out.unknown[at++] = true;
+          continue;
+        }
+        const size_t stop = is_list ? column.offset(row + 1) : row + 1;
+        for (size_t i = is_list ? column.offset(row) : row; i < stop; ++i, ++at) {
+          if (items.is_null(i)) out.unknown[at] = true;
+          else values[at] = read(i);
+        }
+      }
+    };
+    const Type& type = *items.type;
+    if (type.kind == Kind::kFloat) fill([&](size_t i) -> double { return items.at<float>(i); });
+    else if (type.kind == Kind::kDouble) fill([&](size_t i) { return items.at<double>(i); });
+    else if (type.storage == Storage::kBits) fill([&](size_t i) -> Int { return items.boolean(i); });
+    else if (type.storage == Storage::kBytes) fill([&](size_t i) { return items.bytes(i); });
+    else if (type.storage == Storage::kNumbers && type.width <= 8) fill([&](size_t i) { return items.integer(i); });
+    else throw Unusual();
+    return out;
+  }
+
+  Series measure(const Column& column, bool length) {
+    Series out;
+    Int* values = out.make<Int>(rows_);
+    for (size_t row = 0; row < rows_; ++row) {
+      const bool missing = column.type->kind == Kind::kNull || column.is_null(row);
+      if (!length) values[row] = missing;
+      else if (column.type->kind == Kind::kArray) values[row] = column.offset(row + 1) - column.offset(row);
+      else values[row] = !missing;
+    }
+    return out;
+  }
+
+  // `work(value, out)` gives false to ask the rows.
+  template <class Out, class T, class Work>
+  Series each(const Series& in, const std::vector<T>& values, Work work) {
+    Series out;
+    Out* made = out.make<Out>(values.size());
+    out.unknown = in.unknown, out.starts = in.starts, out.shared = in.shared;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!in.unknown[i] && !work(values[i], made[i])) ask_about_value(in, i);
+    }
+    return out;
+  }
+
+  void ask_about_value(const Series& series, size_t i) {
+    const auto& starts = series.starts;
+    if (series.shared) std::fill(asks_.begin(), asks_.end(), true);
+    else asks_[starts.empty() ? i : std::upper_bound(starts.begin(), starts.end(), i) - starts.begin() - 1] = true;
+  }
+
+  // `work(row, start, stop, out)` gives whether the record's one value is known.
+  template <class Out, class Work>
+  Series over(const Series& in, Work work) {
+    give_up_unless(!in.shared || in.unknown.size() * rows_ <= std::max(kMostRepeated, rows_));
+    Series out;
+    Out* made = out.make<Out>(rows_);
+    for (size_t row = 0; row < rows_; ++row) {
+      const size_t start = in.start(row);
+      out.unknown[row] = !work(row, start, start + in.count(row), made[row]);
+    }
+    return out;
+  }
+
+  Series on_one(const Step& step, const Series& in) {
+    const std::string& op = step.op;
+    if (op == "len" || op == "is None") {
+      const bool length = op == "len";
+      return over<Int>(in, [&](size_t, size_t start, size_t stop, Int& out) {
+        const bool missing = stop - start == 1 && in.unknown[start];
+        return out = length ? stop - start - missing : missing, true;
+      });
+    }
+    if (op == "any" || op == "all") return any_or_all(in, op == "any");
+    if (op == "not") return each<Int>(in, in.as<Int>(), [](Int a, Int& out) { return out = !a, true; });
+    if (op == "size") return each<Int>(in, in.as<Bytes>(), [](Bytes a, Int& out) { return out = a.size(), true; });
+    if (op == "real") {
+      return each<double>(in, in.as<Int>(), [](Int a, double& out) {
+        return out = static_cast<double>(a), -kExactInDouble <= a && a <= kExactInDouble;
+      });
+    }
+    if (op == "spelled") {
+      return each<double>(in, in.as<double>(), [](double a, double& out) {
+        return out = json::shortest(static_cast<float>(a)), true;
+      });
+    }
+    return std::visit([&](const auto& values) { return on_any_type(step, in, values); }, in.values);
+  }
+
+  template <class T>
+  Series on_any_type(const Step& step, const Series& in, const std::vector<T>& values) {
+    const std::string& op = step.op;
+    if (op == "index") {
+      return over<T>(in, [&](size_t, size_t start, size_t stop, T& out) {
+        const size_t at = (step.number < 0 ? stop : start) + step.number;
+        return start <= at && at < stop && (out = values[at], !in.unknown[at]);
+      });
+    }
+    if (op == "min" || op == "max") {
+      const bool least = op == "min";
+      return over<T>(in, [&](size_t, size_t start, size_t stop, T& best) {
+        bool found = false;
+        for (size_t i = start; i < stop; ++i) {
+          if (in.unknown[i]) continue;
+          const T value = values[i];
+          if (!found || value != value || (least ? value < best : value > best)) best = value;
+          found = true;
+        }
+        return found;
+      });
+    }
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (op == "sum") return sum(in, values);
+      if (op == "isnan") return each<Int>(in, values, [](T a, Int& out) { return out = a != a, true; });
+      if (op == "isfinite") {
+        return each<Int>(in, values, [](T a, Int& out) { return out = std::isfinite(static_cast<double>(a)), true; });
+      }
+      if (op == "negative") return each<T>(in, values, [](T a, T& out) { return subtract(T{}, a, out); });
+      if (op == "abs") return each<T>(in, values, [](T a, T& out) { return out = a, !(a < 0) || subtract(T{}, a, out); });
+    }
+    throw std::invalid_argument("no such step");
+  }
+
+  template <class T>
+  Series sum(const Series& in, const std::vector<T>& values) {
+    return over<T>(in, [&](size_t row, size_t start, size_t stop, T& total) {
+      bool found = start == stop;
+      if (found && std::is_same_v<T, double>) asks_[row] = true;  // The rows' 0 is an exact integer.
+      for (size_t i = start; i < stop; ++i) {
+        if (in.unknown[i]) continue;
+        if (!add(total, values[i], total)) asks_[row] = true;
+        found = true;
+      }
+      return found;
+    });
+  }
+
+  Series any_or_all(const Series& in, bool decisive) {
+    const auto& values = in.as<Int>();
+    return over<Int>(in, [&](size_t, size_t start, size_t stop, Int& out) {
+      bool known = true;
+      for (size_t i = start; i < stop; ++i) {
+        if (in.unknown[i]) known = false;
+        else if ((values[i] != 0) == decisive) return out = decisive, true;
+      }
+      return out = !decisive, known;
+    });
+  }
+
+  // `work(row, i, j, out)` is given the places of a pair, and gives whether its value is known.
+  template <class Out, class Work>
+  Series pairs(const Series& left, const Series& right, Work work) {
+    Series out;
+    if (!left.has_one_each() || !right.has_one_each()) out.starts.assign(rows_ + 1, 0);
+    for (size_t row = 0; row + 1 < out.starts.size(); ++row) {
+      const size_t one = left.count(row), other = right.count(row);
+      const bool fit = one == 1 || other == 1 || one == other;
+      asks_[row] |= !fit;
+      out.starts[row + 1] = out.starts[row] + (!fit ? 0 : one == 1 ? other : one);
+    }
+    const size_t size = out.start(rows_);
+    give_up_unless(size <= left.unknown.size() + right.unknown.size() + rows_ + kMostRepeated);
+    Out* made = out.make<Out>(size);
+    char* unknown = out.unknown.data();
+    if (out.starts.empty()) {
+      const size_t i = !left.shared, j = !right.shared;
+      for (size_t row = 0; row < rows_; ++row) unknown[row] = !work(row, row * i, row * j, made[row]);
+      return out;
+    }
+    for (size_t row = 0; row < rows_; ++row) {
+      const size_t left_step = left.count(row) != 1, right_step = right.count(row) != 1;
+      size_t i = left.start(row), j = right.start(row);
+      for (size_t at = out.starts[row]; at < out.starts[row + 1]; ++at, i += left_step, j += right_step) {
+        unknown[at] = !work(row, i, j, made[at]);
+      }
+    }
+    return out;
+  }
+
+  // `work(a, b, out)` gives false to ask the rows.
+  template <class Out, class T, class Work>
+  Series known_pairs(const Series& left, const Series& right, Work work) {
+    const T *a = left.as<T>().data(), *b = right.as<T>().data();
+    return pairs<Out>(left, right, [&](size_t row, size_t i, size_t j, Out& out) {
+      if (left.unknown[i] || right.unknown[j]) return false;
+      if (!work(a[i], b[j], out)) asks_[row] = true;
+      return true;
+    });
+  }
+
+  Series on_two(const std::string& op, const Series& left, const Series& right) {
+    if (op != "and" && op != "or") {
+      return std::visit([&](const auto& values) { return on_two_of<ValueOf<decltype(values)>>(op, left, right); }, left.values);
+    }
+    const bool decisive = op == "or";
+    const auto &a = left.as<Int>(), &b = right.as<Int>();
+    return pairs<Int>(left, right, [&](size_t, size_t i, size_t j, Int& out) {
+      const bool decided = (!left.unknown[i] && (a[i] != 0) == decisive) || (!right.unknown[j] && (b[j] != 0) == decisive);
+      out = decided == decisive;
+      return decided || !(left.unknown[i] || right.unknown[j]);
+    });
+  }
+
+  template <class T>
+  Series on_two_of(const std::string& op, const Series& left, const Series& right) {
+    const auto test = [&](auto holds) {
+      return known_pairs<Int, T>(left, right, [&](T a, T b, Int& out) { return out = holds(a, b), true; });
+    };
+    if (op == "in") return membership<T>(left, right);
+    if (op == "==") return test(std::equal_to<T>());
+    if (op == "!=") return test(std::not_equal_to<T>());
+    if (op == "<") return test(std::less<T>());
+    if (op == "<=") return test(std::less_equal<T>());
+    if (op == ">") return test(std::greater<T>());
+    if (op == ">=") return test(std::greater_equal<T>());
+    if constexpr (std::is_arithmetic_v<T>) {
+      const auto calculate = [&](auto work) { return known_pairs<T, T>(left, right, work); };
+      if (op == "+") return calculate([](T a, T b, T& out) { return add(a, b, out); });
+      if (op == "-") return calculate([](T a, T b, T& out) { return subtract(a, b, out); });
+      if (op == "*") return calculate([](T a, T b, T& out) { return multiply(a, b, out); });
+      if (op == "//") return calculate([](T a, T b, T& out) { T rest; return floor_divide(a, b, out, rest); });
+      if (op == "%") return calculate([](T a, T b, T& out) { T quotient; return floor_divide(a, b, quotient, out); });
+      if constexpr (std::is_same_v<T, double>) {
+        if (op == "/") return calculate([](T a, T b, T& out) { return b != 0 && (out = a / b, true); });
+      }
+    } else {
+      if (op == "contains") return test([](Bytes a, Bytes b) { return a.find(b) != Bytes::npos; });
+      if (op == "startswith") return test([](Bytes a, Bytes b) { return a.substr(0, b.size()) == b; });
+      if (op == "endswith") return test([](Bytes a, Bytes b) { return a.size() >= b.size() && a.substr(a.size() - b.size()) == b; });
+    }
+    throw std::invalid_argument("no such step");
+  }
+
+  template <class T>
+  Series membership(const Series& left, const Series& right) {
+    const auto &values = left.as<T>(), &members = right.as<T>();
+    Series out;
+    if (!left.has_one_each()) out.starts.assign(rows_ + 1, 0);
+    for (size_t row = 0; row + 1 < out.starts.size(); ++row) out.starts[row + 1] = out.starts[row] + left.count(row);
+    give_up_unless(out.start(rows_) <= values.size() + rows_ + kMostRepeated);
+    Int* made = out.make<Int>(out.start(rows_));
+    std::vector<T> sorted;  // The members that anything can equal.
+    bool any_unknown = false;
+    for (size_t row = 0; row < rows_; ++row) {
+      if (row == 0 || !right.shared) {
+        sorted.clear(), any_unknown = false;
+        for (size_t j = right.start(row), stop = j + right.count(row); j < stop; ++j) {
+          if (right.unknown[j]) any_unknown = true;
+          else if (members[j] == members[j]) sorted.push_back(members[j]);
+        }
+        if (!std::is_sorted(sorted.begin(), sorted.end())) std::sort(sorted.begin(), sorted.end());
+      }
+      for (size_t i = left.start(row), at = out.start(row); at < out.start(row + 1); ++i, ++at) {
+        const auto nearest = std::lower_bound(sorted.begin(), sorted.end(), values[i]);
+        made[at] = nearest != sorted.end() && *nearest == values[i];
+        out.unknown[at] = left.unknown[i] || (any_unknown && !made[at]);
+      }
+    }
+    return out;
+  }
+
+  const std::deque<Input>& columns_;
+  const size_t rows_;
+  std::vector<char> asks_;
+};
+
+std::string truths_of(const Step& step, const std::deque<Input>& columns, size_t rows) {
+  if (step.op == "ask") return std::string(rows, kAsk);
+  if (step.op == "one") return Evaluator(columns, rows).one_truth(step.args.at(0));
+  std::string truths = truths_of(step.args.at(0), columns, rows);
+  if (step.op == "opposite") {
+    for (char& truth : truths) truth ^= truth < kUnknown;
+  }
+  // As on rows, a part counts only for the records that those before it have left open.
+  const char neutral = step.op == "both" ? kTrue : kFalse;
+  for (size_t i = 1; i < step.args.size(); ++i) {
+    const std::string next = truths_of(step.args[i], columns, rows);
+    for (size_t row = 0; row < rows; ++row) {
+      const bool is_open = truths[row] == neutral || truths[row] == kUnknown;
+      truths[row] = is_open && next[row] != neutral ? next[row] : truths[row];
+    }
+  }
+  return truths;
+}
+
+PyObject* judge_columns(PyObject* args) {
+  PyObject *given_steps, *given_columns;
+  Py_ssize_t rows;
+  parse_args(args, "O!O!n", &PyTuple_Type, &given_steps, &PyTuple_Type, &given_columns, &rows);
+  std::vector<Step> steps;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(given_steps); ++i) steps.emplace_back(PyTuple_GetItem(given_steps, i));
+  std::deque<Input> columns;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(given_columns); ++i) {
+    const Input& input = columns.emplace_back(PyTuple_GetItem(given_columns, i));
+    if (input.column.length != static_cast<size_t>(rows)) throw std::invalid_argument("columns of unequal length");
+  }
+  std::vector<std::string> found;
+  without_gil([&] {
+    for (const Step& step : steps) found.push_back(truths_of(step, columns, rows));
+  });
+  Ref list(PyList_New(0));
+  for (const std::string& truths : found) check(PyList_Append(list.get(), to_bytes(truths).get()));
+  return list.release();
+}
+
+const FastPath<judge_columns> export_judge_columns("judge_columns");
+
+}  // namespace
+}  // namespace tfr::columns

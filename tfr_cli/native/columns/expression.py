@@ -1,0 +1,33 @@
+"""Works a condition out for all the records of a table at once.
+
+A step is `(op, args, value)`. `expressions/columns.py` makes them, and settles every type first:
+the two sides of an operator are both int64, both double or both bytes.
+
+    one truth for each record   both, either, opposite; one, of int64 values; ask
+    a list of values for each   feature, literal, length, is missing (`value` is the column's
+                                number, or the literal's values); index; real, from int64;
+                                spelled, from float32; and the language's operators and functions
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from tfr_cli.native import fast_path
+from tfr_cli.native.columns.column import Column
+
+ASK = 3  # Beside false, true and unknown: the rows must judge this record.
+
+
+class Step(NamedTuple):
+    op: str
+    args: tuple[Step, ...] = ()
+    value: Any = None
+
+
+@fast_path
+def judge_columns(
+    conditions: tuple[Step, ...], columns: tuple[Column, ...], count: int
+) -> list[bytes] | None:
+    """For each condition, a byte for each record. A column has scalars, or lists of them."""
+    return None
