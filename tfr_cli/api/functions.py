@@ -86,7 +86,7 @@ def count(inputs: Inputs, *, no_verify: bool = False, **options: Any) -> int:
 
     settings = settings_of(options)
     with dataset_of(inputs, settings) as dataset:
-        files = count(dataset, verify=not no_verify)
+        files = count(dataset, verify=not no_verify, where=settings.where)
         check_strict(dataset.job.notices, settings.strict)
         return sum(file.records for file in files)
 

@@ -29,6 +29,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 _REPEATABLE = (
     "columns",
     "null",
+    "where",
     "fill_null",
     "pack",
     "cast",
@@ -49,7 +50,10 @@ _LEAST = {
 }
 # The keywords that change which records come: by their order in the whole, or by each alone.
 IN_ORDER = ("skip", "sample", "shuffle", "limit", "watch")
-ONE_BY_ONE = ("skip_corrupt",)
+ONE_BY_ONE = (
+    "where",
+    "skip_corrupt",
+)
 LAYOUT = ("shards", "records", "size", "ratio", "by", "template", "suffix")
 
 

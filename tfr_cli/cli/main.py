@@ -126,6 +126,8 @@ def _explain(error: Exception, invocation: Invocation) -> int:
         message = f"a fault in tfr itself: {type(error).__name__}: {error}"
         hint = "Run it again with --debug, and report what that prints."
     invocation.tell("error", message)
+    for line in getattr(error, "__notes__", ()):  # Such as an expression, with a place marked.
+        invocation.tell("", line)
     if hint:
         invocation.tell("hint", hint)
     return code

@@ -37,7 +37,9 @@ def cell_schema(survey: Survey, request: Request, profile: TableProfile | None) 
         names = [*survey.cell_names, *_column_types(survey, request.input_schema)]
         return record_of({name: stated.get(name, optional("string")) for name in names})
     for doubt in profile.csv.doubts():
-        if doubt.topic not in stated and request.columns.uses(doubt.topic):
+        if doubt.topic not in stated and (
+            request.columns.uses(doubt.topic) or doubt.topic in request.also_read
+        ):
             survey.dataset.job.notices.warn(f"{doubt}. {doubt.hint}")
     inferred = columns_of(profile.csv.schema())
     return record_of({name: stated.get(name, type_) for name, type_ in inferred.items()})
@@ -75,7 +77,8 @@ def _stated_types(survey: Survey, request: Request) -> dict[str, Schema]:
         for name, type_ in _column_types(survey, request.output_schema).items()
     }
     made = {*columns.packs, *columns.casts}
-    unparsed = [*columns.drops, *(n for n, kind in columns.casts.items() if kind == "bytes")]
+    unused = (name for name in columns.drops if name not in request.also_read)
+    unparsed = [*unused, *(n for n, kind in columns.casts.items() if kind == "bytes")]
     return (
         {name: type_ for name, type_ in output.items() if name not in made}
         | dict.fromkeys(unparsed, optional("bytes"))

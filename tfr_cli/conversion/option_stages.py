@@ -51,10 +51,8 @@ def _check_names(survey: Survey, request: Request, source: SourceType) -> NameWa
     return watch
 
 
-def read_options(
-    survey: Survey, request: Request, source: SourceType, also_read: tuple[str, ...]
-) -> ReadOptions:
+def read_options(survey: Survey, request: Request, source: SourceType) -> ReadOptions:
     """Where the format can, the columns that nothing uses are left unread."""
     can_skip = all(form.skips_columns for form in survey.formats) and not request.input_schema
-    used = request.columns.used_type(source.records.schema, also_read) if can_skip else None
+    used = request.columns.used_type(source.records.schema, request.also_read) if can_skip else None
     return source.read_options._replace(schema=used) if used else source.read_options

@@ -38,14 +38,14 @@ def plan_conversion(
     from tfr_cli.conversion.survey import Survey
 
     survey = Survey(dataset)
-    request = _request(survey, settings, target, live)
+    request = _request(survey, settings, target, live)._replace(also_read=also_read)
     source = source_type(survey, request)
     request = request._replace(columns=request.columns.for_type(source.records.schema))
     records, watch, projection = option_stages(survey, request, source)
     note_inferred_types(survey, request, source, records.schema)
     stages, target = writer_needs(survey, request, source, records, target)
     return Conversion(
-        read_options(survey, request, source, also_read)._replace(one_shape=prints),
+        read_options(survey, request, source)._replace(one_shape=prints),
         target,
         stages,
         source.partitions,

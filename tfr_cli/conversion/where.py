@@ -9,8 +9,9 @@ from itertools import compress
 from typing import NamedTuple
 
 from tfr_cli.conversion.name_checks import NameWatch
+from tfr_cli.conversion.typed_options import typed_options
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.selection.positions import Flow, Sourced, sourced, unsourced
 from tfr_cli.engine.selection.tally import DAMAGE, WHERE, Tally
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Notices, Problem, UsageError
@@ -18,7 +19,7 @@ from tfr_cli.expressions.judge import Judge
 from tfr_cli.expressions.syntax import parse, unknown_name
 from tfr_cli.expressions.tree import FAILED, FALSE, TRUE, UNKNOWN, Node, all_of
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.batch import Item
 from tfr_cli.model.types import table_type
 from tfr_cli.model.values import Row
 from tfr_cli.storage.base import Input
@@ -81,11 +82,9 @@ class Where:
         else:
             watch.search(dataset, options)
 
-    def chosen(self, batch: Batch, input: Input) -> Iterator[Item]:
+    def chosen(self, items: Iterator[Item], input: Input) -> Iterator[Item]:
         """For a work unit."""
-        for run in self._runs(Sourced(batch, input)):
-            if isinstance(run, Problem) or run.kept.batch.count:
-                yield run if isinstance(run, Problem) else run.kept.batch
+        return unsourced(self.select(sourced(items, input), Tally(), jobs=1))
 
     def select(
         self, flow: Flow, tally: Tally, jobs: int, reject: Callable[[Sourced], None] | None = None
@@ -157,6 +156,13 @@ class Where:
         assert fault
         message, place = f"{WHERE}: {fault.cause}", item.batch.places[row]
         return Problem("schema", message, fault.hint, place, topic=WHERE)
+
+
+def where_in_units(texts: Sequence[str], dataset: Dataset) -> tuple[Where, ReadOptions]:
+    """For a job that scans, with the options that give the values their types."""
+    where, options = Where(texts, dataset), typed_options(dataset)
+    where.check_names(dataset, options)
+    return where, options
 
 
 def _picked(rows: range, truths: bytearray, table: bytes) -> Sequence[int]:

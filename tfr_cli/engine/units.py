@@ -10,6 +10,7 @@ from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.errors import Place, Problem, ProblemLog, TfrError
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
+from tfr_cli.formats.batch import Item
 from tfr_cli.formats.detect import open_source
 from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input
@@ -88,6 +89,8 @@ class Scan(NamedTuple):
     portability: bool = False
     open: Callable[[Input, ReadOptions], Source] = open_input  # For a file that is one unit.
     hashed: bool = False  # Take each file's SHA-256 on the way.
+    # Leaves records out, as --where does. The summary is then of the rest.
+    choose: Callable[[Iterator[Item], Input], Iterator[Item]] | None = None
 
     def units(self, input: Input) -> list[Unit]:
         """A hash cannot be taken in parts."""
@@ -118,7 +121,8 @@ class Scan(NamedTuple):
             self._read(source.reader(self.options), span, summary)
 
     def _read(self, reader: Reader, span: Span, summary: UnitSummary) -> None:
-        for item in reader.batches(span):
+        items = reader.batches(span)
+        for item in self.choose(items, reader.source.input) if self.choose else items:
             if isinstance(item, Problem):
                 summary.problems.add(item)
                 if item.severity == "error" and not self.options.recover:

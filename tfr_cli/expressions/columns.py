@@ -29,6 +29,7 @@ _SORTS = {
 }
 _NANOS = {"date": 86_400 * 10**9, "millis": 10**6, "micros": 10**3, "nanos": 1}
 _CONDITIONS = {"and": "both", "or": "either", "not": "opposite"}
+_MEASURES = {"len": "length", "is None": "is missing"}
 _ASK = Step("ask")
 
 
@@ -75,15 +76,16 @@ class Planner:
             return self._feature(node.value)
         if op == "literal":
             return _literal(node.value)
-        if op in ("len", "is None") and (name := node.args[0]).op == "name":
-            if name.value in self._types and name.value not in self._given:
-                measure = "length" if op == "len" else "is missing"
-                return _Typed(Step(measure, value=self._numbers[name.value]), _INT)
+        if op in _MEASURES and self._is_column(node.args[0]):
+            return _Typed(Step(_MEASURES[op], value=self._numbers[node.args[0].value]), _INT)
         if op in ("and", "or", "not", "any", "all"):
             return _Typed(Step(op, tuple(_truths(self._values(arg)) for arg in node.args)), _INT)
         if len(node.args) == 2:
             return self._on_two(node)
         return _on_one(node, self._values(node.args[0]))
+
+    def _is_column(self, node: Node) -> bool:
+        return node.op == "name" and node.value in self._types and node.value not in self._given
 
     def _feature(self, name: str) -> _Typed:
         type_ = self._types.get(name)
@@ -113,11 +115,10 @@ class Planner:
                 if is_literal
                 else self._values(second)
             )
+        calculates_reals = node.op == "/" or (node.op in ARITHMETIC and left.sort != _INT)
         if node.op in ON_PAIRS:
             _require(left.sort == right.sort == _TEXT)
-        elif node.op == "/" or left.sort != right.sort:
-            left, right = _real(left), _real(right)
-        elif node.op in ARITHMETIC and left.sort != _INT:
+        elif calculates_reals or left.sort != right.sort:
             left, right = _real(left), _real(right)
         sort = left.sort if node.op in ARITHMETIC else _INT
         return _Typed(Step(node.op, (left.step, right.step)), sort)
@@ -129,18 +130,15 @@ def _require(is_possible: bool) -> None:
 
 
 def _on_one(node: Node, arg: _Typed) -> _Typed:
-    op, sort = node.op, arg.sort
-    if op in ("len", "is None"):
-        sort = _INT
-    elif op == "size" and sort == _TEXT:
-        sort = _INT
-    elif op in ("isnan", "isfinite") and sort in _NUMBERS:
-        sort = _INT
-    elif op == "sum" and sort != _INT:
-        arg, sort = _real(arg), _REAL
-    elif op not in ("index", "min", "max"):
-        _require(op in ("negative", "abs", "sum") and sort in _NUMBERS)
-    return _Typed(Step(op, (arg.step,), node.value), sort)
+    op = node.op
+    if op == "size":
+        _require(arg.sort == _TEXT)
+    elif op not in ("len", "is None", "index", "min", "max"):
+        _require(op in ("negative", "abs", "sum", "isnan", "isfinite") and arg.sort in _NUMBERS)
+    if op == "sum" and arg.sort == _FLOAT32:
+        arg = _real(arg)
+    gives_int = op in ("len", "is None", "size", "isnan", "isfinite")
+    return _Typed(Step(op, (arg.step,), node.value), _INT if gives_int else arg.sort)
 
 
 def _truths(arg: _Typed) -> Step:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.native.frames.records import draw_rows
 from tfr_cli.storage.base import Input
 
@@ -26,6 +26,14 @@ class Sourced(NamedTuple):
 
 # Problems pass through every stage untouched.
 Flow = Iterator[Sourced | Problem]
+
+
+def sourced(items: Iterable[Item], input: Input | None) -> Flow:
+    return (item if isinstance(item, Problem) else Sourced(item, input) for item in items)
+
+
+def unsourced(flow: Flow) -> Iterator[Item]:
+    return (item if isinstance(item, Problem) else item.batch for item in flow)
 
 
 def bounds_of(shares: Iterable[float]) -> array[int]:
