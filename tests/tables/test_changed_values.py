@@ -38,7 +38,7 @@ def test_the_branch_of_a_union_is_kept_and_compared(here):
 
 
 @pytest.mark.usefixtures("events")
-@pytest.mark.parametrize("suffix", ["parquet", "arrow", "csv", "tfrecord"])
+@pytest.mark.parametrize("suffix", ["parquet", "arrow", "jsonl", "csv", "tfrecord"])
 def test_a_format_without_branches_warns(here, suffix):
     assert "may be Created or Deleted" in here(f"convert Deleted.avro -o out.{suffix}").err
 
@@ -112,6 +112,15 @@ def test_what_pandas_keeps_in_its_notes_is_named(here):
     frame.to_parquet(here / "in.parquet")
     warnings = here("cat in.parquet").err
     assert "its index 'key'" in warnings and "'month' holds pandas periods" in warnings
+
+
+def test_shuffled_records_do_not_get_each_other_s_pandas_index(here):
+    frame = pd.DataFrame({"n": range(100, 120)}, index=pd.RangeIndex(100, 120, name="key"))
+    frame.to_parquet(here / "in.parquet")
+    here("convert in.parquet -o copy.parquet")
+    assert pd.read_parquet(here / "copy.parquet").equals(frame)
+    here("convert in.parquet --shuffle -o mixed.parquet")
+    assert pd.read_parquet(here / "mixed.parquet").index.name is None
 
 
 def test_each_key_of_a_mixed_map_has_its_own_kind(here):

@@ -64,6 +64,7 @@ def choose_target(
         delimiter="\t" if tabs else settings.delimiter,
         encoding=settings.encoding,
         jobs=settings.jobs or available_cores(),
+        is_shuffled=settings.shuffle,
         as_stream=output == STDIO or output.lower().endswith(".arrows"),
         on_terminal=output == STDIO and is_terminal(1),
     )

@@ -133,6 +133,7 @@ class WriteOptions(NamedTuple):
     as_values: bool = False  # Nothing is written: the job takes the rows.
     in_memory: bool = False  # Nothing is written: the job takes tables of the format's types.
     on_terminal: bool = False  # Text must then spell out what a terminal would obey.
+    is_shuffled: bool = False  # Metadata that goes by the records' order no longer holds.
     as_stream: bool = False  # Arrow then has no footer, so that it can be read as it comes.
     jobs: int = 1
 

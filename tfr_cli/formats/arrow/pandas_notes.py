@@ -1,4 +1,4 @@
-"""Warns of what pandas keeps in a file's metadata, and so is not in its records."""
+"""What pandas keeps in a file's metadata, and so is not in its records."""
 
 from __future__ import annotations
 
@@ -20,6 +20,15 @@ def pandas_warnings(schema: Arrow, place: Place) -> Iterator[Problem]:
             message = f"'{field.name}' holds pandas periods, which are read as counts from 1970"
             hint = "For dates, save the column after .dt.to_timestamp()."
             yield Problem("pandas", message, hint, place, topic=field.name)
+
+
+def without_range_index(schema: Arrow) -> Arrow:
+    """pandas would count such an index off over reordered records, and give each another's key."""
+    if not _unstored_indexes(schema):
+        return schema
+    notes = json.loads(schema.metadata[b"pandas"])
+    notes["index_columns"] = [index for index in notes["index_columns"] if isinstance(index, str)]
+    return schema.with_metadata(schema.metadata | {b"pandas": json.dumps(notes).encode()})
 
 
 def _unstored_indexes(schema: Arrow) -> list[str]:
