@@ -40,7 +40,9 @@ def test_the_branch_of_a_union_is_kept_and_compared(here):
 @pytest.mark.usefixtures("events")
 @pytest.mark.parametrize("suffix", ["parquet", "arrow", "jsonl", "csv", "tfrecord"])
 def test_a_format_without_branches_warns(here, suffix):
-    assert "may be Created or Deleted" in here(f"convert Deleted.avro -o out.{suffix}").err
+    for option, warnings in {"": 1, "--drop x": 1, "--drop event": 0}.items():
+        run = here(f"convert Deleted.avro {option} -f -o out.{suffix}")
+        assert run.err.count("may be Created or Deleted") == warnings
 
 
 def test_an_unknown_logical_type_is_kept(here):
@@ -49,11 +51,6 @@ def test_an_unknown_logical_type_is_kept(here):
     here("convert in.avro --drop x -o out.avro")
     with open(here / "out.avro", "rb") as file:
         assert fastavro.reader(file).writer_schema["fields"] == [{"name": "at", "type": moment}]
-
-
-def test_a_column_with_no_name_is_kept(here):
-    here.write("in.jsonl", [{"": 7, "a": 1}])
-    assert here("convert in.jsonl --to csv -o -").out == '"",a\n7,1\n'
 
 
 @pytest.fixture

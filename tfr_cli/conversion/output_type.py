@@ -25,7 +25,10 @@ def writer_needs(
     """All the stages, and `target` with the type of what they give."""
     form, file = FORMATS[target.format], request.output_schema
     notices = survey.dataset.job.notices
-    if records.schema and not form.uses_avro_schema and (request.to_table or request.to_examples):
+    is_shown = (target.as_stream or target.as_values) and not (
+        request.to_table or request.to_examples
+    )
+    if records.schema and not form.uses_avro_schema and not is_shown:
         warn_of_lost_branches(records.schema, form.title, notices)
     if isinstance(file, AvroSchemaFile):
         schema = types.table_type(file.schema, survey.dataset.options.limits)

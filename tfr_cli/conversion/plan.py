@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from tfr_cli.conversion.columns.options import ColumnOptions
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
+from tfr_cli.errors import LimitError
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import WriteOptions
 
@@ -27,6 +29,8 @@ def plan_conversion(
     """`live`: the input has no end. `also_read`: columns that the job itself looks at."""
     form = FORMATS[target.format]
     prints = not (form.holds_payloads or form.needs_schema or target.as_values)
+    if prints and not target.as_stream and not any(ColumnOptions.of(settings)):
+        _warn_of_lost_branches(dataset, form.title)
     if _only_copies_or_prints(dataset, settings, target):
         return Conversion(dataset.options._replace(one_shape=prints), target)
 
@@ -56,6 +60,19 @@ def plan_conversion(
         input_check(survey, request, source),
         source.cell_types,
     )
+
+
+def _warn_of_lost_branches(dataset: Dataset, title: str) -> None:
+    """For a file of JSON, whose plan has no type unless column options need one."""
+    if not any(form.uses_avro_schema for form in dataset.distinct_formats()):
+        return
+    from tfr_cli.conversion.losses import warn_of_lost_branches
+    from tfr_cli.model.types import table_type
+
+    for reader in islice(dataset.readers(), 1):
+        with suppress(LimitError):  # A small schema can have too many paths to follow.
+            schema = table_type(reader.schema or "null", dataset.options.limits)
+            warn_of_lost_branches(schema, title, dataset.job.notices)
 
 
 def _only_copies_or_prints(dataset: Dataset, settings: Settings, target: WriteOptions) -> bool:
