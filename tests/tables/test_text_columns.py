@@ -99,6 +99,7 @@ def test_a_real_table_needs_no_rows(tmp_path, form):
         for target in ("avro", "csv", "jsonl"):
             tfr("convert", source, "-f", "-o", tmp_path / f"out.{target}")
         tfr("convert", source, "--schema", schema, "-o", tmp_path / "typed.avro")
+        tfr("convert", source, "--schema", schema, "-o", tmp_path / "typed.jsonl")
 
 
 def written(items):

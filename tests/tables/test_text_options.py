@@ -1,11 +1,15 @@
 """The options for text input, the warnings that name them, and arrays of JSON."""
 
 import json
+import os
+import pty
 import random
+import subprocess
 
 import pytest
 
 import tfr_cli
+from tests.support import TFR
 from tfr_cli.formats import lines
 
 HEADLESS = "1,5.1,red\n0,4.9,blue\n2,4.7,red\n"
@@ -160,3 +164,14 @@ def test_a_broken_array_is_an_error(here, text, words):
     with pytest.raises(tfr_cli.DataError) as caught:
         tfr_cli.count(here / "in.json", from_="json-array")
     assert words in f"{caught.value} {caught.value.problem.hint}"
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "json-array"])
+def test_control_characters_are_spelled_out_on_a_terminal_and_kept_in_a_pipe(here, form):
+    here.write("in.csv", "t\nred\x1b[31m\u202e\x9b\n")
+    ours, theirs = pty.openpty()
+    subprocess.run([TFR, "cat", here / "in.csv", "--to", form], stdout=theirs, check=True)
+    shown = os.read(ours, 9999).decode()
+    assert "red" in shown
+    assert not set(shown) & set("\x1b\u202e\x9b")
+    assert "\u202e\x9b" in here(f"cat in.csv --to {form}").out

@@ -28,7 +28,7 @@ class ColumnSource(NamedTuple):
     is_own_type: bool = False  # Every file that declares a type declares this one.
     stages: int = 0  # So many stages do no more than give rows this type.
     makes_examples: bool = False  # One of those is a contract's.
-    whole_schema: Schema | None = None  # With the columns that are not used.
+    whole_schema: Schema | None = None  # If `schema` leaves out columns that are not used.
 
 
 class ColumnPath:
@@ -69,13 +69,19 @@ class ColumnPath:
             columns, likeness = self._examples.of(frames), Likeness.SPELLED
         elif batch.schema is not None and not source.stages:
             columns, likeness = self._of_own_type(batch), Likeness.EXACT
-        elif self._needed > Likeness.TYPED and not source.stages:
-            columns = batch.spelled_columns(or_use_rows(source.whole_schema))
-            likeness = Likeness.EXACT if batch.as_cells() else Likeness.SPELLED
+        elif self._needed > Likeness.TYPED and batch.schema is None and not are_examples:
+            columns, likeness = self._spelled(batch)
         else:
             columns = batch.columns(or_use_rows(source.schema), source.ignore_others)
             likeness = Likeness.SPELLED if are_examples else Likeness.TYPED
         return or_use_rows(columns).table, ColumnWork(Changes(), likeness, are_examples)
+
+    def _spelled(self, batch: Batch) -> tuple[ColumnBatch | None, Likeness]:
+        schema = or_use_rows(self._source.whole_schema or self._source.schema)
+        columns = batch.spelled_columns(schema)
+        if self._source.stages:
+            return columns and columns.columns(schema), Likeness.EXACT
+        return columns, Likeness.EXACT if batch.as_cells() else Likeness.SPELLED
 
     def _of_own_type(self, batch: Batch) -> ColumnBatch | None:
         schema = self._source.schema

@@ -39,7 +39,7 @@ def _column_source(
     if isinstance(first, Conform) and (source.records.stages or not schema):
         return ColumnSource(first.schema, stages=1)
     if not (used := request.columns.used_type(schema, list(request.columns.casts))):
-        return ColumnSource(schema, whole_schema=schema)
+        return ColumnSource(schema)
     one_type = len(survey.formats) == 1 and len(survey.headers) <= 1 and not source.partitions
     return ColumnSource(used, ignore_others=True, is_own_type=one_type, whole_schema=schema)
 

@@ -5,7 +5,7 @@
 
 namespace tfr::text {
 
-constexpr uint64_t each_byte(char byte) { return 0x0101010101010101 * static_cast<uint8_t>(byte); }
+constexpr uint64_t each_byte(char byte) { return uint64_t{0x0101010101010101} * static_cast<uint8_t>(byte); }
 
 // The lowest mark that these give is the first such byte of `word`. Higher marks may be false.
 inline uint64_t marks_below(uint64_t word, char least) { return (word - each_byte(least)) & ~word & each_byte('\x80'); }
