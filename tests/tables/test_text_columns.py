@@ -3,11 +3,13 @@
 import json
 import os
 import struct
+from itertools import chain
 from random import Random
 from unittest import mock
 
 import pytest
 
+import tfr_cli
 from tests.random_tables import batch_of, random_rows, random_schema
 from tests.support import needs_core, tfr
 from tests.tables.random_text import avro_type, python_only, random_csv, random_fields, random_jsonl
@@ -81,6 +83,20 @@ def test_work_units_find_what_one_reader_finds(tmp_path, monkeypatch, form, seed
     monkeypatch.setattr(units, "UNIT_BYTES", max(20, source[0].stat().st_size // 5))
     monkeypatch.setattr(lines, "_COUNTED_AT_ONCE", 37)
     assert results() == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_units_and_shards_take_each_record_once(tmp_path, monkeypatch, form, encoding):
+    rows = [{"n": n, "text": f"ééé\n{n},x\n" * 3} for n in range(100)]
+    texts = [f'{row["n"]},"{row["text"]}"' if form == "csv" else json.dumps(row) for row in rows]
+    path = tmp_path / f"in.{form}"
+    path.write_text("n,text\n" * (form == "csv") + "\n".join(texts), encoding)
+    monkeypatch.setattr(units, "UNIT_BYTES", 500)
+    options = {"encoding": encoding, "quote": '"'} if form == "csv" else {"encoding": encoding}
+    assert tfr_cli.count(path, strict=True, **options) == 100
+    shards = (tfr_cli.read(path, shard=(number, 3), **options) for number in range(3))
+    assert sorted(chain(*shards), key=lambda row: row["n"]) == rows
 
 
 @needs_core

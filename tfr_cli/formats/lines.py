@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
 from functools import lru_cache
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, Problem, TfrError, UsageError
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span
-from tfr_cli.formats.batch import BATCH_BYTES, Places
+from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
 from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.streams import open_stream, read_exactly
 
@@ -88,6 +89,20 @@ class LineReader(Reader):
     """Reads text whose records start on new lines, and so can be read from the middle."""
 
     splittable = True
+
+    def batches(self, span: Span) -> Iterator[Item]:
+        if text_codec(self.options.encoding).name == "utf-8":
+            yield from self.batches_in(span)
+            return
+        # Offsets then count recoded bytes, and not the file's, so the first span takes it all.
+        if span.start:
+            self.began, self.next_record = span.start if span.aligned else None, span.first
+        else:
+            yield from self.batches_in(span._replace(stop=None))
+        self.position = self.source.size or self.position
+
+    @abstractmethod
+    def batches_in(self, span: Span) -> Iterator[Item]: ...
 
     def line_number(self, number: int) -> LineNumber:
         return LineNumber(number, self.source.input, self.began or 0)

@@ -42,7 +42,7 @@ class CsvReader(LineReader):
     _file: CsvFile
     _header: list[str]
 
-    def batches(self, span: Span) -> Iterator[Item]:
+    def batches_in(self, span: Span) -> Iterator[Item]:
         self.next_record = span.first
         rows: list[_Row] = []
         for item in chain(self._items(span), [None]):

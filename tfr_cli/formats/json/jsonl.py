@@ -24,7 +24,7 @@ class JsonlReader(LineReader):
     noun = "line"  # What a message calls a record, before the number of its line.
     _line = 0
 
-    def batches(self, span: Span) -> Iterator[Item]:
+    def batches_in(self, span: Span) -> Iterator[Item]:
         self.next_record = span.first
         try:
             blocks = self.blocks(span)
