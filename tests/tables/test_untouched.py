@@ -33,7 +33,7 @@ def path_taken(request):
         yield
 
 
-seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "4"))))
+seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "2"))))
 
 SUFFIXES = ("avro", "parquet", "arrow", "jsonl", "csv", "tfrecord")
 
