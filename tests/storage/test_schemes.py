@@ -1,4 +1,4 @@
-"""Every command gives the same on gs://, s3:// and hdfs:// as on a disk."""
+"""Every command gives the same on each kind of server as on a disk."""
 
 import fsspec
 import pytest
@@ -80,6 +80,14 @@ def test_buckets(on_disk, server, scheme):
         server.put(name, data)
     assert list(results(f"{scheme}://{BUCKET}")) == on_disk[0]
     assert {key: stored.data for key, stored in server.objects.items()} == on_disk[1]
+
+
+def test_any_other_scheme(on_disk, tmp_path):
+    store, top = fsspec.filesystem("memory"), f"memory://{tmp_path.name}"
+    for name, data in FILES.items():
+        store.pipe_file(f"{top}/{name}", data)
+    assert list(results(top)) == on_disk[0]
+    assert {key.split("/", 2)[2]: store.cat_file(key) for key in store.find(top)} == on_disk[1]
 
 
 def test_hdfs(on_disk, hdfs, tmp_path):
