@@ -71,18 +71,23 @@ def outcome(server, out):
     server.objects = {key: found._replace(time=LONG_AGO) for key, found in server.objects.items()}
     left = held(server, "out/t-")
     assert left.items() <= OLD.items() or left.items() <= NEW.items()
-    if tfr("count", out, code=None).code == 0:
+    run = tfr("count", out, code=None)
+    if run.code == 0:
         assert left in (OLD, NEW)
         return "old" if left == OLD else "new"
+    assert run.code == 1 and "incomplete" in run.err
+    assert set(OLD.values()) <= {*left.values(), *held(server, "out/.tfr-commit/").values()}
+    return "incomplete"
+
+
+def check_refused_until_repeated(server, out):
     readers = [("cat", f"{out}/t-*"), ("validate", f"{out}/t@2.tfrecord", "--allow-missing")]
     for reader in *readers, ("count", *(f"{out}/{key.removeprefix('out/')}" for key in OLD)):
         run = tfr(*reader, code=1)
         assert "incomplete" in run.out + run.err
-    assert set(OLD.values()) <= {*left.values(), *held(server, "out/.tfr-commit/").values()}
     assert ".tfr-commit/" in split(out, code=2).err
     split(out, "-f")
     assert held(server) == NEW
-    return "incomplete"
 
 
 def at_change(server, step, action, and_later=False):
@@ -106,10 +111,12 @@ def changes_of_a_run(server, out):
 
 def test_a_kill_at_every_step(server, out):
     """A killed writer sends no more requests, so it leaves the bucket as its last one did."""
-    outcomes, history = [], changes_of_a_run(server, out)
-    for step, server.objects in enumerate(history):
-        if step == 0 or server.objects != history[step - 1]:
-            outcomes.append(outcome(server, out))
+    outcomes = []
+    for objects in changes_of_a_run(server, out):
+        server.objects = objects
+        outcomes.append(outcome(server, out))
+        if outcomes[-1] == "incomplete":
+            check_refused_until_repeated(server, out)
     assert outcomes == sorted(outcomes, key=["old", "incomplete", "new"].index)
     assert (outcomes[0], outcomes[-1]) == ("old", "new") and outcomes.count("incomplete") >= 5
 
@@ -127,6 +134,7 @@ def test_a_server_that_fails_at_every_step(server, out, for_good):
     assert seen == {("old", 4, False), ("incomplete", 4, True), ("new", 0, False)}
 
 
+@pytest.mark.parametrize("out", ["s3"], indirect=True)
 def test_a_second_writer_at_every_step(server, out, monkeypatch):
     monkeypatch.setattr(claims, "_RIGHT_OF_WAY", 0)
     winners = []

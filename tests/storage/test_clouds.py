@@ -182,6 +182,17 @@ def test_a_stalled_server_is_noted_and_given_up_on(server, monkeypatch, top):
     assert clock.monotonic() * speed < 120
 
 
+def test_a_second_pass_does_not_wait_all_over_again(server, monkeypatch):
+    """The listing of the output, between the passes, makes the server look well."""
+    server.put("d/part-0", records(1))
+    failed = []
+    clock = SimpleNamespace(monotonic=lambda: len(failed) * retries.STALL)
+    monkeypatch.setattr(retries, "time", clock)
+    server.intercept = lambda r: is_download(r) and (failed.append(r) or refusal(504, "Timeout"))
+    tfr("split", f"{S3}/d", "-o", f"{S3}/out/t", "--shards", 2, code=4)
+    assert clock.monotonic() <= 100
+
+
 def test_a_long_header(server):
     server.put("a", data := records(1))
     headers = {"X-Long": "x" * 20_000, "Content-Range": f"bytes 0-{len(data) - 1}/{len(data)}"}

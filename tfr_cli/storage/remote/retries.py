@@ -26,6 +26,7 @@ class _Health:
 
     def __init__(self) -> None:
         self.answered = self.failed = self.failing_since = self.noted = float("-inf")
+        self.given_up = float("-inf")
         self.failure = Transient("")
 
     def outage(self, now: float) -> float:
@@ -76,6 +77,8 @@ class Tries:
         elif self._failures > len(PAUSES):
             raise error
         if max(now - self._first, health.outage(now)) + pause > PATIENCE:
+            health.given_up = now
+        if now - health.given_up < PATIENCE:  # Or each pass over an input would wait anew.
             raise error
         if now - health.noted > PATIENCE:
             health.noted = now
