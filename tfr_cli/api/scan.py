@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from tfr_cli.api.keywords import Inputs, Shard, check_shard, dataset_of, settings_of
-from tfr_cli.engine.pieces import shard_pieces
+from tfr_cli.engine.pieces import Piece, shard_pieces
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.arrow.extra import require_pyarrow
 from tfr_cli.native.arrow.capsules import Capsule, export_stream
@@ -32,22 +33,20 @@ def scan(
     """
     settings = settings_of({**options, "decoder": decoder, "unwrap": unwrap})
     check_shard(shard, settings)
-    dataset = dataset_of(inputs, settings)
-    try:
+    with ExitStack() as cleanup:
+        dataset = cleanup.enter_context(dataset_of(inputs, settings))
         table = TableScan(dataset, settings)
-    except BaseException:
-        dataset.__exit__()
-        raise
-    weakref.finalize(table, dataset.__exit__)  # It may hold the copy of a pipe.
-    return Scan(table, shard)
+        pieces = shard and shard_pieces(dataset, *shard)
+        if any(input.copy for input in dataset.inputs):
+            weakref.finalize(table, cleanup.pop_all().close)
+    return Scan(table, pieces)
 
 
 class Scan:
     """What `scan` gives. Any library that takes an Arrow stream takes it."""
 
-    def __init__(self, table: TableScan, shard: Shard | None) -> None:
-        self._table = table
-        self._pieces = shard and shard_pieces(table.dataset, *shard)
+    def __init__(self, table: TableScan, pieces: list[Piece] | None) -> None:
+        self._table, self._pieces = table, pieces
         self._widths: Widths | None = None
 
     def __arrow_c_schema__(self) -> Capsule:

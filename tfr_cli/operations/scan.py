@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.dataset import Dataset, Progress
 from tfr_cli.engine.pieces import Piece
 from tfr_cli.engine.settings import Settings
 from tfr_cli.formats import TABLE_FORMAT
@@ -14,18 +14,24 @@ from tfr_cli.formats.arrow.in_memory import TableMaker
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.storage.base import Input
 
 
 class TableScan:
-    """Picklable, unless it reads a pipe or watches a folder."""
+    """It holds nothing open, so it can be pickled, or used after a `fork`.
+
+    `dataset` must stay open only if it has a pipe, whose copy it keeps.
+    """
 
     def __init__(self, dataset: Dataset, settings: Settings, keep_arrow_types: bool = True) -> None:
         """Without `keep_arrow_types`, a column such as Parquet's int8 takes a plainer type."""
         dataset.rewindable()
-        self.dataset, self.settings = dataset, settings
         target = WriteOptions(TABLE_FORMAT, decoding=settings.decoding(), in_memory=True)
-        self._plan = Pipeline(dataset, settings, target)
-        target = self._plan.conversion.target
+        plan = Pipeline(dataset, settings, target)
+        self.settings, self._inputs, self._specs = settings, dataset.inputs, dataset.specs
+        job = dataset.job._replace(progress=Progress(), runner=None)
+        self._plan = plan.again(Dataset([], dataset.options, job, dataset.partitions))
+        target = plan.conversion.target
         self._target = target if keep_arrow_types else target._replace(metadata=None)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -34,6 +40,13 @@ class TableScan:
     @cached_property
     def maker(self) -> TableMaker:
         return TableMaker(self._target)
+
+    def dataset(self, inputs: list[Input] | None = None) -> Dataset:
+        """Of some of the inputs, or all. One that watches does so from the beginning."""
+        like = self._plan.dataset
+        if self.settings.watch is not None:
+            return self.settings.dataset(self._specs, like.job)
+        return Dataset(inputs or self._inputs, like.options, like.job, like.partitions)
 
     def batches(self, pieces: Sequence[Piece] | None) -> Iterator[Batch]:
         """Columns or rows of `maker.schema`, from some pieces or from all. Damage raises."""
@@ -46,9 +59,7 @@ class TableScan:
     def _run(
         self, make: Callable[[Batch], Iterator[Item]], pieces: Sequence[Piece] | None
     ) -> Iterator[Batch]:
-        dataset = self.dataset
-        if self.settings.watch is not None:  # Each reading watches from the beginning.
-            dataset = self.settings.dataset(dataset.specs, dataset.job)
-        with self._plan.again(dataset, pieces) as pipeline:
+        inputs = [piece.input for piece in pieces or ()]
+        with self.dataset(inputs) as dataset, self._plan.again(dataset, pieces) as pipeline:
             yield from (batch for _, batch in pipeline.run(make) if batch.count)
             pipeline.finish()

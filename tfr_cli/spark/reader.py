@@ -20,7 +20,8 @@ _MOST_DIGITS = 38  # Of a decimal in Spark.
 
 
 def planned_scan(paths: list[str], settings: Settings) -> TableScan:
-    return TableScan(dataset_of(paths, settings), settings, keep_arrow_types=False)
+    with dataset_of(paths, settings) as dataset:
+        return TableScan(dataset, settings, keep_arrow_types=False)
 
 
 def spark_schema(table: TableScan) -> Any:
@@ -56,7 +57,8 @@ class TableReader(DataSourceReader):  # type: ignore[misc]
         """A partition of None is the whole table."""
         if given_among(self._table.settings, IN_ORDER):
             return [InputPartition(None)]
-        pieces = unit_pieces(self._table.dataset)
+        with self._table.dataset() as dataset:
+            pieces = list(unit_pieces(dataset))
         return [InputPartition([piece]) for piece in pieces] or [InputPartition(None)]
 
     def read(self, partition: Any) -> Iterator[Any]:

@@ -1,25 +1,8 @@
 """We read the Parquet folder of a real Spark job, and Spark reads the Parquet that we write."""
 
-import os
-import sys
-
 import pytest
-from pyspark.sql import SparkSession
 
 from tests.support import example, tfr, write_records
-
-
-@pytest.fixture(scope="module")
-def spark():
-    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.sql.session.timeZone": "UTC",
-    }
-    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 def test_a_partitioned_folder_with_sparks_types(spark, tmp_path):
