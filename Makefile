@@ -57,6 +57,13 @@ $(ENVS)/%/.installed: tests/interop/%/requirements.txt | $(UV)
 	$(INSTALL) $(ENVS)/$* --requirement $<
 	touch $@
 
+# pip, unlike uv, takes a CPU build of PyTorch from wherever its own settings point.
+$(ENVS)/torch/.installed: tests/interop/torch/requirements.txt | $(UV)
+	$(PYTHON) -m venv $(ENVS)/torch
+	$(ENVS)/torch/bin/pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0
+	$(INSTALL) $(ENVS)/torch --requirement $<
+	touch $@
+
 build/wheel/.built: $(VENV)/.installed $(shell find tfr_cli -type f -not -name '*.pyc')
 	rm -rf build/wheel build/lib.* build/bdist.*
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
@@ -67,7 +74,11 @@ define install-wheel
 	$(INSTALL) $(1) --reinstall-package tfr-cli "$$(ls build/wheel/*.whl)$(2)"
 endef
 
-interop: interop-tf interop-beam interop-spark
+interop: interop-tf interop-beam interop-spark interop-torch
+
+# TensorFlow parses what a Spark job wrote.
+interop-spark: $(ENVS)/tf/.installed
+interop-spark: export TFR_TENSORFLOW_PYTHON = $(abspath $(ENVS))/tf/bin/python
 
 .PRECIOUS: $(ENVS)/%/.installed
 interop-%: $(ENVS)/%/.installed build/wheel/.built

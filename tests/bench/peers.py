@@ -103,6 +103,13 @@ def polars_json(path, limit):
     yield len(table)
 
 
+def polars_avro(path, limit):
+    import polars
+
+    yield
+    yield len(polars.read_avro(path))
+
+
 def polars_avro_parquet(path, limit):
     """The yardstick for every conversion. The Parquet stays in memory."""
     import io

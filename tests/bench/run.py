@@ -15,6 +15,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import measure
+import rows_api
 import rows_avro
 import rows_convert
 import rows_damage
@@ -33,6 +34,7 @@ CASES = {
         rows_read,
         rows_write,
         rows_convert,
+        rows_api,
         rows_avro,
         rows_damage,
         rows_inspect,

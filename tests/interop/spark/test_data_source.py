@@ -12,7 +12,9 @@ import pytest
 from pyspark.sql import functions
 
 import tfr_cli
-from tests.support import example, frames, tfr, write_records
+from tests.demo_data import write_demo
+from tests.support import ROOT, example, frames, tfr, write_records
+from tests.test_docs import blocks
 
 PARSE = """
 import glob, json, sys
@@ -154,3 +156,11 @@ def test_wrong_options_are_named(spark, tmp_path):
     for name, text in {"shards": "2", "limit": "1", "unwrap": "yes", "level": "x"}.items():
         with pytest.raises(tfr_cli.UsageError, match=name):
             TfrDataSource({"path": "out", name: text}).writer(spark.range(1).schema, False)
+
+
+def test_the_recipe_runs(spark, tmp_path):
+    write_demo(tmp_path / "data")
+    (script,) = blocks(ROOT / "docs/beam-and-spark.md", "python spark")
+    # The session began in another folder, where its workers would look.
+    exec(script.replace('"data"', f'"{tmp_path}/data"').replace('"out"', f'"{tmp_path}/out"'), {})
+    assert tfr_cli.count(tmp_path / "out") == tfr_cli.count(tmp_path / "data")

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from tfr_cli.errors import DataError
 from tfr_cli.model.avro_schema.graph import WIDE_INTEGER
-from tfr_cli.model.one_branch import one_branch as one_branch
 from tfr_cli.model.types import (
     DURATION_UNIT,
     PAYLOAD,

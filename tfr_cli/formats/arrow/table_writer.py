@@ -16,7 +16,6 @@ from tfr_cli.formats.arrow.arrow_types import (
     field_from_arrow,
     in_units_of,
     is_vector,
-    one_branch,
 )
 from tfr_cli.formats.arrow.batch import ArrowBatch
 from tfr_cli.formats.arrow.pandas_notes import without_range_index
@@ -27,6 +26,7 @@ from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.model.conform import conformer
 from tfr_cli.model.moments import stored
+from tfr_cli.model.one_branch import one_branch
 from tfr_cli.model.scalars import Changes, Convert, Misfit, to_text
 from tfr_cli.model.types import (
     FORMER_NAME,

@@ -1,0 +1,58 @@
+"""The Python API. tfr is timed as a whole process, with its imports and its consumer's."""
+
+import measure
+from bench import scaled_from
+from measure import expect, race
+from table import MB, faster, memory
+
+_PREFIX = 20_000
+_SCAN = """
+import sys, pyarrow, tfr_cli
+table = tfr_cli.scan(sys.argv[1], schema=next(iter(sys.argv[2:]), None))
+print(sum(batch.num_rows for batch in pyarrow.RecordBatchReader.from_stream(table)))
+"""
+_RANDOM_ORDER = """
+import random, sys, tfr_cli
+records = tfr_cli.Records(sys.argv[1])
+order = random.Random(0).sample(range(len(records)), len(records))
+print(sum(len(records[position]) > 0 for position in order))
+"""
+
+
+def _command(bench, script, data, *arguments):
+    return bench.python(), "-P", "-c", script, data.path, *arguments
+
+
+def _counting(command, data):
+    def contender():
+        done = measure.run(*command)
+        expect(int(done.out), data.records, f"records from {data.path}")
+        return done.seconds
+
+    return contender
+
+
+def scan(bench):
+    examples, avro, contract = bench.data("clicks"), bench.data("clicks-avro"), bench.scratch / "c"
+    contract.write_bytes(bench.run("schema", examples.path, "--json").out)
+    for what, data, arguments, job, peer in (
+        ("TFRecord, given a contract", examples, [contract], "tf_parse", "tf.io.parse_example"),
+        ("Avro", avro, [], "polars_avro", "Polars"),
+    ):
+        command = _command(bench, _SCAN, data, *arguments)
+        ours, theirs = race(_counting(command, data), bench.peer("tf", job, data))
+        yield faster(f"`scan` into Arrow, {what}", ours, peer, theirs, 3)
+        yield memory(f"`scan` of {what}", measure.peak(*command), 400 * MB)
+
+
+def records(bench):
+    data = bench.data("clicks")
+    ours, theirs = race(
+        _counting(_command(bench, _RANDOM_ORDER, data), data),
+        bench.peer("tf", "tfrecord_package", data, _PREFIX),
+    )
+    peer = scaled_from("the `tfrecord` package, in order", _PREFIX, data)
+    yield faster("`Records` in random order", ours, peer, theirs, 5)
+
+
+CASES = [scan, records]
