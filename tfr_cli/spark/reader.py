@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceReader, InputPartition
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from tfr_cli.api.keywords import IN_ORDER, dataset_of, given_among
 from tfr_cli.api.scan import Scan
@@ -15,8 +14,7 @@ from tfr_cli.engine.pieces import unit_pieces
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import DataError, UsageError
 from tfr_cli.operations.scan import TableScan
-
-_MOST_DIGITS = 38  # Of a decimal in Spark.
+from tfr_cli.spark.types import arrow_schema
 
 
 def planned_scan(paths: list[str], settings: Settings) -> TableScan:
@@ -24,32 +22,15 @@ def planned_scan(paths: list[str], settings: Settings) -> TableScan:
         return TableScan(dataset, settings, keep_arrow_types=False)
 
 
-def spark_schema(table: TableScan) -> Any:
-    fields = pa.schema(Scan(table, None))
-    return from_arrow_schema(pa.schema(map(_for_spark, fields)), prefer_timestamp_ntz=True)
-
-
-def _for_spark(field: Any) -> Any:
-    """Spark has no unsigned integer, time of day or very long decimal."""
-    type_ = field.type
-    if pa.types.is_struct(type_):
-        type_ = pa.struct(map(_for_spark, type_))
-    elif pa.types.is_map(type_):
-        type_ = pa.map_(type_.key_field, _for_spark(type_.item_field))
-    elif pa.types.is_list(type_):
-        type_ = pa.list_(_for_spark(type_.value_field))
-    elif type_ == pa.uint64():
-        type_ = pa.decimal128(20)
-    elif pa.types.is_time(type_) or getattr(type_, "precision", 0) > _MOST_DIGITS:
-        type_ = pa.string()
-    return field.with_type(type_)
+def table_schema(table: TableScan) -> Any:
+    return pa.schema(Scan(table, None))
 
 
 class TableReader(DataSourceReader):  # type: ignore[misc]
     def __init__(self, table: TableScan, schema: Any) -> None:
         """`schema` is the table's own, or one that the user gave Spark."""
-        self._table, self._wanted = table, to_arrow_schema(schema)
-        known = pa.schema(Scan(table, None)).names
+        self._table, self._wanted = table, arrow_schema(schema)
+        known = table_schema(table).names
         if absent := [name for name in self._wanted.names if name not in known]:
             raise UsageError(f"the schema names '{absent[0]}', which no record has")
 

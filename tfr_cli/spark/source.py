@@ -13,7 +13,8 @@ from tfr_cli.api.keywords import LAYOUT, settings_of
 from tfr_cli.engine.beam.runner import anchored
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import UsageError
-from tfr_cli.spark.reader import TableReader, planned_scan, spark_schema
+from tfr_cli.spark.reader import TableReader, planned_scan, table_schema
+from tfr_cli.spark.types import spark_schema
 from tfr_cli.spark.writer import FolderWriter
 
 
@@ -23,7 +24,7 @@ class TfrDataSource(DataSource):  # type: ignore[misc]
         return "tfr"
 
     def schema(self) -> Any:
-        return spark_schema(self._scan)
+        return spark_schema(table_schema(self._scan))
 
     def reader(self, schema: Any) -> TableReader:
         return TableReader(self._scan, schema)

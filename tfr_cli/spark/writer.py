@@ -11,7 +11,6 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceArrowWriter, WriterCommitMessage
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from tfr_cli.api.keywords import IN_ORDER, given_among, warn
 from tfr_cli.conversion.target import choose_target
@@ -23,6 +22,7 @@ from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.operations.convert import file_opener
 from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.spark.types import arrow_schema
 from tfr_cli.storage.compression.kinds import suffix_of
 from tfr_cli.storage.find.shards import DEFAULT_TEMPLATE, ShardNames
 from tfr_cli.storage.output.commit import drafts_of
@@ -42,7 +42,7 @@ class FolderWriter(DataSourceArrowWriter):  # type: ignore[misc]
         if names := given_among(settings, IN_ORDER):
             raise UsageError(f"each task would apply `{names[0]}` alone: have Spark do that")
         self._folder, self._settings, self._overwrite = plain(folder), settings, overwrite
-        self._schema, self._run = to_arrow_schema(schema), os.urandom(4).hex()
+        self._schema, self._run = arrow_schema(schema), os.urandom(4).hex()
         job = settings.job(Notices(warn))
         self._target = target = choose_target(folder, settings, job, lambda: DEFAULT_FORMAT)
         suffix = "".join(FORMATS[target.format].suffixes[:1]) + suffix_of(target.compression)

@@ -1,11 +1,8 @@
 """Spark and Java's Avro accept what `tfr schema --as` prints."""
 
 import json
-import os
-import sys
 
 import pytest
-from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from tests.support import example, sequence_example, tfr, write_records
@@ -15,15 +12,6 @@ EXAMPLES = [
     example({"id": [2], "image/encoded": [b"a"], "tags": bytes}),
 ]
 SEQUENCES = [sequence_example({"id": [1]}, {"rgb": [[0.5, 1.0], None]})]
-
-
-@pytest.fixture(scope="module")
-def spark():
-    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
-    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 @pytest.mark.parametrize(
