@@ -15,7 +15,7 @@ from tfr_cli.model.types import (
 )
 from tfr_cli.model.values import Row, Schema
 from tfr_cli.native.columns.column import Column
-from tfr_cli.native.columns.reshaping import unwrap_column
+from tfr_cli.native.columns.reshaping import unwrapped
 
 Types = dict[str, Schema]
 Fields = dict[str, Column]
@@ -120,4 +120,4 @@ class Unwrap:
 
     def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
         lists = (name for name in self._names & fields.keys() if fields[name].type.kind == "array")
-        return fields | {n: or_use_rows(unwrap_column(fields[n])).as_nullable() for n in lists}
+        return fields | {n: or_use_rows(unwrapped(fields[n])) for n in lists}

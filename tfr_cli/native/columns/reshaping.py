@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
+from functools import lru_cache
+
 from tfr_cli.native import Buffer, fast_path
 from tfr_cli.native.columns.column import Column, ColumnType
 
@@ -19,6 +22,23 @@ def fill_column(column: Column, value: Column, nans: bool, parent: Buffer | None
 def pack_columns(columns: tuple[Column, ...], type_: ColumnType) -> Column | None:
     """A list for each row, of the values or items of all the columns. None if any is null."""
     return None
+
+
+def unwrapped(lists: Column) -> Column | None:
+    """`unwrap_column`, of a nullable type. Where each list has one item, nothing is copied."""
+    all_single = lists.offsets == _offsets_of_ones(lists.length)
+    items = lists.children[0] if all_single else unwrap_column(lists)
+    return items and Column(_nullable(items.type), *items[1:])
+
+
+@lru_cache(64)
+def _nullable(type_: ColumnType) -> ColumnType:
+    return type_._replace(nullable=True)
+
+
+@lru_cache(8)
+def _offsets_of_ones(length: int) -> bytes:
+    return array("i", range(length + 1)).tobytes()
 
 
 @fast_path
