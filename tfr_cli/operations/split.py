@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter
@@ -78,15 +79,21 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
             dataset.rewindable()
         keys = (layout.by,) if layout.by else ()
         with Pipeline(dataset, settings, target, also_read=keys) as pipeline:
-            totals = _totals(pipeline, parts) if (layout.shards or 0) > 1 else [0] * len(names)
+            results = pipeline.run(pipeline.conversion.encode, parts.deal if parts else None)
+            if (layout.shards or 0) < 2:
+                totals = [0] * len(names)
+            elif settings.shuffle and not parts and settings.limit is None:
+                # A shuffle gives its first record only when it has read the last.
+                results = chain(list(islice(results, 1)), results)
+                totals = [pipeline.tally.kept]
+            else:
+                totals = _totals(pipeline, parts)
             writers = [
                 _writer(outputs, pipeline, part, layout, total)
                 for part, total in zip(names, totals, strict=True)
             ]
             dealt = [0] * len(names)
-            for number, batch in pipeline.run(
-                pipeline.conversion.encode, parts.deal if parts else None
-            ):
+            for number, batch in results:
                 writers[number].write(batch)
                 dealt[number] += batch.count
             shares = dict(zip(parts.names, dealt, strict=True)) if parts else {}
