@@ -7,12 +7,15 @@ So the order is the same whether or not they fit in memory.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain, cycle
 
 from tfr_cli.engine.selection.entries import Entries, packed
 from tfr_cli.engine.selection.positions import SHUFFLING, Flow, Sourced
+from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
+from tfr_cli.formats.batch import PackedBatch
 from tfr_cli.native.frames.records import deal_entries, draw_keys
 from tfr_cli.storage.spill import Spill
 
@@ -22,20 +25,27 @@ _LEAST_ROOM = 1 << 16
 _LOT = 2 << 20
 
 
-def shuffle(flow: Flow, seed: int, memory: int) -> Flow:
+def shuffle(flow: Flow, seed: int, memory: int, jobs: int) -> Flow:
     entries, position = Entries(), 0
-    with Spill() as spill:
+    with Spill() as spill, closing(ordered_map(_packed, flow, jobs, _weigh)) as packed_flow:
         pile = _Pile(spill, max(memory // 2, _LEAST_ROOM), shift=56)
-        for item in flow:
-            for batch in [item] if isinstance(item, Problem) else packed(item.batch):
-                if isinstance(batch, Problem):
-                    yield batch
-                elif batch.count:
-                    keys = array("Q", draw_keys(seed + SHUFFLING, position, batch.count))
-                    pile.add(entries.make(batch, keys))
-                    position += batch.count
+        for batch in chain.from_iterable(packed_flow):
+            if isinstance(batch, Problem):
+                yield batch
+            elif batch.count:
+                keys = array("Q", draw_keys(seed + SHUFFLING, position, batch.count))
+                pile.add(entries.make(batch, keys))
+                position += batch.count
         for ordered in map(entries.in_order, pile.drain()):
             yield from (Sourced(batch, None) for batch in ordered)
+
+
+def _packed(item: Sourced | Problem) -> Iterable[PackedBatch | Problem]:
+    return [item] if isinstance(item, Problem) else packed(item.batch)
+
+
+def _weigh(item: Sourced | Problem) -> int:
+    return 0 if isinstance(item, Problem) else item.batch.size
 
 
 class _Bucket:

@@ -47,11 +47,12 @@ class GroupedFile(FileWriter, ABC):
 
     def write(self, batch: Batch) -> None:
         assert isinstance(batch, ArrowBatch)
+        # Not until the next batch, when the earlier stages have let go of a huge record.
+        if self._held_bytes >= self._group_bytes * 9 // 8:
+            self._write_groups(last=False)
         if batch.count:
             self._held.append(batch.arrow)
             self._held_bytes += batch.size + batch.count
-        if self._held_bytes >= self._group_bytes * 9 // 8:
-            self._write_groups(last=False)
 
     def close(self) -> None:
         if self._held:
@@ -69,18 +70,21 @@ class GroupedFile(FileWriter, ABC):
         start, count, full = 0, table.num_rows, self._group_bytes
         while start < count and (last or weigh(start, count) >= full):
             stop = bisect_left(range(count), full, start, key=lambda row: weigh(start, row))
-            self._encode(table.slice(start, stop - start))
+            self._encode(table.slice(start, stop - start), weigh(start, stop))
             start = stop
         self._held = table.slice(start).to_batches() if start < count else []
         self._held_bytes = weigh(start, count)
 
-    def _encode(self, group: Arrow) -> None:
+    def _encode(self, group: Arrow, size: int) -> None:
         self._catch_up()
-        if self._jobs > 1:
+        if self._jobs > 1 and size < 2 * self._group_bytes:  # A huge row is not held once more.
             self._encoding = pool(self._jobs).submit(self.write_group, group)
-        else:
+            return
+        self.out.sink = self.sink
+        try:
             self.write_group(group)
-            self._catch_up()
+        finally:
+            self.out.sink = None
 
     def _catch_up(self) -> None:
         if self._encoding:
@@ -124,15 +128,20 @@ _OFFSETS: dict[int, tuple[Any, int]] = {
 
 
 class _Parts(io.RawIOBase):
-    """Keeps what Arrow writes. So a sink is used by one thread, and never by a file that Arrow
-    ends because a failed job has dropped it."""
+    """Holds what Arrow writes, except while it has a `sink`. So no other thread uses the sink,
+    and nor does a file that Arrow ends because a failed job has dropped it."""
 
     def __init__(self) -> None:
         self.held: deque[bytes] = deque()
+        self.sink: Sink | None = None
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any, /) -> int:
-        self.held.append(part := bytes(data))
-        return len(part)
+        view = memoryview(data).cast("B")
+        if self.sink is None:
+            self.held.append(bytes(view))
+        else:
+            self.sink.write(view)
+        return len(view)
