@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tfr_cli.formats import FORMATS
@@ -62,6 +62,11 @@ class ShardWriter:
                 done += count
             if done < batch.count:
                 self._close_file()
+
+    def write_all(self, batches: Iterable[Batch]) -> None:
+        """Nothing is left holding the last batch, which may be huge, when the file is closed."""
+        for batch in batches:
+            self.write(batch)
 
     def close(self) -> None:
         """There is always one file, and as many as were asked for, even with no records."""

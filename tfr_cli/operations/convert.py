@@ -53,8 +53,8 @@ def convert(
         with Pipeline(dataset, settings, target, interleave=interleave) as pipeline:
             writer = ShardWriter(outputs, lambda _: output, file_opener(pipeline), Quota())
             encode = pipeline.conversion.encode
-            for _, batch in pipeline.run(partial(view, encode) if view else encode):
-                writer.write(batch)
+            results = pipeline.run(partial(view, encode) if view else encode)
+            writer.write_all(batch for _, batch in results)
             pipeline.finish()
         writer.close()
         outputs.commit([(writer.drafts[0], output)])

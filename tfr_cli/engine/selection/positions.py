@@ -36,6 +36,11 @@ def unsourced(flow: Flow) -> Iterator[Item]:
     return (item if isinstance(item, Problem) else item.batch for item in flow)
 
 
+def weigh(item: Sourced | Problem) -> int:
+    """For `ordered_map`."""
+    return item.batch.size if isinstance(item, Sourced) else 0
+
+
 def bounds_of(shares: Iterable[float]) -> array[int]:
     """Cuts the 64-bit numbers in proportion to `shares`, which add up to at most one."""
     return array("Q", (min(int(total * 2**64), 2**64 - 1) for total in accumulate(shares)))

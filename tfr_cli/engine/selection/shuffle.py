@@ -12,7 +12,7 @@ from contextlib import closing
 from itertools import chain, cycle
 
 from tfr_cli.engine.selection.entries import Entries, packed
-from tfr_cli.engine.selection.positions import SHUFFLING, Flow, Sourced
+from tfr_cli.engine.selection.positions import SHUFFLING, Flow, Sourced, weigh
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import PackedBatch
@@ -27,7 +27,7 @@ _LOT = 2 << 20
 
 def shuffle(flow: Flow, seed: int, memory: int, jobs: int) -> Flow:
     entries, position = Entries(), 0
-    with Spill() as spill, closing(ordered_map(_packed, flow, jobs, _weigh)) as packed_flow:
+    with Spill() as spill, closing(ordered_map(_packed, flow, jobs, weigh)) as packed_flow:
         pile = _Pile(spill, max(memory // 2, _LEAST_ROOM), shift=56)
         for batch in chain.from_iterable(packed_flow):
             if isinstance(batch, Problem):
@@ -42,10 +42,6 @@ def shuffle(flow: Flow, seed: int, memory: int, jobs: int) -> Flow:
 
 def _packed(item: Sourced | Problem) -> Iterable[PackedBatch | Problem]:
     return [item] if isinstance(item, Problem) else packed(item.batch)
-
-
-def _weigh(item: Sourced | Problem) -> int:
-    return 0 if isinstance(item, Problem) else item.batch.size
 
 
 class _Bucket:

@@ -18,6 +18,7 @@ from tfr_cli.storage.base import Sink
 _ROW_GROUP_BYTES = 16 << 20
 _SAMPLED_VALUES = 1 << 16
 _LONGEST_STATISTIC = 4096  # Parquet drops a longer least or greatest value, after copying it.
+_TEXT_TYPES = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
 
 
 class ParquetWriter(TableWriter):
@@ -52,7 +53,7 @@ def _settings_for(first_group: Arrow) -> dict[str, list[str]]:
     dictionaries, statistics = [], []
     for name, column in zip(first_group.column_names, first_group.columns, strict=True):
         for path, values in _leaves(name, column.chunk(0)):
-            is_text = values.type in (pa.string(), pa.binary())
+            is_text = values.type in _TEXT_TYPES
             is_long = is_text and _mean_length(values) > _LONGEST_STATISTIC
             if not is_long:
                 statistics.append(path)
@@ -77,7 +78,7 @@ def _are_distinct(values: Arrow, is_long: bool) -> bool:
 
 
 def _ends(values: Arrow) -> Arrow:
-    return pc.binary_slice(values.cast(pa.binary()), -256)
+    return pc.binary_slice(values.cast(pa.large_binary()), -256)
 
 
 def _leaves(path: str, array: Arrow) -> Iterator[tuple[str, Arrow]]:
