@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tfr_cli.conversion.name_checks import NameWatch
 from tfr_cli.conversion.typed_options import typed_options
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.selection.positions import Flow, Sourced, sourced, unsourced
+from tfr_cli.engine.selection.positions import Flow, Sourced, sourced, unsourced, weigh
 from tfr_cli.engine.selection.tally import DAMAGE, WHERE, Tally
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Notices, Problem, UsageError
@@ -93,7 +93,7 @@ class Where:
         tally.passed[DAMAGE] = 0
 
         def kept() -> Flow:
-            with closing(ordered_map(self._runs, flow, jobs, _weigh)) as batches:
+            with closing(ordered_map(self._runs, flow, jobs, weigh)) as batches:
                 for run in (run for runs in batches for run in runs):
                     if isinstance(run, Problem):
                         yield run
@@ -168,10 +168,6 @@ def where_in_units(texts: Sequence[str], dataset: Dataset) -> tuple[Where, ReadO
 def _picked(rows: range, truths: bytearray, table: bytes) -> Sequence[int]:
     mask = truths[rows.start : rows.stop].translate(table)
     return array("Q", compress(rows, mask)) if 0 in mask else rows
-
-
-def _weigh(item: Sourced | Problem) -> int:
-    return item.batch.size if isinstance(item, Sourced) else 0
 
 
 def _traps(expression: Node) -> Iterator[str]:
