@@ -16,8 +16,8 @@ from tests.tables.random_text import avro_type, python_only, random_csv, random_
 from tfr_cli.engine import units
 from tfr_cli.errors import Problem
 from tfr_cli.formats import lines
-from tfr_cli.formats.base import WriteOptions
-from tfr_cli.formats.batch import RowBatch
+from tfr_cli.formats.base import ReadOptions, WriteOptions
+from tfr_cli.formats.batch import Places, RowBatch
 from tfr_cli.formats.csv.batch import CsvBatch
 from tfr_cli.formats.csv.writer import CsvWriter
 from tfr_cli.formats.doubles import double_changes
@@ -116,6 +116,15 @@ def test_a_real_table_needs_no_rows(tmp_path, form):
             tfr("convert", source, "-f", "-o", tmp_path / f"out.{target}")
         tfr("convert", source, "--schema", schema, "-o", tmp_path / "typed.avro")
         tfr("convert", source, "--schema", schema, "-o", tmp_path / "typed.jsonl")
+
+
+@needs_core
+def test_objects_with_a_few_of_very_many_keys_stay_rows():
+    texts = [b'{"k%d":1}' % number for number in range(1000)]
+    schema = avro_type({f"k{number}": "long" for number in range(1000)})
+    batch = JsonBatch.of(texts, Places("in", 0), ReadOptions())
+    assert batch.columns(schema) is None
+    assert batch.take(range(10)).columns(schema).count == 10
 
 
 def written(items):

@@ -18,8 +18,8 @@ Bytes trimmed(Bytes cell) {
 
 class CellColumn {
  public:
-  CellColumn(Builder& out, Latitude latitude, JsonRules rules, bool decimal_commas)
-      : out_(out), json_(out, latitude), rules_(rules), as_is_(latitude.as_is), decimal_commas_(decimal_commas) {}
+  CellColumn(Builder& out, Latitude latitude, NullBudget& nulls, JsonRules rules, bool decimal_commas)
+      : out_(out), json_(out, latitude, nulls), rules_(rules), as_is_(latitude.as_is), decimal_commas_(decimal_commas) {}
 
   TFR_ALWAYS_INLINE void add(Bytes cell) {
     if (cell.empty()) return out_.add_null();
@@ -105,9 +105,11 @@ PyObject* csv_to_columns(PyObject* args) {
   Builder out(type);
   without_gil([&] {
     const Latitude latitude{as_is != 0, has_defaults != 0, true, false};
+    const JsonRules rules = JsonRules::of(depth, false);
+    NullBudget nulls(data.bytes());
     std::vector<std::unique_ptr<CellColumn>> row;
     for (size_t i = 0; i < type.children.size(); ++i) {
-      row.push_back(std::make_unique<CellColumn>(out.child(i), latitude, JsonRules::of(depth, false), signs.delimiter == ';'));
+      row.push_back(std::make_unique<CellColumn>(out.child(i), latitude, nulls, rules, signs.delimiter == ';'));
     }
     for (CsvCells cells(data.bytes(), signs); cells.has_row(); out.end_record()) {
       for (const auto& column : row) column->add(cells.value(&column == &row.back()));

@@ -69,7 +69,8 @@ PyObject* json_lines_to_columns(PyObject* args) {
   const columns::Type type(column_type);
   Builder out(type);
   without_gil([&] {
-    JsonColumn records(out, {as_is != 0, has_defaults != 0, false, ignore_others != 0});
+    NullBudget nulls(data.bytes());
+    JsonColumn records(out, {as_is != 0, has_defaults != 0, false, ignore_others != 0}, nulls);
     for (JsonCursor in(data.bytes()); in.at < in.end; in.expect('\n')) records.add(in, JsonRules::of(depth, true));
   });
   return out.finish().release();

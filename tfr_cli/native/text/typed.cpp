@@ -2,17 +2,24 @@
 
 namespace tfr::text {
 
-JsonColumn::JsonColumn(Builder& out, Latitude latitude) : out_(out), latitude_(latitude) {
+JsonColumn::JsonColumn(Builder& out, Latitude latitude, NullBudget& nulls)
+    : out_(out), latitude_(latitude), nulls_(nulls) {
   const Kind kind = out.type.kind;
   latitude.ignore_others = false;
   latitude.in_cell |= kind != Kind::kRecord;
-  if (kind == Kind::kArray) children_.emplace_back(out.child(), latitude);
-  if (kind == Kind::kMap) children_.emplace_back(out.child().child(1), latitude);
+  if (kind == Kind::kArray) children_.emplace_back(out.child(), latitude, nulls);
+  if (kind == Kind::kMap) children_.emplace_back(out.child().child(1), latitude, nulls);
   if (kind != Kind::kRecord) return;
   for (const std::string& name : out.type.names) {
     if (names_.find(name) != NameIndex::kNone) throw Unusual();
-    children_.emplace_back(out.child(names_.add(name)), latitude);
+    children_.emplace_back(out.child(names_.add(name)), latitude, nulls);
+    width_ += children_.back().width_;
   }
+}
+
+void JsonColumn::add_null() {
+  nulls_.spend(width_);
+  out_.add_null();
 }
 
 TFR_ALWAYS_INLINE inline void JsonColumn::add_number(JsonCursor& in) {
@@ -42,7 +49,7 @@ void JsonColumn::add(JsonCursor& in, JsonRules rules) {
   const char sign = in.peek();
   if (sign == 'n') {
     in.expect_word("null");
-    return out_.add_null();
+    return add_null();
   }
   if (kind == Kind::kArray) return add_array(in, rules);
   if (sign == '"') return add_string(in.string());
@@ -105,7 +112,7 @@ void JsonColumn::add_record(JsonCursor& in, JsonRules rules) {
   if (found < children_.size()) {
     if (in_order || latitude_.has_defaults) throw Unusual();
     for (JsonColumn& field : children_) {
-      if (field.out_.length() == out_.length()) field.out_.add_null();
+      if (field.out_.length() == out_.length()) field.add_null();
     }
   }
   out_.end_record();

@@ -23,12 +23,27 @@ struct Latitude {
   bool ignore_others;  // For the outermost record.
 };
 
+// Where each object has a few of very many keys, columns would be nearly all nulls, and far larger
+// than the text.
+class NullBudget {
+ public:
+  explicit NullBudget(Bytes text) : left_(4 * text.size() + 65536) {}
+  void spend(size_t nulls) {
+    if (nulls > left_) throw Unusual();
+    left_ -= nulls;
+  }
+
+ private:
+  size_t left_;
+};
+
 class JsonColumn {
  public:
-  JsonColumn(Builder& out, Latitude latitude);
+  JsonColumn(Builder& out, Latitude latitude, NullBudget& nulls);
   void add(JsonCursor& in, JsonRules rules);
 
  private:
+  void add_null();
   void add_number(JsonCursor& in);
   void add_string(Bytes text);
   void add_array(JsonCursor& in, JsonRules rules);
@@ -38,6 +53,8 @@ class JsonColumn {
 
   Builder& out_;
   const Latitude latitude_;
+  NullBudget& nulls_;
+  size_t width_ = 1;  // How many columns a null is added to.
   std::vector<JsonColumn> children_;
   NameIndex names_;
   Tally skipped_;
