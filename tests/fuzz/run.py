@@ -24,6 +24,7 @@ BUILD = ROOT / "build" / "fuzz"
 TARGETS = (
     "examples",
     "columns",
+    "tables",
     "text",
     "avro",
     "avro_values",
