@@ -6,11 +6,13 @@ import sys
 from decimal import Decimal
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import tfr_cli
 from tests.support import example, frames, needs_core, sequence_example, tfr, write_records
 from tfr_cli import scan
 
@@ -101,6 +103,7 @@ CONSUMERS = {
     "pyarrow": pa.table,
     "polars": pl.DataFrame,
     "duckdb": lambda table: duckdb.sql('select sum(id) from "table"').fetchall(),
+    "write": lambda table: tfr_cli.write(table, "out.avro", skip_corrupt=True),
     "numpy": lambda table: list(table.numpy(1)),
 }
 
@@ -138,3 +141,34 @@ def test_it_needs_no_pyarrow(data):
         "tfr_cli.write([{'d': 1.5}, {'d': 2}], 'j.tfrecord', encoder='json')\n"
         "assert next(tfr_cli.scan('j.tfrecord').numpy(2))['d'].tolist() == [1.5, 2]"
     )
+
+
+FRAMES = {
+    "pyarrow": pa.table,
+    "polars": pl.DataFrame,
+    "pandas": lambda columns: pd.DataFrame(columns).iloc[[0, 1, 2]].set_axis([7, 3, 5]),
+    "duckdb": lambda columns: duckdb.from_arrow(pa.table(columns)),
+}
+
+
+@pytest.mark.parametrize("library", FRAMES)
+def test_write_takes_any_table(here, library):
+    columns = {"id": [1, 2, 3], "name": ["a", None, "é"], "x": [[0.5, 1.0], [], [2.0]]}
+    written = tfr_cli.write(FRAMES[library](columns), "out/t.tfrecord", shards=2)
+    assert list(written.values()) == [2, 1]
+    assert pa.table(scan("out")).to_pydict() == columns
+
+
+def test_write_keeps_a_tables_types_and_still_takes_a_series(here):
+    tfr_cli.write(TABLE, "a.parquet")
+    assert pq.read_table("a.parquet") == TABLE
+    tfr_cli.write(TABLE.slice(0, 0), "empty.parquet")
+    assert pq.read_table("empty.parquet") == TABLE.slice(0, 0)
+    tfr_cli.write(pd.Series([b"\xff", b"a"]), "a.tfrecord")
+    assert list(tfr_cli.read("a.tfrecord", "bytes")) == [b"\xff", b"a"]
+
+
+def test_payloads_that_are_not_examples_come_back_through_a_table(here):
+    write_records(here / "a.tfrecord", [b"\xff", b"\xfe"])
+    tfr_cli.write(scan("a.tfrecord"), "b.tfrecord")
+    assert (here / "b.tfrecord").read_bytes() == (here / "a.tfrecord").read_bytes()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from tfr_cli.api.keywords import (
     LAYOUT,
@@ -23,6 +23,10 @@ from tfr_cli.engine.problem_policy import check_strict
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices, UsageError
 from tfr_cli.formats import DEFAULT_FORMAT
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
 class ValidationReport(dict[str, Any]):
@@ -54,12 +58,12 @@ def read(
     return _records(dataset_of(inputs, settings), settings, shard)
 
 
-def write(records: Iterable[Any], output: Path, **options: Any) -> dict[str, int]:
+def write(records: Iterable[Any] | ArrowStream, output: Path, **options: Any) -> dict[str, int]:
     """Write as `tfr convert` does, or as `tfr split` with `shards`, `size` or `ratio`.
 
+    `records` may be a table, such as a frame of pandas or Polars.
     Gives each file's path with its count of records. Nothing appears until all is written.
     """
-    from tfr_cli.engine.given_rows import GivenRows
     from tfr_cli.formats.detect import claimed_format
     from tfr_cli.operations.convert import convert
     from tfr_cli.operations.split import Layout, split
@@ -72,12 +76,23 @@ def write(records: Iterable[Any], output: Path, **options: Any) -> dict[str, int
     path, settings = os.fspath(output), settings_of(options)
     if not (settings.to or claimed_format(path + (layout.suffix or ""))):
         settings = settings._replace(to=DEFAULT_FORMAT)
-    # One thread reads, so that `records` is drawn on the caller's own.
-    job = settings.job(Notices(warn))._replace(jobs=1)
-    with GivenRows(records, settings.read_options(), job) as dataset:
+    with _given(records, settings) as dataset:
         if any(layout):
             return split(dataset, settings, path, layout).files
         return convert(dataset, settings, path).files
+
+
+def _given(records: Any, settings: Settings) -> Dataset:
+    options, job = settings.read_options(), settings.job(Notices(warn))
+    # A series has a stream too, but its values are the records.
+    if hasattr(records, "__arrow_c_stream__") and not hasattr(type(records), "dtype"):
+        from tfr_cli.engine.given_table import given_table
+
+        return given_table(records, options, job)
+    from tfr_cli.engine.given_rows import GivenRows
+
+    # One thread reads, so that `records` is drawn on the caller's own.
+    return GivenRows(records, options, job._replace(jobs=1))
 
 
 def count(inputs: Inputs, *, no_verify: bool = False, **options: Any) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -69,7 +70,7 @@ class Scan:
         A feature that always has k values is `[n]` or `[n, k]`, and any other is a pair of
         `(values, offsets)`. Unless a contract gives the lengths, a first pass finds them.
         """
-        if batch_size < 1:
+        if operator.index(batch_size) < 1:
             raise UsageError(f"batch_size cannot be {batch_size}")
         return self._numpy(batch_size)
 

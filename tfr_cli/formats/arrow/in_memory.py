@@ -69,7 +69,10 @@ class TableMaker:
 
     def arrow_schema(self) -> Capsule:
         if self._exported_type:
-            return schema_capsule(self._exported_type)
+            mark = {types.PAYLOAD.encode(): b"tfrecord"}
+            return schema_capsule(
+                self._exported_type, mark if types.holds_payloads(self.schema) else {}
+            )
         return self._by_pyarrow.arrow_schema.__arrow_c_schema__()
 
     @cached_property
