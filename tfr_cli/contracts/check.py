@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, Self
 
 from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule
+from tfr_cli.contracts.totals import Totals
 from tfr_cli.contracts.wording import Wording
 from tfr_cli.decoders.example import TRAP_FLAGS
-from tfr_cli.errors import PLACES_KEPT, Problem
+from tfr_cli.errors import PLACES_KEPT, Problem, require_extra
 from tfr_cli.formats.batch import Batch, map_batches
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
@@ -21,51 +23,84 @@ from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
     from tfr_cli.contracts.as_examples import ExampleMapper, Unfit
+    from tfr_cli.contracts.checks import Checks
+    from tfr_cli.contracts.images import ImageCheck
 
 EXTRAS_NAMED = 100  # In one unit. Any further extra features fold into one problem.
 _MOST = 2**63 - 1
 
 
 class ContractCheck:
-    """An accumulator that keeps nothing: all it finds, it gives as problems.
+    """An accumulator. It gives what is wrong with each record as problems, which include those
+    of `Batch.check`, and keeps `totals` for the rules on the whole dataset.
 
-    They include those of `Batch.check`, so the records need no second pass.
+    Of each rule, the first `listed` breaches have their places. Images take up to `jobs` threads.
     """
 
-    def __init__(self, contract: Contract, limits: Limits) -> None:
-        self._contract, self._limits = contract, limits
+    def __init__(
+        self, contract: Contract, limits: Limits, jobs: int = 1, listed: int = PLACES_KEPT
+    ) -> None:
+        self._contract, self._limits, self._listed = contract, limits, listed
+        self.totals = Totals(contract, limits)
+        self._images = _image_checks(contract, limits, jobs)
+        self._checks: Checks | None = None
+        if contract.checks:
+            from tfr_cli.contracts import checks
+
+            self._checks = checks.Checks(contract, limits, listed)
         self._wording = Wording(contract)
         self._state: Any = None
         self._mapper: ExampleMapper | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ContractCheck, (self._contract, self._limits)
+        return ContractCheck, (self._contract, self._limits), {"totals": self.totals}
 
     def merge(self, later: Self, shift: int) -> None:
-        pass
+        self.totals.merge(later.totals, shift)
 
     def add(self, batch: Batch) -> Iterator[Problem]:
-        self._state = self._state or _checker(self._contract)
+        self._state = self._state or _checker(self._contract, self._listed)
+        self.totals.records += batch.count
+        yield from filterfalse(self.totals.takes, self._breaches(batch))
+        if self.totals.has_shares:
+            self.totals.count_values(core.take_value_counts(self._state))
+
+    def _breaches(self, batch: Batch) -> Iterator[Problem]:
+        # Checks see the types that a file declares, such as dates and doubles.
+        is_typed = batch.schema is not None and not (batch.as_cells() or batch.as_frames())
         if examples := batch.as_example_frames():
-            yield from self._check(examples, {})
-        elif not self._passes_as_columns(batch):
-            yield from self._check_mapped(batch)
+            yield from self._check(examples, {}, judged=True)
+        elif (self._checks and not is_typed) or not self._passes_as_columns(batch):
+            yield from self._check_mapped(batch, judged=not is_typed)
+        if is_typed:
+            yield from self._judge(batch)
         for unlisted in core.take_unlisted(self._state):
-            yield self._wording.repeats(*unlisted)
+            if not self._is_allowed_extra(*unlisted[1:3]):
+                yield self._wording.repeats(*unlisted)
+
+    def _is_allowed_extra(self, name: str, breach: int) -> bool:
+        return breach == core.EXTRA and name in (self._contract.only_extras or ())
+
+    def _judge(self, batch: Batch) -> Iterator[Problem]:
+        if self._checks and self.totals.names:
+            self.totals.names.look(batch)
+            yield from self._checks.problems(batch)
 
     def _passes_as_columns(self, batch: Batch) -> bool:
         from tfr_cli.formats.tfrecord.from_columns import feature_columns
 
+        if self._images or self.totals.unique or self.totals.has_shares:
+            return False
         features = feature_columns(batch)
         return bool(features and core.pass_columns(self._state, features, batch.count))
 
-    def _check_mapped(self, batch: Batch) -> Iterator[Problem]:
+    def _check_mapped(self, batch: Batch, judged: bool) -> Iterator[Problem]:
         from tfr_cli.contracts.as_examples import ExampleMapper
 
         self._mapper = self._mapper or ExampleMapper(self._limits, contract=self._contract)
-        return map_batches(lambda mapped: self._check(*mapped), self._mapper.map(batch))
+        return map_batches(lambda mapped: self._check(*mapped, judged), self._mapper.map(batch))
 
-    def _check(self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit]) -> Iterator[Problem]:
+    def _check(self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit], judged: bool) -> Iterator[Problem]:
         def work(frames: Buffer, reject: int) -> tuple[list[core.Violation], int, int]:
             # Unknown fields do not stop a check: those that matter are among the traps.
             return core.check_examples(self._state, frames, reject & SEQUENCE | FOREIGN)
@@ -78,14 +113,33 @@ class ContractCheck:
             else:
                 violations, run = found
                 for violation in violations:
-                    row, _, name, *_ = violation
-                    yield self._wording.problem(violation, run, unfit.get((row, name)))
+                    row, _, name, breach, *_ = violation
+                    if not self._is_allowed_extra(name, breach):
+                        yield self._wording.problem(violation, run, unfit.get((row, name)))
+                if judged:
+                    yield from self._judge(run)
+                for images in self._images:
+                    yield from images.problems(run)
+                for values in self.totals.unique.values():
+                    values.add(run)
 
 
-def _checker(contract: Contract) -> Any:
+def _image_checks(contract: Contract, limits: Limits, jobs: int) -> list[ImageCheck]:
+    rules = {key: rule.image for key, rule in contract.rules() if rule.image}
+    if not rules:
+        return []
+    from tfr_cli.contracts.images import ImageCheck
+
+    if any(rule.decodes for rule in rules.values()):
+        require_extra("images", "PIL", "the contract's image.decodes", "Pillow")
+    return [ImageCheck(key, rule, limits, jobs) for key, rule in rules.items()]
+
+
+def _checker(contract: Contract, listed: int) -> Any:
     features, lists = (list(rules.values()) for rules in compiled_rules(contract))
-    allowed = contract.extra_features
-    return core.new_checker(features, lists, allowed, TRAP_FLAGS, PLACES_KEPT, EXTRAS_NAMED)
+    allowed = contract.extra_features and not contract.only_extras
+    extras = EXTRAS_NAMED + len(contract.only_extras or ())
+    return core.new_checker(features, lists, allowed, TRAP_FLAGS, listed, extras)
 
 
 def compiled_rules(contract: Contract) -> list[dict[str, core.Rule]]:
@@ -103,13 +157,13 @@ def _compiled(name: str, rule: FeatureRule) -> core.Rule:
     return core.Rule(
         name,
         KINDS.index(rule.type),
-        rule.required,
+        rule.required or rule.counts_absences,
         (rule.min_length, _MOST if rule.max_length is None else rule.max_length),
         (rule.min_steps, _MOST if rule.max_steps is None else rule.max_steps),
         _bounds(rule),
         values,
         bool(rule.finite),
-        rule.finite is None and (rule.min, rule.max) != (None, None),
+        rule.never_nan or (rule.finite is None and (rule.min, rule.max) != (None, None)),
     )
 
 

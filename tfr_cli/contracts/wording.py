@@ -1,13 +1,14 @@
-"""Puts the core's violations of a contract into words."""
+"""Puts the violations of a contract into words."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.contracts.contract import KINDS, Contract, FeatureRule, bounds_as_json
+from tfr_cli.contracts.contract import KINDS, SECTIONS, Contract, FeatureKey, FeatureRule, bounds_as_json
 from tfr_cli.decoders.example import tensorflow_traps
-from tfr_cli.errors import Problem, near_miss
+from tfr_cli.errors import Place, Problem, near_miss
 from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.blobs import TEXT, blob_kind, image_size
 from tfr_cli.model.values import jsonable
 from tfr_cli.native.example import contract as core
 from tfr_cli.native.example.views import decode_examples
@@ -28,7 +29,6 @@ _RULES = {
     core.EXTRA: "extra_features",
     core.UNNAMED: "extra_features",
 }
-_SECTIONS = ("features", "feature_lists")
 _VALUES_SHOWN, _TEXT_SHOWN = 10, 60
 
 # The rest of the message, what is expected, and what is there.
@@ -58,7 +58,7 @@ class Wording:
             account = account_of(self._sections[section][name], breach, actual, unfit)
         cause, expected, found = account
         details = {"feature": name, "rule": _RULES[breach], "expected": expected, "actual": found}
-        subject = f"{'feature list' if section else 'feature'} '{name}'"
+        subject = str(FeatureKey(name, bool(section)))
         if step >= 0:
             subject, details["step"] = f"step {step} of {subject}", step
         problem = Problem("schema", f"{subject} {cause}", _hint(section, name, breach), place)
@@ -94,7 +94,7 @@ class Wording:
             elsewhere = name in self._sections[1 - section]
         if elsewhere:
             holder = "the record" if breach == core.MISSING else "the contract"
-            remark = f"{holder} has it among the {_SECTIONS[1 - section]}"
+            remark = f"{holder} has it among the {SECTIONS[1 - section]}"
         elif not meant:
             return problem
         details = {**(problem.details or {}), **({} if elsewhere else {"near_miss": meant})}
@@ -102,8 +102,8 @@ class Wording:
 
 
 def _key(section: int, name: str, breach: int) -> tuple[str, str]:
-    whose = "" if breach == core.UNNAMED else f"{_SECTIONS[section]}.{name}."
-    return "schema", whose + _RULES[breach]
+    rule = _RULES[breach]
+    return "schema", rule if breach == core.UNNAMED else FeatureKey(name, bool(section)).topic(rule)
 
 
 def _sections_of(run: FrameBatch, row: int) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -133,6 +133,8 @@ def account_of(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None)
         return f"{has}, which is below the minimum of {rule.min}", {"min": rule.min}, value
     if breach == core.MAX:
         return f"{has}, which is above the maximum of {rule.max}", {"max": rule.max}, value
+    if breach == core.FINITE and rule.never_nan and not rule.finite:
+        return f"{has}, which the schema disallows", "not NaN", value
     if breach == core.FINITE and not rule.finite:
         limits = {
             key: end for key, end in (("min", rule.min), ("max", rule.max)) if end is not None
@@ -144,6 +146,30 @@ def account_of(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None)
     allowed = jsonable(list(values[:_VALUES_SHOWN]))
     more = f" and {len(values) - len(allowed):,} more" if len(values) > len(allowed) else ""
     return f"{has}, which is not among [{', '.join(map(_shown, allowed))}]{more}", allowed, value
+
+
+def feature_problem(key: FeatureKey, rule: str, cause: str, expected: Any, actual: Any) -> Problem:
+    """A breach of a rule that the core does not check. It has no place yet."""
+    hint = f"Correct the data, or change {key.topic(rule)} in the contract."
+    details = {"feature": key.name, "rule": rule.split(".")[0]}
+    details |= {"expected": expected, "actual": actual}
+    return Problem("schema", f"{key} {cause}", hint, topic=key.topic(rule), details=details)
+
+
+def place_as_json(place: Place) -> dict[str, Any]:
+    return {"path": place.path, "index": place.record, "offset": place.offset}
+
+
+def as_reported(value: Any) -> Any:
+    """One value as short JSON. A blob is described, with an image's width and height."""
+    if isinstance(value, bytes):
+        if (kind := blob_kind(value)) != TEXT:
+            sides = "{}×{}, ".format(*size) if (size := image_size(value)) else ""
+            return f"<{kind.name}, {sides}{len(value):,} bytes>"
+        value = value.decode()
+    if isinstance(value, str):
+        return value[:_TEXT_SHOWN] + "…" * (len(value) > _TEXT_SHOWN)
+    return "<an object>" if isinstance(value, dict) else jsonable(value)
 
 
 def _miscounted(actual: int, noun: str, low: int, high: int | None) -> _Account:

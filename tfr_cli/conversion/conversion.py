@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfr_cli.errors import Notices
+from tfr_cli.errors import Notices, Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import FileWriter, ReadOptions, WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
@@ -14,12 +14,17 @@ from tfr_cli.model.values import Row, Schema
 from tfr_cli.storage.base import Input, Sink
 
 if TYPE_CHECKING:
-    from tfr_cli.contracts.input_check import InputCheck
+    from tfr_cli.contracts.conversion_check import ConversionCheck
     from tfr_cli.conversion.column_path import ColumnPath
     from tfr_cli.conversion.columns.projection import Projection
     from tfr_cli.conversion.name_checks import NameWatch
     from tfr_cli.conversion.partitions import Partitions
     from tfr_cli.conversion.stages import Stage
+
+
+class ContractChecks(NamedTuple):
+    input: ConversionCheck | None = None
+    output: ConversionCheck | None = None
 
 
 class Conversion:
@@ -35,14 +40,14 @@ class Conversion:
         watch: NameWatch | None = None,
         projection: Projection | None = None,
         column_path: ColumnPath | None = None,
-        input_check: InputCheck | None = None,
+        checks: ContractChecks = ContractChecks(),  # noqa: B008
         cell_types: Schema | None = None,
     ) -> None:
         """`projection` and `column_path` each do the work of all the stages, where they can."""
         self.read_options, self.target = read_options, target
         self._stages, self._partitions = stages, partitions
         self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
-        self._column_path, self._input_check = column_path, input_check
+        self._column_path, self.checks = column_path, checks
         self._cell_types = cell_types
         if not target.in_memory:
             self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
@@ -67,8 +72,14 @@ class Conversion:
         return map_batches(self._shaped, self.with_partitions(batch, input))
 
     def _shaped(self, batch: Batch) -> Iterator[Item]:
-        if self._input_check:
-            yield from self._input_check.warnings(batch)
+        if self.checks.input:
+            yield from self.checks.input.problems(batch)
+        for item in self._changed(batch):
+            if self.checks.output and not isinstance(item, Problem):
+                yield from self.checks.output.problems(item)
+            yield item
+
+    def _changed(self, batch: Batch) -> Iterator[Item]:
         if not self._stages:
             yield batch
         elif self._watch and self._watch.missing:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tfr_cli.contracts.contract import AvroSchemaFile
+from tfr_cli.contracts.contract import AvroSchemaFile, Contract
+from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.conversion.columns.steps import Unwrap
@@ -56,6 +57,13 @@ def writer_needs(
         records = _as_columns(records)
     target = _carried_over(survey, request, target, changed=bool(records.stages))
     return records.stages, target._replace(schema=records.schema)
+
+
+def output_check(survey: Survey, request: Request) -> ConversionCheck | None:
+    contract = request.output_schema
+    if not (isinstance(contract, Contract) and contract.asks_more_than_fitting):
+        return None
+    return ConversionCheck(contract, survey.dataset.options.limits, of_output=True, is_fitted=True)
 
 
 def _names_to_unwrap(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.contracts.fitting import extended
-from tfr_cli.contracts.input_check import InputCheck
+from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference, parsed_types
 from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
@@ -88,12 +88,13 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     return SourceType(records, options, partitions, opaque, profile, cell_types)
 
 
-def input_check(survey: Survey, request: Request, source: SourceType) -> InputCheck | None:
+def input_check(survey: Survey, request: Request, source: SourceType) -> ConversionCheck | None:
     if not isinstance(request.input_schema, Contract):
         return None
     is_fitted = any(isinstance(stage, FitContract) for stage in source.records.stages)
     keys = frozenset(source.partitions.kinds if source.partitions else ())
-    return InputCheck(request.input_schema, survey.dataset.options.limits, is_fitted, keys)
+    limits = survey.dataset.options.limits
+    return ConversionCheck(request.input_schema, limits, is_fitted=is_fitted, partition_keys=keys)
 
 
 def payload_type(schema: Schema) -> Schema:

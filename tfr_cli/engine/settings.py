@@ -35,6 +35,7 @@ class Settings(NamedTuple):
     null: Sequence[str] = ()
     encoding: str = "utf-8"
     schema: str | None = None
+    environment: str | None = None
     watch: float | None = None
     idle_timeout: float | None = None
     # Payloads.
@@ -92,6 +93,8 @@ class Settings(NamedTuple):
         except LookupError:
             hint = "Give one of Python's names, such as utf-8, utf-16 or cp1252."
             raise UsageError(f"there is no text encoding named '{self.encoding}'", hint) from None
+        if self.environment and not (self.schema or self.output_schema):
+            raise UsageError("--environment is for a TFDV schema", "Add --schema schema.pbtxt.")
         decoder = self.decoder or "auto"
         if self.descriptor and not self.decoder and self.encoder != "proto":
             decoder = "proto"

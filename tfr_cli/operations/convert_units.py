@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfr_cli.contracts.totals import Totals
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
 from tfr_cli.engine.beam.runner import anchored
@@ -64,6 +65,7 @@ class _Outcome:
         self.warnings = ProblemLog()
         self.tally = Tally()
         self.error: TfrError | None = None
+        self.totals: list[Totals] = []  # For each contract.
 
     def note(self, problem: Problem, skip_corrupt: bool) -> None:
         if problem.severity == "warning":
@@ -171,6 +173,9 @@ def _write_shards(
     outcomes = list(runner.map(work, list(zip(pieces, paths, strict=True))))
     for outcome in outcomes:
         outcome.report_to(pipeline.policy)
+        checks = filter(None, pipeline.conversion.checks)
+        for check, totals in zip(checks, outcome.totals, strict=True):
+            check.add_totals(totals)
         pipeline.tally.merge(outcome.tally)
     drafts = [outputs.adopt(outcome.temporary) for outcome in outcomes]
     return drafts, [outcome.records for outcome in outcomes]
@@ -198,6 +203,7 @@ class _ConvertPiece:
                     file.write(item)
                     outcome.records += item.count
             file.close()
+            outcome.totals = [one.take_totals() for one in self.conversion.checks if one]
         except BaseException as error:
             sink.abort()
             if not isinstance(error, TfrError):

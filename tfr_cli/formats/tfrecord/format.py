@@ -180,6 +180,9 @@ class _Offsets(Sequence[int]):
     def __iter__(self) -> Iterator[int]:
         return map(self._frames.start.__add__, self._within[: len(self)])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return array, ("Q", array("Q", self).tobytes())
+
     def __len__(self) -> int:
         return self._frames.records
 

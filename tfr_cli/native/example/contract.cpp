@@ -34,6 +34,7 @@ struct Rule {
   float min_float = -INFINITY, max_float = INFINITY;
   NameIndex allowed;
   size_t present = 0, last_present = SIZE_MAX;
+  size_t values = 0, strays = 0;  // Counted where `listed`.
   Counter counters[kExtra + 1];
 
   bool allows_length(size_t length) const { return min_length <= length && length <= max_length; }
@@ -118,6 +119,19 @@ class Checker {
     for (size_t id = 0; id < present.size(); ++id) columns::give_up_unless(!section.rules[id].required || present[id] == count);
     for (size_t id = 0; id < present.size(); ++id) section.rules[id].present += present[id];
     records_ += count;
+  }
+
+  Ref take_value_counts() {
+    Ref all(PyList_New(0));
+    for (int section = 0; section < 2; ++section) {
+      for (uint32_t id = 0; id < sections[section].declared; ++id) {
+        Rule& rule = sections[section].rules[id];
+        if (!rule.values) continue;
+        append(all, Py_BuildValue("iOnn", section, to_str(sections[section].names[id]).get(), rule.values, rule.strays));
+        rule.values = rule.strays = 0;
+      }
+    }
+    return all;
   }
 
   Ref take_unlisted() {
@@ -209,6 +223,7 @@ class Checker {
 
   void check_values(Rule& rule, int section, Bytes name, const Feature& feature, Py_ssize_t step) {
     const auto report = [&](Breach breach, Kind kind, Bytes actual) {
+      rule.strays += breach == kValues;
       if (reported_ & 1u << breach) return;
       reported_ |= 1u << breach;
       note(rule.counters[breach], section, name, breach, kind, actual, step);
@@ -216,6 +231,7 @@ class Checker {
     if (feature.kind && feature.kind != rule.kind) return report(kType, kInt64, bytes_of<int64_t>(feature.kind));
     if (!rule.allows_length(feature.count)) report(kLength, kInt64, bytes_of<int64_t>(feature.count));
     if (!rule.looks_at_values()) return;
+    if (rule.listed) rule.values += feature.count;
     const auto check = [&](auto value) { rule.check(value, report); };
     if (feature.kind == kInt64) feature.each_int(check);
     else if (feature.kind == kFloat) feature.each_float(check);
@@ -337,6 +353,12 @@ PyObject* pass_columns(PyObject* args) {
   return Py_NewRef(Py_True);
 }
 
+PyObject* take_value_counts(PyObject* args) {
+  PyObject* state;
+  parse_args(args, "O", &state);
+  return held<Checker>(state).take_value_counts().release();
+}
+
 PyObject* take_unlisted(PyObject* args) {
   PyObject* state;
   parse_args(args, "O", &state);
@@ -346,6 +368,7 @@ PyObject* take_unlisted(PyObject* args) {
 const Export<new_checker> export_new_checker("new_checker");
 const Export<check_examples> export_check_examples("check_examples");
 const columns::FastPath<pass_columns> export_pass_columns("pass_columns");
+const Export<take_value_counts> export_take_value_counts("take_value_counts");
 const Export<take_unlisted> export_take_unlisted("take_unlisted");
 
 }  // namespace

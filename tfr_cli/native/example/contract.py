@@ -103,10 +103,14 @@ class _Checker:
         self._extras: set[tuple[int, str]] = set()
         self._totals: Counter[tuple[int, str, int, int]] = Counter()
         self.unlisted: Counter[tuple[int, str, int, int]] = Counter()
+        self.values: Counter[tuple[int, str]] = Counter()
+        self.strays: Counter[tuple[int, str]] = Counter()
 
     def check(self, record: Parsed, row: int) -> Iterator[Violation]:
         counted = set()
         for section, name, breach, actual, step in self._all_breaches(record):
+            if breach == VALUES:
+                self.strays[section, name] += 1
             whose = (FEATURES, "") if breach == UNNAMED else (section, name)
             key = (*whose, breach, actual if breach == FLAG else 0)
             if key in counted:
@@ -166,6 +170,16 @@ def check_examples(state: Any, frames: Buffer, reject: int, /) -> tuple[list[Vio
 def pass_columns(state: Any, features: tuple[FeatureColumn, ...], count: int, /) -> bool | None:
     """Take in a table's rows, if every one keeps every rule."""
     return None
+
+
+@compiled
+def take_value_counts(state: Any, /) -> list[tuple[int, str, int, int]]:
+    """Of each rule with `values`, since the last call: the section, the name, how many values
+    the frames had, and how many of those were not allowed. In no particular order."""
+    counts = [(*key, count, state.strays[key]) for key, count in state.values.items() if count]
+    state.values.clear()
+    state.strays.clear()
+    return counts
 
 
 @compiled

@@ -23,6 +23,7 @@ from tfr_cli.operations.validate.dataset_checks import (
 
 if TYPE_CHECKING:
     from tfr_cli.operations.manifest import Manifest
+    from tfr_cli.operations.validate.contract_scan import ContractScan
 
 
 class Expectations(NamedTuple):
@@ -134,15 +135,16 @@ def validate(
     on_arrival: Callable[[FileSummary], None] = lambda _: None,
 ) -> Report:
     """`on_arrival` is told of each file that a watched dataset brings, as it is checked."""
-    scan = _plan(dataset, settings)
+    scan, contract = _plan(dataset, settings)
+    total = contract.total if contract else None
     manifest = None
     if expected.manifest:
         from tfr_cli.operations.manifest import Manifest
 
         manifest, scan = Manifest(expected.manifest, dataset), scan._replace(hashed=True)
-    files = [_with_file_checks(file, expected, manifest) for file in dataset.scan(scan)]
+    files = [_with_file_checks(file, expected, manifest) for file in dataset.scan(scan, total)]
     for input in dataset.arrivals:
-        for file in Dataset([input], dataset.options, dataset.job).scan(scan):
+        for file in Dataset([input], dataset.options, dataset.job).scan(scan, total):
             files.append(_with_file_checks(file, expected, manifest))
             on_arrival(file)
     parsed = scan.options.keep or any(
@@ -153,25 +155,29 @@ def validate(
     problems = ProblemLog(_dataset_problems(dataset, files, expected))
     if manifest and not expected.partial:
         problems.merge(ProblemLog(manifest.missing(files)))
+    if contract:
+        contract.add_repeats(files)
+        whole = not expected.partial and _is_all_read(dataset, files)
+        problems.merge(ProblemLog(contract.dataset_problems(files, whole)))
     return Report(files, problems, checked, settings.strict)
 
 
-def _plan(dataset: Dataset, settings: Settings) -> Scan:
+def _plan(dataset: Dataset, settings: Settings) -> tuple[Scan, ContractScan | None]:
     payloads = bool(settings.decoder or settings.descriptor)
     options = dataset.options._replace(recover=True, keep=payloads)
     if settings.schema:
-        from tfr_cli.contracts.contract import Contract, load_schema
+        from tfr_cli.contracts.contract import Contract
+        from tfr_cli.contracts.schema_file import load_schema
 
-        schema = load_schema(settings.schema)
+        schema = load_schema(settings.schema, settings)
         if isinstance(schema, Contract):
-            from tfr_cli.contracts.check import ContractCheck
+            from tfr_cli.operations.validate.contract_scan import ContractScan
 
-            decoder = options.decoder if payloads else schema.decoder
-            options = options._replace(keep=True, decoder=decoder)
-            return Scan(options, partial(ContractCheck, schema, options.limits), portability=True)
+            contract = ContractScan(schema, dataset, settings)
+            return contract.scan, contract
         _require_avro(dataset, settings.schema)
         options = options._replace(schema=schema.schema)
-    return Scan(options, partial(RecordCheck, payloads), portability=True)
+    return Scan(options, partial(RecordCheck, payloads), portability=True), None
 
 
 def _require_avro(dataset: Dataset, schema_path: str) -> None:
@@ -197,6 +203,12 @@ def _with_file_checks(
     return file
 
 
+def _is_all_read(dataset: Dataset, files: list[FileSummary]) -> bool:
+    """If not, no total is known."""
+    found = [*dataset.problems, *(problem for file in files for problem, _ in file.problems)]
+    return not any(problem.code in ("unreadable", "incomplete-write") for problem in found)
+
+
 def _dataset_problems(
     dataset: Dataset, files: list[FileSummary], expected: Expectations
 ) -> Iterator[Problem]:
@@ -212,8 +224,8 @@ def _dataset_problems(
 
     logs = [ProblemLog(missing), *(file.problems for file in files)]
     errors = [problem for log in logs for problem, _ in log if problem.severity == "error"]
-    if any(error.code in ("unreadable", "incomplete-write") for error in errors):
-        return  # The total is not known.
+    if not _is_all_read(dataset, files):
+        return
     records = sum(file.records for file in files)
     counts = expected.expect_count
     if counts and not counts.holds(records):

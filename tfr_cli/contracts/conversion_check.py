@@ -1,0 +1,79 @@
+"""Holds the records of a conversion to a contract, as they pass."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tfr_cli.contracts.as_examples import featureless
+from tfr_cli.contracts.check import ContractCheck
+from tfr_cli.contracts.contract import Contract
+from tfr_cli.contracts.totals import Totals
+from tfr_cli.errors import Problem
+from tfr_cli.formats.batch import Batch
+from tfr_cli.limits import Limits
+
+_HINT = "Correct the data or the contract. As --output-schema, it would make this an error."
+
+
+class ConversionCheck:
+    """A breach of the input's contract is a warning, and of the output's an error.
+
+    Threads can share it, and it pickles without its totals.
+    """
+
+    def __init__(
+        self,
+        contract: Contract,
+        limits: Limits,
+        of_output: bool = False,
+        is_fitted: bool = False,
+        partition_keys: frozenset[str] = frozenset(),
+    ) -> None:
+        """`is_fitted`: a stage converts values to the contract's types, and refuses other names."""
+        self._contract, self._limits, self._of_output = contract, limits, of_output
+        self._is_fitted, self._partition_keys = is_fitted, partition_keys
+        self._lock, self._totals = threading.Lock(), ContractCheck(contract, limits).totals
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        how = self._of_output, self._is_fitted, self._partition_keys
+        return ConversionCheck, (self._contract, self._limits, *how)
+
+    def problems(self, batch: Batch) -> Iterator[Problem]:
+        """What is wrong with a record in any other way is left for the conversion to find."""
+        if featureless(batch):
+            return
+        check = ContractCheck(self._contract, self._limits)
+        yield from map(self._weighed, filter(self._is_breach, check.add(batch)))
+        self.add_totals(check.totals)
+
+    def _is_breach(self, problem: Problem) -> bool:
+        details = problem.details or {}
+        if problem.code != "schema" or "rule" not in details:
+            return problem.topic == "pixels"
+        if details["rule"] != "extra_features":
+            return not (self._is_fitted and details["rule"] == "type")
+        refused_later = self._is_fitted and not self._contract.extra_features
+        return not refused_later and details["feature"] not in self._partition_keys
+
+    def _weighed(self, problem: Problem) -> Problem:
+        if self._of_output or problem.code != "schema":
+            return problem
+        return problem._replace(code="input-schema", hint=_HINT)
+
+    def add_totals(self, totals: Totals) -> None:
+        with self._lock:
+            self._totals.merge(totals)
+
+    def take_totals(self) -> Totals:
+        with self._lock:
+            totals, self._totals = self._totals, Totals(self._contract, self._limits)
+        return totals
+
+    def last_problems(self, paths: Sequence[str], memory: int, complete: bool) -> Iterator[Problem]:
+        """Those of the rules on the whole dataset. Only `unique` holds for a part of it."""
+        totals = self.take_totals()
+        yield from map(self._weighed, totals.repeats(paths, memory))
+        if complete or self._of_output:
+            yield from map(self._weighed, totals.problems(paths))
