@@ -151,7 +151,10 @@ def decoding() -> list[Shared]:
 
 
 def schema() -> list[Shared]:
-    return [Shared("Input", "--schema FILE", PATH, "A contract or .avsc that describes the input.")]
+    return [
+        Shared("Input", "--schema FILE", PATH, "A contract, .pbtxt or .avsc for the input."),
+        Shared("Input", "--environment NAME", str, "The environment of a TFDV schema (.pbtxt)."),
+    ]
 
 
 def partitions() -> list[Shared]:
@@ -229,7 +232,7 @@ def writing(more_formats: Sequence[str] = ()) -> list[Shared]:
             Parsed("name", choices=list(BUILT_IN)),
             "How to make TFRecord payloads. Takes the decoders' names.",
         ),
-        Shared("Output", "--output-schema FILE", PATH, "A contract or .avsc for the output."),
+        Shared("Output", "--output-schema FILE", PATH, "A contract, .pbtxt or .avsc for the output."),
         Shared("Output", "--unwrap", None, "Write features that never have two values bare."),
         Shared("Output", "--int64-as-string", None, "Quote integers in JSON, so jq keeps them."),
     ]

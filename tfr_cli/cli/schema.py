@@ -15,21 +15,29 @@ from tfr_cli.errors import UsageError
 @click.option(
     "--as",
     "system",
-    type=click.Choice(["tf", "avro", "spark"], case_sensitive=False),
-    help="Print TensorFlow's parse spec, an Avro schema, or Spark's.",
+    type=click.Choice(["tf", "avro", "spark", "tfdv"], case_sensitive=False),
+    help="Print TensorFlow's parse spec, an Avro schema, Spark's, or TFDV's.",
 )
-def command(run: Invocation, as_json: bool, system: str | None) -> int:
+@click.option(
+    "--tight",
+    is_flag=True,
+    help="With --json or --as tfdv: also propose ranges, vocabularies, images and equal lengths.",
+)
+def command(run: Invocation, as_json: bool, system: str | None, tight: bool) -> int:
     """Show each feature's type, lengths and presence, over all records.
 
     Records of other formats are described as they would map to an Example. For Avro it also shows
     the writer's schema, codec and metadata.
     """
-    from tfr_cli.operations.schema import avro_schema, describe
+    from tfr_cli.operations.schema import avro_schema, describe, describe_tightly
     from tfr_cli.render.schema import description_lines
     from tfr_cli.render.schema_json import indented
 
     if as_json and system:
         raise UsageError("--json and --as cannot be used together", "Leave one of them out.")
+    if tight and not (as_json or system == "tfdv"):
+        raise UsageError("--tight is for a contract", "Add --json, or --as tfdv.")
+    for_contract = describe_tightly if tight else describe
     with run.dataset("Reading") as dataset:
         if system == "avro":
             lines = [indented(avro_schema(dataset), 2)]
@@ -37,8 +45,10 @@ def command(run: Invocation, as_json: bool, system: str | None) -> int:
             lines = describe(dataset).tensorflow_spec()
         elif system == "spark":
             lines = [indented(describe(dataset).spark_schema(), 2)]
+        elif system == "tfdv":
+            lines = for_contract(dataset).tfdv_schema()
         elif as_json:
-            lines = [indented(describe(dataset).contract_json(), 2)]
+            lines = [indented(for_contract(dataset).contract_json(), 2)]
         else:
             lines = list(description_lines(describe(dataset), run.style))
     run.check_strict()

@@ -136,28 +136,31 @@ def _image_checks(contract: Contract, limits: Limits, jobs: int) -> list[ImageCh
 
 
 def _checker(contract: Contract, listed: int) -> Any:
-    features, lists = (list(rules.values()) for rules in compiled_rules(contract))
+    features, lists = (list(rules.values()) for rules in compiled_rules(contract, for_shares=True))
     allowed = contract.extra_features and not contract.only_extras
     extras = EXTRAS_NAMED + len(contract.only_extras or ())
     return core.new_checker(features, lists, allowed, TRAP_FLAGS, listed, extras)
 
 
-def compiled_rules(contract: Contract) -> list[dict[str, core.Rule]]:
-    """The rules of the features, and those of the feature lists."""
+def compiled_rules(contract: Contract, for_shares: bool = False) -> list[dict[str, core.Rule]]:
+    """The rules of the features, and those of the feature lists.
+
+    No one record breaks a rule with a share. `for_shares` makes it strict, to count the breaches.
+    """
     return [
-        {name: _compiled(name, rule) for name, rule in section.items()}
+        {name: _compiled(name, rule, for_shares) for name, rule in section.items()}
         for section in (contract.features, contract.feature_lists)
     ]
 
 
-def _compiled(name: str, rule: FeatureRule) -> core.Rule:
-    values: Any = rule.values
+def _compiled(name: str, rule: FeatureRule, for_shares: bool) -> core.Rule:
+    values: Any = rule.values if for_shares or rule.values_share is None else None
     if values is not None:
         values = frozenset(map(_as_stored, values) if rule.type == "float" else values)
     return core.Rule(
         name,
         KINDS.index(rule.type),
-        rule.required or rule.counts_absences,
+        rule.required or (for_shares and rule.counts_absences),
         (rule.min_length, _MOST if rule.max_length is None else rule.max_length),
         (rule.min_steps, _MOST if rule.max_steps is None else rule.max_steps),
         _bounds(rule),

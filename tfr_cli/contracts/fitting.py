@@ -64,10 +64,6 @@ class Fit:
     def __init__(self, contract: Contract, checks: bool) -> None:
         self._contract, self._checks = contract, checks
         self._rules = compiled_rules(contract)
-        for key, rule in contract.rules():
-            if rule.values_share is not None:  # One record cannot break it.
-                section = self._rules[key.is_list]
-                section[key.name] = section[key.name]._replace(values=None)
         self._sequence = contract.decoder == "sequence-example"
         self._layout = Layout.declared(
             *(

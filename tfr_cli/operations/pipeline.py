@@ -87,7 +87,12 @@ class Pipeline:
         read_all = not settings.skip and settings.limit is None and self._pieces is None
         if self.where and settings.limit != 0:
             self.where.finish(notices, self.tally.passed.get(WHERE, 0), read_all)
-        self.conversion.finish(notices, read_all and not self.drops_records)
+        complete = read_all and not self.drops_records
+        self.conversion.finish(notices, complete)
+        paths = [input.path for input in self.dataset.inputs]
+        for check in filter(None, self.conversion.checks):
+            for problem in check.last_problems(paths, settings.memory, complete):
+                self.policy.handle(problem)
         self.policy.settle()
 
     def run(

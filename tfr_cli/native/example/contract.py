@@ -50,7 +50,7 @@ def _breaches(rule: Rule, feature: Feature) -> Iterator[tuple[int, Any]]:
         return
     if not rule.length[0] <= len(feature.values) <= rule.length[1]:
         yield LENGTH, len(feature.values)
-    if not rule.bounds and rule.values is None and not rule.finite:
+    if not rule.bounds and rule.values is None and not (rule.finite or rule.never_nan):
         return
     for value in feature.values:
         if rule.bounds and value < rule.bounds[0]:
@@ -129,10 +129,17 @@ class _Checker:
                 yield FEATURES, "", FLAG, 1 << bit, -1
         features = {name: [one] for name, one in record.features.items() if one.kind}
         for section, present in enumerate((features, record.lists)):
+            self._count_values(section, present)
             found = section_breaches(self._rules[section], section, present, self._extras_allowed)
             for name, breach, actual, step in found:
                 is_unnamed = breach == EXTRA and not self._names_extra(section, name)
                 yield section, name, UNNAMED if is_unnamed else breach, actual, step
+
+    def _count_values(self, section: int, present: dict[str, list[Feature]]) -> None:
+        for name, steps in present.items():
+            if (rule := self._rules[section].get(name)) and rule.values is not None:
+                typed = (step for step in steps if step.kind == rule.kind)
+                self.values[section, name] += sum(len(step.values) for step in typed)
 
     def _names_extra(self, section: int, name: str) -> bool:
         if len(self._extras) < self._most_extras:
