@@ -54,7 +54,7 @@ lint: $(VENV)/.installed
 # TensorFlow, Beam and Spark each want their own versions of things, so each lives apart.
 $(ENVS)/%/.installed: tests/interop/%/requirements.txt | $(UV)
 	$(PYTHON) -m venv --without-pip $(ENVS)/$*
-	$(INSTALL) $(ENVS)/$* --requirement $<
+	$(INSTALL) $(ENVS)/$* --requirement $< $(addprefix --override ,$(wildcard $(<D)/overrides.txt))
 	touch $@
 
 # pip, unlike uv, takes a CPU build of PyTorch from wherever its own settings point.
@@ -74,19 +74,22 @@ define install-wheel
 	$(INSTALL) $(1) --reinstall-package tfr-cli "$$(ls build/wheel/*.whl)$(2)"
 endef
 
-interop: interop-tf interop-beam interop-spark interop-torch
+interop: interop-tf interop-beam interop-spark interop-torch interop-tfdv
 
 # TensorFlow parses what a Spark job wrote.
 interop-spark: $(ENVS)/tf/.installed
 interop-spark: export TFR_TENSORFLOW_PYTHON = $(abspath $(ENVS))/tf/bin/python
 
+EXTRAS := parquet,images
+# TFDV needs an older pyarrow than the parquet extra allows.
+interop-tfdv: EXTRAS := tfdv
 .PRECIOUS: $(ENVS)/%/.installed
 interop-%: $(ENVS)/%/.installed build/wheel/.built
-	$(call install-wheel,$(ENVS)/$*,[parquet])
+	$(call install-wheel,$(ENVS)/$*,[$(EXTRAS)])
 	$(ENVS)/$*/bin/pytest -q tests/interop/$*
 
 bench: export UV_COMPILE_BYTECODE = 1
-bench: $(ENVS)/tf/.installed $(ENVS)/beam/.installed $(ENVS)/release/.installed build/wheel/.built
+bench: $(ENVS)/tf/.installed $(ENVS)/tfdv/.installed $(ENVS)/beam/.installed $(ENVS)/release/.installed build/wheel/.built
 	$(PYTHON) -m venv --without-pip $(ENVS)/tfr
 	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http])
 	$(call install-wheel,$(ENVS)/beam,)

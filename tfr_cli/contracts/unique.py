@@ -7,13 +7,13 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from tfr_cli.contracts.contract import FeatureKey
 from tfr_cli.contracts.one_feature import decoded_values, frames_with
 from tfr_cli.contracts.wording import as_reported, feature_problem, place_as_json
-from tfr_cli.engine.selection.repeats import Repeat, Repeats
+from tfr_cli.engine.selection.repeats import Repeats
 from tfr_cli.errors import PLACES_KEPT, Place, Problem
 from tfr_cli.formats.batch import Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
@@ -89,18 +89,13 @@ class UniqueValues:
             run, row = loaded(index), number - starts[index]
             return run, row, run.places[row].shifted(runs[index].shift)
 
-        def repeats() -> Iterator[Repeat]:
-            sieve, blanks = Repeats(memory, self._spill), _blank_digests(self._key)
-            # Records with no value repeat the blanks, which come first and are no records.
-            list(sieve.add(blanks, starts[-1]))
-            for index, start in enumerate(starts[:-1]):
-                yield from sieve.add(loaded(index).digests, start)
-            yield from sieve.late()
-
+        # Records with no value repeat the blanks, which come first, with numbers of no record.
+        blanks = _blank_digests(self._key), starts[-1]
+        digests = ((loaded(index).digests, starts[index]) for index in range(len(runs)))
         with self._spill:
             counts: Counter[str] = Counter()
             latest: dict[str, Problem] = {}
-            for number, first in repeats():
+            for number, first in Repeats(memory, self._spill).among(chain([blanks], digests)):
                 if first >= starts[-1]:
                     continue
                 path = runs[bisect_right(starts, number) - 1].first.path

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.conversion import Conversion
+from tfr_cli.conversion.conversion import ContractChecks, Conversion
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import LimitError
@@ -37,7 +37,7 @@ def plan_conversion(
     # Printing a few records must not wait for these to load.
     from tfr_cli.conversion.column_plan import column_path
     from tfr_cli.conversion.option_stages import option_stages, read_options
-    from tfr_cli.conversion.output_type import writer_needs
+    from tfr_cli.conversion.output_type import output_check, writer_needs
     from tfr_cli.conversion.source_types import input_check, note_inferred_types, source_type
     from tfr_cli.conversion.survey import Survey
 
@@ -57,7 +57,7 @@ def plan_conversion(
         watch,
         projection if len(stages) == 1 else None,
         column_path(survey, request, source, stages, target),
-        input_check(survey, request, source),
+        ContractChecks(input_check(survey, request, source), output_check(survey, request)),
         source.cell_types,
     )
 
@@ -103,14 +103,16 @@ def _may_differ_in_units(dataset: Dataset, settings: Settings) -> bool:
 
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:
-    from tfr_cli.contracts.contract import load_schema
+    from tfr_cli.contracts.schema_file import load_schema
     from tfr_cli.conversion.columns.plan import ColumnChanges
     from tfr_cli.conversion.request import Request
     from tfr_cli.decoders.example import EXAMPLE_DECODERS
 
     form, columns = FORMATS[target.format], ColumnChanges(ColumnOptions.of(settings))
-    input_schema = load_schema(settings.schema) if settings.schema else None
-    output_schema = load_schema(settings.output_schema) if settings.output_schema else None
+    input_schema, output_schema = (
+        load_schema(path, settings, survey.dataset.job.notices) if path else None
+        for path in (settings.schema, settings.output_schema)
+    )
     keeps_payloads = form.holds_payloads and survey.holds_other_payloads
     if target.encoder:
         makes_examples = target.encoder in EXAMPLE_DECODERS

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from tfr_cli.contracts.contract import KINDS
+from tfr_cli.contracts.contract import KINDS, Contract
 from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
@@ -32,14 +32,18 @@ class Description(NamedTuple):
     records: int
     profile: Profile
     avro: list[AvroHeader]  # Each that is distinct.
+    tightened: Contract | None = None
 
     def features(self) -> Iterator[tuple[tuple[str, bool], FeatureProfile]]:
         """Each with its name, and whether it is a feature list."""
         for is_list, section in enumerate((self.profile.features, self.profile.feature_lists)):
             yield from (((name, bool(is_list)), section[name]) for name in sorted(section))
 
+    def contract(self) -> Contract:
+        return self.tightened or self.profile.contract()
+
     def contract_json(self) -> dict[str, Any]:
-        document = self.profile.contract().as_json()
+        document = self.contract().as_json()
         return document | {"avro": self.avro[0].as_json()} if self.avro else document
 
     def tensorflow_spec(self) -> list[str]:
@@ -48,6 +52,12 @@ class Description(NamedTuple):
         mixed = {key for key, feature in self.features() if len(feature.typed) > 1}
         self._require_features(len(mixed))
         return tensorflow_spec(self.profile.contract(), mixed)
+
+    def tfdv_schema(self) -> list[str]:
+        from tfr_cli.contracts.tfdv.writing import pbtxt_lines
+
+        self._require_features()
+        return pbtxt_lines(self.contract())
 
     def spark_schema(self) -> dict[str, Any]:
         from tfr_cli.contracts.parse_specs import spark_schema
@@ -85,6 +95,18 @@ def describe(dataset: Dataset) -> Description:
     description = Description(paths, formats, records, profile, avro)
     _warn_of_conflicts(description, dataset.job.notices)
     return description
+
+
+def describe_tightly(dataset: Dataset) -> Description:
+    """The values take a second pass, which needs the types from the first."""
+    from tfr_cli.contracts.tightening import Tightening
+
+    dataset.rewindable()
+    description = describe(dataset)
+    if not (description.profile.features or description.profile.feature_lists):
+        return description
+    make = partial(Tightening, description.contract(), dataset.options.limits)
+    return description._replace(tightened=dataset.summarise(make).contract())
 
 
 def _is_remark(problem: Problem, format: str | None) -> bool:

@@ -1,5 +1,6 @@
 """The commands on real runners, against the same commands on threads."""
 
+import json
 import operator
 import os
 import pickle
@@ -44,6 +45,41 @@ def test_validate_reports_damage(runner, home):
 def test_summaries(runner, home, command):
     run = same_as_local(runner, command, "--json", "big.tfrecord", "small.tfrecord", cwd=home)
     assert set(run.json["features"]) == {"id", "score", "blob"}
+
+
+def test_manifest(runner, home, tmp_path):
+    inputs = ["big.avro", "small.tfrecord"]
+    (tmp_path / "m.json").write_text(same_as_local(runner, "manifest", *inputs, "-o-", cwd=home).out)
+    options = ["--manifest", tmp_path / "m.json"]
+    run = same_as_local(runner, "validate", "big.avro", "big.tfrecord", *options, cwd=home, code=1)
+    assert run.out.count("error manifest") == 2
+
+
+def test_the_rules_of_a_gate(runner, home, tmp_path):
+    features = {
+        "id": {"type": "int64", "unique": True},
+        "score": {"type": "float", "values": [0], "values_share": 0.5},
+        "blob": {"type": "bytes", "image": {"decodes": True}},
+        "absent": {"type": "bytes", "presence": 0.1},
+    }
+    contract = {"records": 1, "checks": ["id < 100"], "features": features}
+    (tmp_path / "c.json").write_text(json.dumps(contract))
+    given = ["big.tfrecord", "small.tfrecord", "--schema", tmp_path / "c.json"]
+    report = same_as_local(runner, "validate", "--json", *given, cwd=home, code=1).json
+    rules = {p["rule"] for part in (report, *report["files"]) for p in part["problems"]}
+    assert rules == {"unique", "values_share", "image", "presence", "records", "check"}
+
+    def warnings(output, *options):
+        told = tfr("convert", *given, "-o", tmp_path / output, *options, cwd=home).err
+        return sorted(line for line in told.splitlines() if line.startswith("warning"))
+
+    assert len(local := warnings("local.tfrecord")) == len(rules)
+    assert warnings("out/a.tfrecord", *runner) == local
+
+
+def test_a_tight_contract(home):
+    run = same_as_local(IN_MEMORY, "schema", "--json", "--tight", "small.tfrecord", cwd=home)
+    assert run.json["features"]["score"]["max"] == 1.75
 
 
 @pytest.mark.parametrize("command", ["count", "schema", "stats"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from tfr_cli.native.example.repeats import deal_digests, new_digest_table, sift_digests
@@ -45,6 +45,17 @@ class Repeats:
         # Equal hashes are in one part, so each is sifted alone, with all the memory.
         return heapq.merge(*[self._repeats_in(part) for part in self._parts if part])
 
+    def among(self, runs: Iterable[tuple[Buffer, int]]) -> Iterator[Repeat]:
+        """Adds all these digests, each run with its shift, and gives every repeat in order."""
+        # The repeats wait on disk, so that many such streams can be merged.
+        found = [self._spill.put(some) for run in runs if (some := self._sift(*run))]
+        pieces = (
+            self._spill.get((start + at, min(_READ_AT_ONCE, size - at)))
+            for start, size in found
+            for at in range(0, size, _READ_AT_ONCE)
+        )
+        return heapq.merge(chain.from_iterable(map(_REPEAT.iter_unpack, pieces)), self.late())
+
     def _sift(self, digests: Buffer, shift: int) -> bytes:
         repeats, left = sift_digests(self._table, digests, shift)
         if left:
@@ -62,12 +73,5 @@ class Repeats:
                 part.append(self._spill.put(run))
 
     def _repeats_in(self, part: list[tuple[int, int]]) -> Iterator[Repeat]:
-        """They wait on disk, so that the parts can be merged without holding them."""
-        inner, spill = Repeats(self._memory, self._spill, self._round + 1), self._spill
-        found = [spill.put(inner._sift(spill.get(ticket), 0)) for ticket in part]
-        pieces = (
-            spill.get((start + at, min(_READ_AT_ONCE, size - at)))
-            for start, size in found
-            for at in range(0, size, _READ_AT_ONCE)
-        )
-        return heapq.merge(chain.from_iterable(map(_REPEAT.iter_unpack, pieces)), inner.late())
+        inner = Repeats(self._memory, self._spill, self._round + 1)
+        return inner.among((self._spill.get(ticket), 0) for ticket in part)
