@@ -69,7 +69,7 @@ def both(module):
 def test_the_twins_agree(seed):
     random, payloads = payloads_for(seed)
     runs = [frames(run) for _, run in cut(random, payloads)] + [frames([b"", b"\xff", b""])]
-    rules = [[_compiled(*pair) for pair in random_rules(random).items()] for _ in range(2)]
+    rules = [[_compiled(*pair, True) for pair in random_rules(random).items()] for _ in range(2)]
     others = frames(random.sample(payloads, len(payloads)))
 
     def profiled(get):
@@ -79,13 +79,16 @@ def test_the_twins_agree(seed):
     def checked(get):
         state = get("new_checker")(*rules, seed % 4 == 0, 0xFF0, 3, 2)
         check, unlisted = get("check_examples"), get("take_unlisted")
-        return repr([(check(state, run, 0), sorted(unlisted(state))) for run in runs])
+        found = [(check(state, run, 0), sorted(unlisted(state))) for run in runs]
+        return repr(found), sorted(get("take_value_counts")(state))
 
     def compared(get):
         digests = get("digest_records")(b"".join(runs) * 2, True, 0)
         folded = get("fold_digests")(digests + get("digest_records")(others, seed % 2, 2**63))
         unmatched = [get("unmatched_digests")(folded, side, 3) for side in (0, 1)]
-        return digests, folded, unmatched, get("differing_rows")(frames(payloads), others, True)
+        sifted = get("sift_digests")(get("new_digest_table")(seed * 3), digests, 7)
+        differing = get("differing_rows")(frames(payloads), others, True)
+        return digests, folded, unmatched, differing, sifted, get("deal_digests")(digests, seed, 8)
 
     for work, module in ((profiled, profile), (checked, contract), (compared, diff)):
         ours, theirs = map(work, both(module))

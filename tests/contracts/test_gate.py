@@ -138,7 +138,9 @@ def test_an_image_past_the_pixel_limit_is_refused_undecoded(given):
     jpeg = picture()
     at = jpeg.index(b"\xff\xc0") + 5
     giant = jpeg[:at] + struct.pack(">HH", 60_000, 60_000) + jpeg[at + 4 :]
-    arguments = given(contract, [sequence_example({}, {"frames": [[one]]}) for one in (jpeg, giant)])
+    arguments = given(
+        contract, [sequence_example({}, {"frames": [[one]]}) for one in (jpeg, giant)]
+    )
     assert [(p["code"], p["index"]) for p in problems(*arguments)] == [("limit", 1)]
     assert problems(*arguments, "--max", "pixels=1535")[0]["count"] == 2
 

@@ -31,7 +31,9 @@ class Case(NamedTuple):
     def schema(self):
         feature = f'feature {{ name: "a" {self.feature} }}'
         if self.is_list:
-            feature = f'feature {{ name: "##SEQUENCE##" type: STRUCT struct_domain {{ {feature} }} }}'
+            feature = (
+                f'feature {{ name: "##SEQUENCE##" type: STRUCT struct_domain {{ {feature} }} }}'
+            )
         return f'feature {{ name: "id" type: INT in_environment: "S" }}\n{feature}\n{self.more}'
 
     def payloads(self, seed, broken):
@@ -73,7 +75,8 @@ CASES = {
         'type: BYTES domain: "d"', [["x"]], ["y"], more='string_domain { name: "d" value: "x" }'
     ),
     "domain mass": Case(
-        'type: BYTES string_domain { value: "x" } distribution_constraints { min_domain_mass: 0.91 }',
+        'type: BYTES string_domain { value: "x" } '
+        "distribution_constraints { min_domain_mass: 0.91 }",
         [["x", "x"]],
         ["y", "z"],
         times=4,

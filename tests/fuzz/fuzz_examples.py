@@ -218,6 +218,7 @@ def _contract(payloads, settings):
     for run in (payloads[:1], payloads[1:]):
         contract.check_examples(state, _framed(run), reject)
         contract.take_unlisted(state)
+        contract.take_value_counts(state)
 
 
 def _stats(payloads, settings):

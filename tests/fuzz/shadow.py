@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tests.fuzz.kit import assert_same
 
 _NAME = "tfr_cli.native._core"
-_UNORDERED = ("take_unlisted",)
+_UNORDERED = ("take_unlisted", "take_value_counts")
 
 
 class State(NamedTuple):

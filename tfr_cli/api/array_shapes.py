@@ -7,7 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from tfr_cli.api.arrays import Arrays, Ragged, arrays_of
-from tfr_cli.contracts.contract import Contract, load_schema
+from tfr_cli.contracts.contract import Contract
+from tfr_cli.contracts.schema_file import load_schema
 from tfr_cli.conversion.columns.options import ColumnOptions
 from tfr_cli.conversion.columns.plan import ColumnChanges
 from tfr_cli.engine.settings import Settings
@@ -36,7 +37,7 @@ def stated_widths(schema: Schema, settings: Settings) -> Widths | None:
 
 def _contract_widths(settings: Settings) -> dict[str, int | None]:
     path = settings.output_schema or settings.schema
-    contract = load_schema(path) if path else None
+    contract = load_schema(path, settings) if path else None
     if not isinstance(contract, Contract):
         return {}
     widths = {

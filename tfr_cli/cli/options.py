@@ -232,7 +232,9 @@ def writing(more_formats: Sequence[str] = ()) -> list[Shared]:
             Parsed("name", choices=list(BUILT_IN)),
             "How to make TFRecord payloads. Takes the decoders' names.",
         ),
-        Shared("Output", "--output-schema FILE", PATH, "A contract, .pbtxt or .avsc for the output."),
+        Shared(
+            "Output", "--output-schema FILE", PATH, "A contract, .pbtxt or .avsc for the output."
+        ),
         Shared("Output", "--unwrap", None, "Write features that never have two values bare."),
         Shared("Output", "--int64-as-string", None, "Quote integers in JSON, so jq keeps them."),
     ]

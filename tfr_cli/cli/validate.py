@@ -17,7 +17,14 @@ from tfr_cli.render.validation import file_lines, report_lines
         "tfr validate data/*.tfrecord.gz",
         "tfr validate data/ --decoder example --strict --junit report.xml",
     ],
-    shared=[options.inputs, options.schema, options.watching, options.decoding, options.memory, options.running],
+    shared=[
+        options.inputs,
+        options.schema,
+        options.watching,
+        options.decoding,
+        options.memory,
+        options.running,
+    ],
 )
 @options.as_json("Print the report as JSON.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write it as JUnit XML.")

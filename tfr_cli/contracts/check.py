@@ -100,7 +100,9 @@ class ContractCheck:
         self._mapper = self._mapper or ExampleMapper(self._limits, contract=self._contract)
         return map_batches(lambda mapped: self._check(*mapped, judged), self._mapper.map(batch))
 
-    def _check(self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit], judged: bool) -> Iterator[Problem]:
+    def _check(
+        self, batch: FrameBatch, unfit: dict[tuple[int, str], Unfit], judged: bool
+    ) -> Iterator[Problem]:
         def work(frames: Buffer, reject: int) -> tuple[list[core.Violation], int, int]:
             # Unknown fields do not stop a check: those that matter are among the traps.
             return core.check_examples(self._state, frames, reject & SEQUENCE | FOREIGN)

@@ -55,7 +55,8 @@ class Checks:
         text, expression = self._texts[which], self._judge.expressions[which]
         values, fault = self._judge.explain(which, batch, row)
         verdict = f"cannot be worked out ({fault.cause})" if fault else "is false"
-        details = {"feature": next(iter(values), None), "rule": "check", "expected": text}
+        feature = next(iter(values), None)
+        details: dict[str, Any] = {"feature": feature, "rule": "check", "expected": text}
         if not fault and (position := self._first_false(expression, values)):
             details["position"], values = position
             verdict += f" at value {details['position']}"
@@ -63,7 +64,9 @@ class Checks:
         found = "; ".join(_account(name, value) for name, value in values.items())
         message = f"the check {' '.join(text.split())} {verdict}{': ' if found else ''}{found}"
         hint = fault.hint if fault and fault.hint else _HINT
-        return Problem("schema", message, hint, batch.places[row], None, f"check {text}", 1, details)
+        return Problem(
+            "schema", message, hint, batch.places[row], None, f"check {text}", 1, details
+        )
 
     def _first_false(
         self, expression: Node, values: dict[str, Row]

@@ -15,6 +15,18 @@ DECODERS = ("example", "sequence-example", "json", "pickle", "event", "proto")
 SECTIONS = ("features", "feature_lists")
 
 
+class FeatureKey(NamedTuple):
+    name: str
+    is_list: bool = False
+
+    def __str__(self) -> str:
+        return f"{'feature list' if self.is_list else 'feature'} '{self.name}'"
+
+    def topic(self, rule: str) -> str:
+        """Where the rule stands in a contract."""
+        return f"{SECTIONS[self.is_list]}.{self.name}.{rule}"
+
+
 class ImageRule(NamedTuple):
     kinds: tuple[str, ...] = ()  # None named: any kind of image.
     decodes: bool = False
@@ -46,6 +58,11 @@ class FeatureRule(NamedTuple):
     min_present: int = 0  # The least number of records that have it.
     never_nan: bool = False
 
+    @property
+    def counts_absences(self) -> bool:
+        """Whether some records may lack it, but not too many."""
+        return bool(self.min_present or self.presence) and not self.required
+
 
 class Contract(NamedTuple):
     decoder: str
@@ -57,6 +74,18 @@ class Contract(NamedTuple):
     # Only a TFDV schema has these.
     only_extras: frozenset[str] | None = None  # With `extra_features`: just these are allowed.
     warning: Problem | None = None  # Of the constraints that are not checked.
+
+    def rules(self) -> Iterator[tuple[FeatureKey, FeatureRule]]:
+        for is_list, section in enumerate((self.features, self.feature_lists)):
+            yield from ((FeatureKey(name, bool(is_list)), rule) for name, rule in section.items())
+
+    @property
+    def asks_more_than_fitting(self) -> bool:
+        """Whether it has rules that `fitting.Fit`, which sees one feature at a time, leaves out."""
+        return bool(self.records or self.checks or self.only_extras) or any(
+            rule.image or rule.unique or rule.presence or rule.min_present or rule.values_share
+            for _, rule in self.rules()
+        )
 
     def as_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {

@@ -50,7 +50,9 @@ class ImageCheck:
         if kind not in (kinds or IMAGE_KINDS):
             wanted = " or ".join(kinds) or "an image"
             cause = f"is {kind}, but the contract expects {wanted}: {as_reported(value)!r}"
-            return feature_problem(self._key, "image.kinds", cause, list(kinds or IMAGE_KINDS), kind)
+            return feature_problem(
+                self._key, "image.kinds", cause, list(kinds or IMAGE_KINDS), kind
+            )
         if not self._rule.decodes:
             return None
         try:

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.contracts.contract import KINDS, SECTIONS, Contract, FeatureKey, FeatureRule, bounds_as_json
+from tfr_cli.contracts.contract import (
+    KINDS,
+    SECTIONS,
+    Contract,
+    FeatureKey,
+    FeatureRule,
+    bounds_as_json,
+)
 from tfr_cli.decoders.example import tensorflow_traps
 from tfr_cli.errors import Place, Problem, near_miss
 from tfr_cli.formats.tfrecord.batch import FrameBatch

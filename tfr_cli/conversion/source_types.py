@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.fitting import extended
 from tfr_cli.contracts.conversion_check import ConversionCheck
+from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference, parsed_types
 from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths

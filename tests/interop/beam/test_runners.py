@@ -49,7 +49,9 @@ def test_summaries(runner, home, command):
 
 def test_manifest(runner, home, tmp_path):
     inputs = ["big.avro", "small.tfrecord"]
-    (tmp_path / "m.json").write_text(same_as_local(runner, "manifest", *inputs, "-o-", cwd=home).out)
+    (tmp_path / "m.json").write_text(
+        same_as_local(runner, "manifest", *inputs, "-o-", cwd=home).out
+    )
     options = ["--manifest", tmp_path / "m.json"]
     run = same_as_local(runner, "validate", "big.avro", "big.tfrecord", *options, cwd=home, code=1)
     assert run.out.count("error manifest") == 2

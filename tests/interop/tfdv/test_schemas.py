@@ -60,7 +60,7 @@ def varied_records(sequences):
         found = {
             "id": [rng.randrange(-(2**40), 2**40)],
             "vector": [rng.random() for _ in range(3)],
-            "städte": [rng.choice(["Köln", "a\"b", ""]) for _ in range(rng.randrange(3))] or bytes,
+            "städte": [rng.choice(["Köln", 'a"b', ""]) for _ in range(rng.randrange(3))] or bytes,
             "blob": [rng.randbytes(8)],
             "never": None,
         }
@@ -69,7 +69,10 @@ def varied_records(sequences):
     def lists():
         return {"pairs": [[1, 2]] * rng.randint(1, 4), "words": [["a"] * rng.randint(1, 2)]}
 
-    return [sequence_example(features(), lists()) if sequences else example(features()) for _ in range(50)]
+    return [
+        sequence_example(features(), lists()) if sequences else example(features())
+        for _ in range(50)
+    ]
 
 
 @pytest.mark.parametrize("sequences", [False, True])
