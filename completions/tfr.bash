@@ -14,7 +14,7 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -45,6 +45,7 @@ _tfr() {
         --drop) words=" " ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
+        --environment) words=" " ;;
         --memory) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
@@ -67,7 +68,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -81,15 +82,17 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --environment) words=" " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
+        --memory) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
@@ -117,6 +120,7 @@ _tfr() {
         --drop) words=" " ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
+        --environment) words=" " ;;
         --memory) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
@@ -124,7 +128,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
@@ -160,12 +164,13 @@ _tfr() {
         --drop) words=" " ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
+        --environment) words=" " ;;
         --memory) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
@@ -193,14 +198,15 @@ _tfr() {
         --drop) words=" " ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
+        --environment) words=" " ;;
         --memory) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
         --message) words=" " ;;
       esac ;;
     "schema")
-      flags="--json --as --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --as --tight --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --as) words="tf avro spark " ;;
+        --as) words="tf avro spark tfdv " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;

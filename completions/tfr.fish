@@ -32,7 +32,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of c
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
@@ -47,7 +47,8 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l fields -d 'Keep only the
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l drop -d 'Remove these fields' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l seed -d 'The seed of every random choice' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
@@ -106,13 +107,15 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l null -d 'Read this 
 complete -c tfr -n '__fish_seen_subcommand_from validate' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l idle-timeout -d 'Stop watching after this long idle' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -142,7 +145,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level 
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
@@ -157,7 +160,8 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l fields -d 'Keep only
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l drop -d 'Remove these fields' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l seed -d 'The seed of every random choice' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
@@ -201,7 +205,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of
 complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from split' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
@@ -216,7 +220,8 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l fields -d 'Keep only t
 complete -c tfr -n '__fish_seen_subcommand_from split' -l drop -d 'Remove these fields' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l seed -d 'The seed of every random choice' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
@@ -251,7 +256,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l output-schema -d 'A contract or .avsc for the output' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
@@ -266,7 +271,8 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l fields -d 'Keep only t
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l drop -d 'Remove these fields' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l seed -d 'The seed of every random choice' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema -d 'A contract or .avsc that describes the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
@@ -279,7 +285,8 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l debug -d 'Show the tra
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a schema -d 'Show each features type, lengths and presence, over all records'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l json -d 'Print the contract, for tfr validate --schema'
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFlows parse spec, an Avro schema, or Sparks' -r -f -a 'tf avro spark'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFlows parse spec, an Avro schema, Sparks, or TFDVs' -r -f -a 'tf avro spark tfdv'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l tight -d 'With --json or --as tfdv'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'

@@ -17,7 +17,7 @@ from tfr_cli.formats.batch import Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.native import TWINS
-from tfr_cli.native.example import contract, diff, profile
+from tfr_cli.native.example import contract, diff, profile, repeats
 from tfr_cli.native.example.wire import Parsed
 
 
@@ -86,11 +86,15 @@ def test_the_twins_agree(seed):
         digests = get("digest_records")(b"".join(runs) * 2, True, 0)
         folded = get("fold_digests")(digests + get("digest_records")(others, seed % 2, 2**63))
         unmatched = [get("unmatched_digests")(folded, side, 3) for side in (0, 1)]
-        sifted = get("sift_digests")(get("new_digest_table")(seed * 3), digests, 7)
-        differing = get("differing_rows")(frames(payloads), others, True)
-        return digests, folded, unmatched, differing, sifted, get("deal_digests")(digests, seed, 8)
+        return digests, folded, unmatched, get("differing_rows")(frames(payloads), others, True)
 
-    for work, module in ((profiled, profile), (checked, contract), (compared, diff)):
+    def sifted(get):
+        digests = diff.digest_records(frames(payloads) + others, True, 0)
+        table = get("new_digest_table")(seed * 3)
+        return get("sift_digests")(table, digests, 7), get("deal_digests")(digests, seed, 8)
+
+    modules = {profiled: profile, checked: contract, compared: diff, sifted: repeats}
+    for work, module in modules.items():
         ours, theirs = map(work, both(module))
         assert ours == theirs
 

@@ -106,4 +106,9 @@ CASES = {
     "list's domain": Case("type: INT int_domain { max: 1 }", [[[1]]], [[1], [2]], is_list=True),
     "list's presence": Case("type: INT presence { min_fraction: 1 }", [[[1]]], None, is_list=True),
 }
-COUNTS = {"min_examples_count: 40": 0, "min_examples_count: 41": 1, "max_examples_count: 39": 1}
+# TFDV passes over a maximum that has no minimum beside it.
+COUNTS = {
+    "min_examples_count: 40 max_examples_count: 40": 0,
+    "min_examples_count: 41": 1,
+    "min_examples_count: 1 max_examples_count: 39": 1,
+}
