@@ -51,8 +51,9 @@ _tfr() {
         --message) words=" " ;;
       esac ;;
     "count")
-      flags="--per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--by --per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --by) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -64,6 +65,8 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --message) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;

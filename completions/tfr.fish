@@ -60,6 +60,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-color -d 'Print no co
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l debug -d 'Show the traceback of an error'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a count -d 'Count the records'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l by -d 'Count the records of each value, commonest first' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l per-file -d 'List each files count and path'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
@@ -78,6 +79,11 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from count' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s q -l quiet -d 'Print no notes, warnings or progress'

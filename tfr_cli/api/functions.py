@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, overload
 
 from tfr_cli.api.keywords import (
     LAYOUT,
@@ -95,15 +96,29 @@ def _given(records: Any, settings: Settings) -> Dataset:
     return GivenRows(records, options, job._replace(jobs=1))
 
 
-def count(inputs: Inputs, *, no_verify: bool = False, **options: Any) -> int:
-    """The number of records. Damage raises DataError."""
-    from tfr_cli.operations.count import count
+@overload
+def count(inputs: Inputs, *, by: None = None, **options: Any) -> int: ...
+@overload
+def count(inputs: Inputs, *, by: str, **options: Any) -> dict[Any, int]: ...
+def count(
+    inputs: Inputs, *, by: str | None = None, no_verify: bool = False, **options: Any
+) -> int | dict[Any, int]:
+    """The number of records, or with `by` that of each value, commonest first.
+
+    Damage raises DataError.
+    """
+    from tfr_cli.operations.count import count_chosen
 
     settings = settings_of(options)
     with dataset_of(inputs, settings) as dataset:
-        files = count(dataset, verify=not no_verify, where=settings.where)
+        counts = count_chosen(dataset, settings, by, verify=not no_verify)
         check_strict(dataset.job.notices, settings.strict)
-        return sum(file.records for file in files)
+    if counts.values is None:
+        return counts.records
+    by_value: Counter[Any] = Counter()  # Python takes True for 1.
+    for one in counts.values:
+        by_value[one.hashable] += one.records
+    return dict(by_value.most_common())
 
 
 def validate(

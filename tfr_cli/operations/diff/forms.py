@@ -16,9 +16,9 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import LimitError, Notices, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
+from tfr_cli.model.row_form import RowForm, flat_type
 from tfr_cli.model.values import Schema
 from tfr_cli.native.frames.framing import pack_frames
-from tfr_cli.operations.diff.row_form import RowForm, flat_type
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
