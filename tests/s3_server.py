@@ -44,9 +44,10 @@ def s3_server():
 def client(environment):
     """A botocore client, which shares no code with tfr's way to the server."""
     import botocore.config
+    import botocore.handlers
     import botocore.session
 
-    return botocore.session.Session().create_client(
+    s3 = botocore.session.Session().create_client(
         "s3",
         endpoint_url=environment["AWS_ENDPOINT_URL"],
         region_name=environment["AWS_DEFAULT_REGION"],
@@ -56,6 +57,9 @@ def client(environment):
             signature_version="s3v4", retries={"max_attempts": 0}, proxies={}
         ),
     )
+    # After an empty upload with `Expect: 100-continue`, botocore can misread the next answer.
+    s3.meta.events.unregister("before-call.s3", botocore.handlers.add_expect_header)
+    return s3
 
 
 def environment_for(endpoint):
