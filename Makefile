@@ -121,8 +121,9 @@ oldest: build/wheel/.built
 	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs
 	$(OLDEST) build/wheel/*.whl
 	$(ENVS)/oldest/bin/pytest -q tests/interop/oldest tests/decoders \
-	  $(patsubst %,tests/storage/test_%.py,web buckets clouds schemes) \
 	  --ignore tests/decoders/test_pickle.py  # It builds arrays that need NumPy 2.
+# Apart, since these patch the command in their own process, which tests/interop turns off.
+	$(ENVS)/oldest/bin/pytest -q $(patsubst %,tests/storage/test_%.py,web buckets clouds schemes)
 
 # The suite fails when these are out of date.
 generate completions: $(VENV)/.installed
