@@ -24,6 +24,7 @@ import rows_reach
 import rows_read
 import rows_remote
 import rows_scale
+import rows_where
 import rows_write
 from bench import Bench
 from table import HEADING, Row
@@ -33,6 +34,7 @@ CASES = {
     for module in (
         rows_read,
         rows_write,
+        rows_where,
         rows_convert,
         rows_api,
         rows_avro,

@@ -28,6 +28,7 @@ ROW = {
     "price": Decimal("19.99"), "day": date(2024, 1, 31), "clock": time(14, 30),
     "at": datetime(2024, 1, 31, 12, tzinfo=UTC), "nanos": "2024-01-31T12:00:00.000000001+00:00",
     "uuid": UUID(int=1), "user": {"age": 30}, "boxes": [{"x": 1}, {"x": 5}], "grid": [[1, 2], [3]],
+    "json": [1.5, "NaN"],
 }  # fmt: skip
 TYPES = {"single": "float", "nanos": {"type": "long", "logicalType": "timestamp-nanos"}}
 
@@ -81,7 +82,7 @@ def test_on_an_example(text, expected):
         day < at; at == '2024-01-31T13:00+01:00'; at in ['2024-01-31 12:00']; clock > '09:00';
         nanos > at; nanos == '2024-01-31T12:00:00.000000001Z'; endswith(uuid, '-000000000001');
         `user/age` == 30; max(`boxes/x`) == 5; user is not None; len(grid) == 2; sum(grid) == 6;
-        len(grid[0]) == 2; grid[0][-1] == 2""",
+        len(grid[0]) == 2; grid[0][-1] == 2; isnan(max(json)); json[1] != 0; json[1] == 'NaN'""",
         false="double == 4.30000001; all(holes == 2)",
         unknown="null == 1; all(holes == 1); 2 in holes; `user/name` == 'a'",
         failed="day == 'soon'; day > 5; day == clock; day + 1 > day; user == 1; user; min(user)",

@@ -25,6 +25,7 @@ TARGETS = (
     "examples",
     "columns",
     "tables",
+    "expressions",
     "text",
     "avro",
     "avro_values",

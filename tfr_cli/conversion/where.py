@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import compress
 from typing import NamedTuple
 
 from tfr_cli.conversion.name_checks import NameWatch
@@ -15,18 +13,14 @@ from tfr_cli.engine.selection.positions import Flow, Sourced, sourced, unsourced
 from tfr_cli.engine.selection.tally import DAMAGE, WHERE, Tally
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Notices, Problem, UsageError
-from tfr_cli.expressions.judge import Judge
+from tfr_cli.expressions.judge import Judge, rows_judged
 from tfr_cli.expressions.syntax import parse, unknown_name
-from tfr_cli.expressions.tree import FAILED, FALSE, TRUE, UNKNOWN, Node, all_of
+from tfr_cli.expressions.tree import FAILED, FALSE, TRUE, UNKNOWN, UNREADABLE, Node, all_of
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Item
 from tfr_cli.model.types import table_type
 from tfr_cli.model.values import Row
 from tfr_cli.storage.base import Input
-
-_IS_KEPT = bytes(truth == TRUE for truth in range(256))
-_IS_DROPPED = bytes(truth in (FALSE, UNKNOWN) for truth in range(256))
-_IS_PROBLEM = bytes(truth >= FAILED for truth in range(256))
 
 
 class _Names(NamedTuple):
@@ -99,7 +93,9 @@ class Where:
                         yield run
                         continue
                     tally.passed[DAMAGE] += len(run.rows)
-                    if reject and (rows := _picked(run.rows, run.truths, _IS_DROPPED)):
+                    if reject and (
+                        rows := rows_judged(run.truths, FALSE, UNKNOWN, within=run.rows)
+                    ):
                         reject(run.source.take(rows))
                     if run.kept.batch.count:
                         yield run.kept
@@ -117,15 +113,16 @@ class Where:
             return [item]
         self._watch.look_into(item.batch)
         truths, unreadable = self._verdicts(item)
-        problems, start = truths.translate(_IS_PROBLEM), 0
         runs: list[_Run | Problem] = []
-        while start < len(truths):
-            stop = found if (found := problems.find(1, start)) >= 0 else len(truths)
+        start = 0
+        for stop in (*rows_judged(truths, FAILED, UNREADABLE), len(truths)):
             if rows := range(start, stop):
-                runs.append(_Run(item, rows, truths, item.take(_picked(rows, truths, _IS_KEPT))))
-            if found >= 0 and truths[stop] == FAILED:
+                kept = item.take(rows_judged(truths, TRUE, within=rows))
+                runs.append(_Run(item, rows, truths, kept))
+            if stop in unreadable:
+                runs.append(unreadable[stop])
+            elif stop < len(truths):
                 return [*runs, self._failure(item, stop)]
-            runs += [unreadable[stop]] if found >= 0 else []
             start = stop + 1
         return runs
 
@@ -163,11 +160,6 @@ def where_in_units(texts: Sequence[str], dataset: Dataset) -> tuple[Where, ReadO
     where, options = Where(texts, dataset), typed_options(dataset)
     where.check_names(dataset, options)
     return where, options
-
-
-def _picked(rows: range, truths: bytearray, table: bytes) -> Sequence[int]:
-    mask = truths[rows.start : rows.stop].translate(table)
-    return array("Q", compress(rows, mask)) if 0 in mask else rows
 
 
 def _traps(expression: Node) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
 from typing import Any, NamedTuple
 
 from tfr_cli.errors import Problem
@@ -18,10 +18,9 @@ from tfr_cli.limits import Limits
 from tfr_cli.model.types import is_sequence
 from tfr_cli.model.values import Row
 from tfr_cli.native.columns.column import Column, ColumnType
-from tfr_cli.native.columns.expression import ASK, Step, judge_columns
+from tfr_cli.native.columns.expression import ASK, Step, judge_columns, rows_with
 
 _TRUTHS = {False: FALSE, True: TRUE, None: UNKNOWN}
-_IS_ASKED = bytes(truth == ASK for truth in range(256))
 
 
 class Verdicts(NamedTuple):
@@ -32,6 +31,13 @@ class Verdicts(NamedTuple):
 class Finding(NamedTuple):
     values: dict[str, Row]  # Of the expression's names, as the record has them.
     fault: Fault | None  # Why it FAILED, if it did.
+
+
+def rows_judged(truths: bytearray, *wanted: int, within: range | None = None) -> Sequence[int]:
+    """The rows that have one of these truths, for `Batch.take`."""
+    within = range(len(truths)) if within is None else within
+    rows = array("Q", rows_with(truths, bytes(wanted), within.start, within.stop))
+    return within if len(rows) == len(within) else rows
 
 
 class Judge:
@@ -55,8 +61,7 @@ class Judge:
             return self._on_rows(narrow or batch, given, self._conditions)
         truths = list(map(bytearray, found))
         for quick, decide in zip(truths, self._conditions, strict=True):
-            if ASK in quick:
-                rows = list(compress(range(batch.count), quick.translate(_IS_ASKED)))
+            if rows := rows_judged(quick, ASK):
                 (answers,) = self._on_rows(narrow.take(rows), given, [decide]).truths
                 for row, answer in zip(rows, answers, strict=True):
                     quick[row] = answer

@@ -17,13 +17,18 @@ from tfr_cli.model.types import (
     record_of,
     table_type,
 )
-from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.model.values import BytesList, FloatList, Int64List, Opaque, Row, Schema
 from tfr_cli.native.example.projection import project_examples
 
-_FEATURE_TYPES: dict[type, Schema] = {
-    Int64List: optional(array_of("long")),
-    FloatList: optional(array_of("float")),
-    BytesList: optional(array_of("bytes")),
+_TYPES: dict[type, Schema] = {
+    Int64List: array_of("long"),
+    FloatList: array_of("float"),
+    BytesList: array_of("bytes"),
+    bool: "boolean",
+    int: "long",
+    float: "double",
+    str: "string",
+    Opaque: "bytes",
 }
 
 
@@ -33,7 +38,9 @@ class Projection:
     def __init__(self, names: Sequence[str], limits: Limits) -> None:
         self._names, self._limits = names, limits
         self._declared: tuple[Schema | None, Schema | None] = None, None
-        self._of_examples: Schema | None = None
+        self._learned: dict[bool, Schema] = {}  # For Examples, and for other undeclared records.
+        parents = (name[:at] for name in names for at, sign in enumerate(name) if sign == "/")
+        self._holders = dict.fromkeys((*names, *parents, "feature_lists"))
 
     def type_of(self, batch: Batch) -> Schema | None:
         """The declared type of the fields that hold the names."""
@@ -50,30 +57,29 @@ class Projection:
             return None
         if is_sequence(schema) or not (fields := columns_of(schema)):
             return schema
-        return record_of({name: type_ for name, type_ in fields.items() if self._holds(name)})
-
-    def _holds(self, field: str) -> bool:
-        return any(name == field or name.startswith(f"{field}/") for name in self._names)
+        return record_of({name: type_ for name, type_ in fields.items() if name in self._holders})
 
     def columns(self, batch: Batch) -> ColumnBatch | None:
-        if not batch.as_example_frames():
+        """The fields that hold the names, and maybe others."""
+        if batch.as_cells():
+            return batch.as_columns()
+        if batch.schema is not None:
             schema = self.type_of(batch)
             return batch.columns(schema, ignore_others=True) if schema else None
-        if self._of_examples is None:
-            for _ in self.decode(batch.take(range(min(batch.count, 1)))):
-                pass
-        return batch.columns(self._of_examples, ignore_others=True) if self._of_examples else None
+        frames = batch.as_example_frames()
+        if bool(frames) not in self._learned and batch.count:
+            list(self.decode(batch.take(range(1))))
+        if not (schema := self._learned.get(bool(frames))):
+            return None
+        return batch.spelled_columns(schema, ignore_others=True)
 
     def decode(self, batch: Batch) -> Iterator[RowBatch | Problem]:
         """As `Batch.decode`, but the rows may lack the features that are not named."""
         frames = batch.as_example_frames()
-        if not frames:
-            yield from batch.decode()
-            return
-        for part in self._projected(frames):
+        for part in self._projected(frames) if frames else [batch]:
             for item in part.decode():
-                if not isinstance(item, Problem):
-                    self._learn_types(item.rows)
+                if not isinstance(item, Problem) and batch.schema is None:
+                    self._learn_types(item.rows, bool(frames))
                 yield item
 
     def _projected(self, frames: FrameBatch) -> Iterator[FrameBatch]:
@@ -84,12 +90,18 @@ class Projection:
         ):
             yield run.repacked(data, run.count, run.places) if isinstance(data, bytes) else run
 
-    def _learn_types(self, rows: list[Row]) -> None:
-        """A name that no Example has had yet is null, so a batch that has it comes here."""
-        types = dict.fromkeys(self._names, "null") | columns_of(self._of_examples or "null")
-        for name in self._names:
-            values = (row.get(name) for row in rows if isinstance(row, dict))
-            known = (_FEATURE_TYPES.get(type(value)) for value in values)
-            types[name] = next(filter(None, known), types[name])
-        if not self._of_examples or types != columns_of(self._of_examples):
-            self._of_examples = record_of(types)
+    def _learn_types(self, rows: list[Row], are_examples: bool) -> None:
+        """A field that no record has had yet is null, so a batch that has it comes here again."""
+        before = columns_of(self._learned.get(are_examples, "null"))
+        types: dict[str, Schema] = {}
+        for name in self._names if are_examples else self._holders:
+            found = (_type_of(row.get(name)) for row in rows if isinstance(row, dict))
+            types[name] = optional(next(filter(None, found), before.get(name, "null")))
+        if types != before or not types:
+            self._learned[are_examples] = record_of(types)
+
+
+def _type_of(value: Row) -> Schema | None:
+    if type(value) is list and value and (item := _TYPES.get(type(value[0]))):
+        return array_of(optional(item))
+    return _TYPES.get(type(value))

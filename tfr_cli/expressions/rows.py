@@ -175,7 +175,7 @@ def _membership(members: Node) -> Callable[[Values, Values], Values]:
     sets: dict[int, frozenset[Any]] = {}  # A literal's values, and those rounded to float32.
 
     def is_in(value: Any, among: Values) -> bool | None:
-        if members.op == "literal" and among and isinstance(value, int | float | bytes):
+        if members.op == "literal" and among and type(value) in (int, float, bytes):
             alike(value, among[0])
             if id(among) not in sets:
                 sets[id(among)] = frozenset(among)
@@ -199,10 +199,10 @@ def _any_or_all(values: Values | tuple[Any, ...], decisive: bool) -> bool | None
 def _extreme(values: Values, beats: str) -> Any:
     best = None
     for value in values:
-        if value is not None and (
-            ON_TWO[beats](value, value if best is None else best) or best is None or value != value
-        ):
-            best = value  # Nothing beats a NaN, so it stays.
+        if value is not None:
+            value, best = alike(value, value if best is None else best)
+            if ON_TWO[beats](value, best) or value != value:
+                best = value  # Nothing beats a NaN, so it stays.
     return best
 
 

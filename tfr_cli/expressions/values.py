@@ -18,7 +18,7 @@ from uuid import UUID
 from tfr_cli.expressions.tree import Fault
 from tfr_cli.model.blobs import blob_kind, image_size
 from tfr_cli.model.moments import nanoseconds
-from tfr_cli.model.scalars import Misfit, shown
+from tfr_cli.model.scalars import SPECIAL_FLOATS, Misfit, shown
 from tfr_cli.native.floats import shortest
 
 NUMBERS = (int, float, Fraction)
@@ -31,7 +31,13 @@ class Moment(NamedTuple):
     is_time: bool
 
 
+class _FloatWord(bytes):
+    """Text such as "NaN", which is how JSON has that float. Beside a number, it is one."""
+
+
 def value_of(stored: Any) -> Any:
+    if isinstance(stored, str) and stored in SPECIAL_FLOATS:
+        return _FloatWord(stored.encode())
     if isinstance(stored, str | UUID):
         return str(stored).encode(errors="surrogatepass")
     if isinstance(stored, date | time):
@@ -76,6 +82,8 @@ def _needs(wanted: str, value: Any) -> Fault:
 
 
 def number(value: Any) -> Any:
+    if isinstance(value, _FloatWord):
+        return SPECIAL_FLOATS[value.decode()]
     if not isinstance(value, NUMBERS):
         raise _needs("a number", value)
     return value
@@ -88,7 +96,7 @@ def text(value: Any) -> bytes:
 
 
 def truth(value: Any) -> bool:
-    if not isinstance(value, NUMBERS):
+    if not isinstance(value, (*NUMBERS, _FloatWord)):
         raise _needs("a truth", value)
     return bool(value)
 
@@ -101,6 +109,8 @@ def alike(left: Any, right: Any) -> tuple[Any, Any]:
         if type(left) is Fraction or type(right) is Fraction:
             return _as_spelled(left), _as_spelled(right)
         return left, right
+    if all(isinstance(value, (*NUMBERS, _FloatWord)) for value in (left, right)):
+        return number(left), number(right)
     if isinstance(left, Moment) and isinstance(right, bytes):
         right = moment_of(right, left.is_time)
     elif isinstance(right, Moment) and isinstance(left, bytes):
@@ -161,8 +171,8 @@ ON_ONE: dict[str, Callable[[Any], Any]] = {
     "not": lambda value: not truth(value),
     "negative": lambda value: -number(value),
     "abs": lambda value: abs(number(value)),
-    "isnan": lambda value: isinstance(number(value), float) and math.isnan(value),
-    "isfinite": lambda value: not isinstance(number(value), float) or math.isfinite(value),
+    "isnan": lambda value: number(value) != number(value),
+    "isfinite": lambda value: abs(number(value)) < math.inf,
     "size": lambda value: len(text(value)),
     "kind": lambda value: blob_kind(text(value)).name.encode(),
     "width": _side(0),

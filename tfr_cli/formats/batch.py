@@ -122,7 +122,7 @@ class Batch(ABC):
         """The records as columns of their own type, if they have one."""
         return None if self.schema is None else self.columns(self.schema)
 
-    def spelled_columns(self, schema: Schema) -> ColumnBatch | None:
+    def spelled_columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
         """Columns whose values print as those of the rows, where `columns` may make 1 a float.
 
         Records that have no type of their own are given `schema`.

@@ -5,24 +5,24 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
-from tfr_cli.engine.units import Scan
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.model.values import Row
+from tfr_cli.operations.stats_choice import Choice, Choose
 from tfr_cli.stats.features import FeatureStats, feature_stats
 from tfr_cli.stats.figures import Distribution, distribution
 from tfr_cli.stats.rows import row_columns, too_many_features
-from tfr_cli.stats.tally import Tally
 
 _SAMPLE_RECORDS, _SAMPLE_VALUES = 48, 100
 _SAMPLE_BYTES = 16 << 20
+_EVERYTHING = Settings()
 
 
 class Shard(NamedTuple):
@@ -55,13 +55,13 @@ class Stats(NamedTuple):
         return sum(shard.size for shard in self.shards)
 
 
-def stats(dataset: Dataset, with_samples: bool = False) -> Stats:
+def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EVERYTHING) -> Stats:
     """Damage raises, since figures for a part would pass for those of the whole."""
-    options = _typed_options(dataset)._replace(recover=False)
-    samples = _samples(dataset, options) if with_samples else []
-    total, shards = Tally(options.limits), []
+    choice = Choice(dataset, settings, rereads=with_samples)
+    options, total, shards = choice.options, choice.total, []
+    samples = _samples(dataset, options, choice.chooser()) if with_samples else []
     with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
-        for file in dataset.scan(Scan(options, partial(Tally, options.limits)), total):
+        for file in choice.scan():
             for problem, _ in file.problems:
                 policy.handle(problem)
             if total.is_too_wide:
@@ -72,31 +72,17 @@ def stats(dataset: Dataset, with_samples: bool = False) -> Stats:
 
     def locate(record: int) -> Place:
         index = bisect_right(starts, record) - 1
-        return Place(shards[index].path, record - starts[index])
+        return Place(shards[index].path, choice.number_in_file(record, starts[index]))
 
-    return Stats(shards, distribution(total.sizes()), feature_stats(total, locate), samples)
-
-
-def _typed_options(dataset: Dataset) -> ReadOptions:
-    """A CSV column has one type, which only a pass over all its cells can find. A duration has one
-    unit, which takes a look at every file."""
-    formats = dataset.distinct_formats()
-    if any(form.holds_text_cells for form in formats):
-        from tfr_cli.conversion.source_types import source_type_of
-
-        return source_type_of(dataset).read_options
-    if len(dataset.inputs) > 1 and any(form.skips_columns for form in formats):
-        from tfr_cli.conversion.durations import type_in_one_unit
-
-        return dataset.options._replace(schema=type_in_one_unit(dataset))
-    return dataset.options
+    features = choice.features(feature_stats(total, locate))
+    return Stats(shards, distribution(total.sizes()), features, samples)
 
 
-def _samples(dataset: Dataset, options: ReadOptions) -> list[Sample]:
+def _samples(dataset: Dataset, options: ReadOptions, choose: Choose) -> list[Sample]:
     """The first records. Whatever is wrong with them is for the real pass to report."""
     samples: list[Sample] = []
     size = 0
-    with closing(_first_rows(dataset, options)) as batches:
+    with closing(_first_rows(dataset, options, choose)) as batches:
         for batch in batches:
             columns = row_columns(batch.rows, options.limits, batch.places[0].path)
             features = {column.name: list(column.values[:_SAMPLE_VALUES]) for column in columns}
@@ -108,11 +94,13 @@ def _samples(dataset: Dataset, options: ReadOptions) -> list[Sample]:
     return samples
 
 
-def _first_rows(dataset: Dataset, options: ReadOptions) -> Generator[RowBatch, None, None]:
+def _first_rows(
+    dataset: Dataset, options: ReadOptions, choose: Choose
+) -> Generator[RowBatch, None, None]:
     """One at a time, so that no more is decoded than is wanted."""
     for input in dataset.inputs:
         with dataset.reader(input, options, last=False) as reader:
-            for item in reader.batches(Span()):
+            for item in choose(reader.batches(Span()), input):
                 for found in map_batches(_singly, [item]):
                     if not isinstance(found, Problem):
                         yield found

@@ -104,8 +104,8 @@ class JsonBatch(PackedBatch):
     def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
         return self._columns(schema, False, ignore_others)
 
-    def spelled_columns(self, schema: Schema) -> ColumnBatch | None:
-        return self._columns(schema, True, False)
+    def spelled_columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        return self._columns(schema, True, ignore_others)
 
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         from tfr_cli.formats.column_batch import ColumnBatch

@@ -95,8 +95,8 @@ class FrameBatch(PackedBatch):
     def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
         return self.example_columns(schema, ignore_others, kindless=True)
 
-    def spelled_columns(self, schema: Schema) -> ColumnBatch | None:
-        return self.columns(schema)
+    def spelled_columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        return self.columns(schema, ignore_others)
 
     def example_columns(
         self, schema: Schema, ignore_others: bool, kindless: bool

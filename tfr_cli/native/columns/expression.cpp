@@ -463,6 +463,23 @@ PyObject* judge_columns(PyObject* args) {
   return list.release();
 }
 
+PyObject* rows_with(PyObject* args) {
+  View given_truths, given_wanted;
+  Py_ssize_t start, stop;
+  parse_args(args, "y*y*nn", &given_truths.buffer, &given_wanted.buffer, &start, &stop);
+  const Bytes truths = given_truths.bytes().substr(0, stop).substr(start);
+  bool wanted[256] = {};
+  for (const uint8_t truth : given_wanted.bytes()) wanted[truth] = true;
+  std::vector<uint64_t> rows(truths.size() + 1);
+  size_t count = 0;
+  for (size_t i = 0; i < truths.size(); ++i) {
+    rows[count] = start + i;
+    count += wanted[static_cast<uint8_t>(truths[i])];
+  }
+  return to_bytes(Bytes(reinterpret_cast<const char*>(rows.data()), 8 * count)).release();
+}
+
+const Export<rows_with> export_rows_with("rows_with");
 const FastPath<judge_columns> export_judge_columns("judge_columns");
 
 }  // namespace

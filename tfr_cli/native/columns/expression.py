@@ -11,9 +11,10 @@ the two sides of an operator are both int64, both double or both bytes.
 
 from __future__ import annotations
 
+from array import array
 from typing import Any, NamedTuple
 
-from tfr_cli.native import fast_path
+from tfr_cli.native import Buffer, compiled, fast_path
 from tfr_cli.native.columns.column import Column
 
 ASK = 3  # Beside false, true and unknown: the rows must judge this record.
@@ -23,6 +24,12 @@ class Step(NamedTuple):
     op: str
     args: tuple[Step, ...] = ()
     value: Any = None
+
+
+@compiled
+def rows_with(truths: Buffer, wanted: bytes, start: int, stop: int, /) -> bytes:
+    """The rows in a range whose truth is among `wanted`, as uint64."""
+    return array("Q", (row for row in range(start, stop) if truths[row] in wanted)).tobytes()
 
 
 @fast_path

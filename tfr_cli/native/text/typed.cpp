@@ -120,7 +120,8 @@ void JsonColumn::add_record(JsonCursor& in, JsonRules rules) {
 
 // A line's reader has refused repeated keys, but nobody has looked at those of a CSV cell.
 void JsonColumn::skip_field(JsonCursor& in, JsonRules rules) {
-  if (latitude_.as_is || !rules.blobs_in_objects || !(latitude_.ignore_others || in.peek() == 'n')) throw Unusual();
+  const bool may_go = latitude_.ignore_others || (!latitude_.as_is && in.peek() == 'n');
+  if (!may_go || !rules.blobs_in_objects) throw Unusual();
   skipped_.add(in, rules);
 }
 

@@ -1,0 +1,54 @@
+"""The core's evaluator against the rows', on seeded random expressions and tables."""
+
+import random
+from collections import Counter
+from unittest import mock
+
+import pytest
+
+from tests.fuzz import fuzz_expressions as fuzz
+from tests.fuzz.kit import Choices
+from tests.random_tables import batch_of
+from tfr_cli.expressions.judge import Judge
+from tfr_cli.expressions.syntax import parse
+from tfr_cli.expressions.tree import FAILED, FALSE, TRUE, UNKNOWN
+from tfr_cli.limits import Limits
+from tfr_cli.native import CORE
+
+pytestmark = pytest.mark.skipif(not CORE, reason="only the core has columns")
+
+
+def choices_of(rng):
+    return Choices(rng.randbytes(200))
+
+
+def test_random_expressions_agree():
+    rng, seen = random.Random(1), Counter()
+    rows = [fuzz.random_row(choices_of(rng)) for _ in range(200)]
+    for _ in range(400):
+        expression = parse(fuzz.Writer(choices_of(rng)).condition(3))
+        seen.update(fuzz.compare(expression, rng.sample(rows, 12)))
+    assert min(seen[truth] for truth in (TRUE, FALSE, UNKNOWN, FAILED)) > 300
+
+
+def test_garbled_text_is_parsed_or_refused():
+    rng = random.Random(2)
+    for _ in range(300):
+        fuzz.check(b"\3" + rng.randbytes(200))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "small in [1, 2] and float >= 0.5 and not contains(string, 'a')",
+        "len(floats) == len(longs) and all(floats <= 4.3 or smalls[0] == 1)",
+        "small != 0 and 6 / small > 1",
+        "`user/age` is None or at > '2024-01-01' or len(gone) > 0",
+    ],
+)
+def test_usual_expressions_need_no_rows(text):
+    rng = random.Random(3)
+    batch = batch_of([fuzz.random_row(choices_of(rng)) for _ in range(50)], fuzz.SCHEMA)
+    with mock.patch.object(Judge, "_on_rows", side_effect=AssertionError):
+        (truths,) = Judge([parse(text)], Limits()).verdicts(batch).truths
+    assert TRUE in truths

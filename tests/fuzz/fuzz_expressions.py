@@ -1,0 +1,169 @@
+"""Expressions: any text is parsed or refused, and the columns judge as the rows do."""
+
+import math
+import struct
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+from tests.fuzz.kit import Choices
+from tests.random_tables import batch_of
+from tfr_cli.errors import LimitError, UsageError
+from tfr_cli.expressions.judge import Judge
+from tfr_cli.expressions.syntax import parse
+from tfr_cli.expressions.tree import ARITHMETIC, COMPARISONS, FAILED, ON_PAIRS
+from tfr_cli.formats.batch import RowBatch
+from tfr_cli.limits import Limits
+from tfr_cli.model.types import array_of, optional, record_of
+from tfr_cli.native.floats import shortest
+
+INTEGERS = [0, 1, 2, -1, 3, -7, 2**24 + 1, 2**53, 2**53 + 1, 2**63 - 1, -(2**63), 3_037_000_500]
+REALS = [0.0, 1.0, 0.5, -2.5, 4.3, 0.1, -0.0, 4.30000001, 2.0**53, 1e30, math.inf, math.nan]
+TEXTS = ["", "a", "ab", "b", "é", "ba", "2024-01-31"]
+MOMENTS = ["2024-01-31", "2024-01-31T12:00", "2024-01-31T13:00+01:00", "9999-01-01", "12:00"]
+PIECES = [*"`'\"()[],.#\\\n-&=é ", "a", "1", " and ", " not ", " in ", " is ", "None", "len", "'''"]
+
+
+def _logical(base, kind, **more):
+    return {"type": base, "logicalType": kind, **more}
+
+
+# Each kind of value, with its family, its type and some values.
+KINDS = {
+    "long": ("number", "long", INTEGERS),
+    "small": ("number", "int", INTEGERS[:6]),
+    "flag": ("number", "boolean", [True, False]),
+    "double": ("number", "double", REALS),
+    "float": ("number", "float", list(map(shortest, REALS))),
+    "price": ("number", _logical("bytes", "decimal", precision=9, scale=1), [Decimal("4.3")]),
+    "string": ("text", "string", TEXTS),
+    "bytes": ("text", "bytes", [b"", b"a", b"\xff", b"ab"]),
+    "day": ("moment", _logical("int", "date"), [date(2024, 1, 31), date(1969, 1, 1), date.max]),
+    "at": ("moment", _logical("long", "timestamp-millis"), [datetime(2024, 1, 31, 12, tzinfo=UTC)]),
+    "clock": ("moment", _logical("long", "time-micros"), [time(12), time(0, 0, 1)]),
+}
+COLUMNS = {
+    **{name: optional(type_) for name, (_, type_, _) in KINDS.items()},
+    **{f"{name}s": optional(array_of(optional(t))) for name, (_, t, _) in KINDS.items()},
+    "user": optional(record_of({"age": optional("long")}, "User")),
+    "boxes": optional(array_of(optional(record_of({"x": optional("float")}, "Box")))),
+    "grid": optional(array_of(array_of("long"))),
+}
+SCHEMA = record_of(COLUMNS)
+NAMES = {
+    family: [f"{n}{s}" for n, kind in KINDS.items() if kind[0] == family for s in ("", "s")]
+    for family in ("number", "text", "moment")
+}
+NAMES["number"] += ["`user/age`", "`boxes/x`", "grid", "gone", "folder"]
+
+
+def seeds(random):
+    return (random.randbytes(random.randrange(100, 900)) for _ in range(40))
+
+
+def check(data):
+    choices = Choices(data)
+    garbled = choices.one_in(4)
+    text = _garbled(choices) if garbled else Writer(choices).condition(3)
+    with suppress(*(UsageError, LimitError) if garbled else ()):
+        compare(parse(text), [random_row(choices) for _ in range(1 + choices.below(6))])
+
+
+def compare(expression, rows):
+    judge, given = Judge([expression], Limits()), {"folder": 2}
+    columns = batch_of(rows, SCHEMA)
+    plain = RowBatch(rows, columns.places, columns.size, SCHEMA)
+    (truths,) = judge.verdicts(plain, given).truths
+    assert judge.verdicts(columns, given).truths == [truths], expression.text
+    for at, truth in enumerate(truths):
+        assert bool(judge.explain(0, plain, at, given).fault) == (truth == FAILED)
+    return truths
+
+
+def _garbled(choices):
+    text = Writer(choices).condition(1)
+    for _ in choices.some(4):
+        at = choices.below(len(text) + 1)
+        text = text[:at] + choices.pick([*PIECES, choices.text(6)]) + text[at + choices.below(3) :]
+    return text
+
+
+def random_row(choices):
+    def value(name):
+        if name == "float" and choices.one_in(8):
+            return shortest(*struct.unpack("<f", choices.exactly(4)))
+        return None if choices.one_in(8) else choices.pick(KINDS[name][2])
+
+    def some(make):
+        count = choices.pick([1, 2, 1, 2, 0, 3, None])
+        return None if count is None else [make() for _ in range(count)]
+
+    row = {name: value(name) for name in KINDS}
+    row |= {f"{name}s": some(lambda name=name: value(name)) for name in KINDS}
+    row["user"] = None if choices.one_in(4) else {"age": value("long")}
+    row["boxes"] = some(lambda: None if choices.one_in(16) else {"x": value("float")})
+    row["grid"] = some(lambda: choices.pick([[], [1], [2, 3]]))
+    return row
+
+
+class Writer:
+    """Mostly expressions whose types fit, since any other soon fails."""
+
+    def __init__(self, choices):
+        self.choices, self.pick = choices, choices.pick
+
+    def condition(self, depth):
+        form = self.choices.below(12 if depth else 7)
+        family = self.pick(["number", "number", "number", "text", "moment"])
+
+        def value(family=family):
+            return self.value(family, depth)
+
+        def inner():
+            return self.condition(depth - 1)
+
+        return [
+            lambda: f"{value()} {self.pick(COMPARISONS)} {value()}",
+            lambda: f"{value()} {self.pick(COMPARISONS)} {self.literal(family)}",
+            lambda: f"{self.literal(family)} < {value()} <= {value()}",
+            lambda: f"{value()} {self.pick(['in', 'not in'])} {self.members(family, depth)}",
+            lambda: f"{value()} is {self.pick(['', 'not '])}None",
+            lambda: f"{self.pick(ON_PAIRS)}({value('text')}, {value('text')})",
+            lambda: f"{self.pick(['isnan', 'isfinite', 'abs'])}({value('number')})",
+            lambda: f"not {inner()}",
+            lambda: f"({inner()}) {self.pick(['and', 'or'])} ({inner()})",
+            lambda: f"({inner()}) and ({inner()}) and ({inner()}) or matches(string, 'a$')",
+            lambda: f"any({inner()})",
+            lambda: f"all({inner()})",
+        ][form]()
+
+    def members(self, family, depth):
+        if self.choices.one_in(2):
+            return self.value(family, depth)
+        return f"[{', '.join(self.literal(family) for _ in self.choices.some(3))}]"
+
+    def literal(self, family):
+        if family != "number":
+            return repr(self.pick(MOMENTS if family == "moment" else [*TEXTS, b"\xff"]))
+        return repr(self.pick([*INTEGERS, *REALS[:-2], True, 2**70, 1e300, 3.4028235e38]))
+
+    def value(self, family, depth):
+        if self.choices.one_in(32):
+            family = self.pick(list(NAMES))
+        form = self.choices.below(5 if not depth else 7 if family != "number" else 13)
+        if form < 5:
+            return self.pick(NAMES[family]) if form < 4 else self.members(family, 0)
+
+        def value(family=family):
+            return self.value(family, depth - 1)
+
+        return [
+            lambda: f"({value()})[{self.pick([0, -1, 1, -3])}]",
+            lambda: f"{self.pick(['min', 'max'])}({value()})",
+            lambda: f"({value()} {self.pick(ARITHMETIC)} {value()})",
+            lambda: f"({value()} {self.pick(ARITHMETIC)} {self.literal(family)})",
+            lambda: f"{self.pick(['sum', 'abs', '-'])}({value()})",
+            lambda: f"len({value(self.pick(list(NAMES)))})",
+            lambda: f"size({value('text')})",
+            lambda: f"({self.condition(depth - 1)})",
+        ][form - 5]()

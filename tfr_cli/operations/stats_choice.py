@@ -1,0 +1,137 @@
+"""Which records and features `stats` describes: --where, --sample, -n, --fields and --drop."""
+
+from __future__ import annotations
+
+import zlib
+from array import array
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import sub
+
+from tfr_cli.conversion.columns.options import ColumnOptions
+from tfr_cli.conversion.columns.patterns import expanded
+from tfr_cli.conversion.columns.plan import ColumnChanges
+from tfr_cli.conversion.typed_options import typed_options
+from tfr_cli.conversion.where import Where
+from tfr_cli.engine.combine import FileSummary, combine
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.selection import positions, tally
+from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.units import Scan, Unit
+from tfr_cli.errors import Problem, UsageError
+from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.limits import Limits
+from tfr_cli.stats.features import FeatureStats
+from tfr_cli.stats.tally import Tally
+from tfr_cli.storage.base import Input
+
+Choose = Callable[[Iterator[Item], Input], Iterator[Item]]
+
+
+class Choice:
+    """`scan` fills `total` with the records that `tfr cat` would choose."""
+
+    def __init__(self, dataset: Dataset, settings: Settings, rereads: bool) -> None:
+        """`rereads`: a `chooser` will be used before the scan."""
+        self._dataset, self._settings = dataset, settings
+        self._columns = ColumnChanges(ColumnOptions.of(settings))
+        self._by_position = settings.sample is not None or settings.limit is not None
+        if self._by_position and dataset.job.runner:
+            raise UsageError(
+                "--sample and -n go by a record's position, which a runner's workers do not know",
+                "Leave out --runner.",
+            )
+        leaves_out = self._by_position or settings.where
+        if leaves_out and rereads:
+            dataset.rewindable()
+        self._where = Where(settings.where, dataset) if settings.where else None
+        options = typed_options(dataset)
+        if self._where:
+            self._where.check_names(dataset, options)
+        self.options = options._replace(recover=False)
+        self._make_tally = partial(_NumberedTally if leaves_out else Tally, options.limits)
+        self.total = self._make_tally()
+
+    def chooser(self) -> _InOrder:
+        return _InOrder(self._settings, self._where)
+
+    def scan(self) -> Iterator[FileSummary]:
+        dataset, where, in_order = self._dataset, self._where, self.chooser()
+        scan = Scan(self.options, self._make_tally, choose=where.chosen if where else None)
+        if self._by_position:
+            scan = scan._replace(open=dataset.open, choose=in_order)
+            for unit in map(Unit, dataset.each_input()):
+                yield combine([unit], iter([scan.run(unit)]), scan.run, self.total)
+                if in_order.wanted == 0:
+                    return
+        else:
+            yield from dataset.scan(scan, self.total)
+        if where:
+            where.finish(dataset.job.notices, in_order.matched or self.total.records)
+
+    def number_in_file(self, record: int, file_start: int) -> int:
+        """For one of `total`'s records, whose file's first is `file_start` there."""
+        total = self.total
+        return total.number(record) if isinstance(total, _NumberedTally) else record - file_start
+
+    def features(self, found: list[FeatureStats]) -> list[FeatureStats]:
+        names, columns = [feature.name for feature in found], self._columns
+        kept = self._among(columns.fields, names) if columns.fields else set(names)
+        kept -= self._among(columns.drops, names)
+        return [feature for feature in found if feature.name in kept]
+
+    def _among(self, wanted: list[str], names: list[str]) -> set[str]:
+        """A nested field is flattened into several features, which all go with its name."""
+        among: set[str] = set()
+        for path in expanded(wanted, names, names) if names else ():
+            members = [path] if path in names else [n for n in names if n.startswith(f"{path}/")]
+            if not members:
+                raise self._columns.unknown(path, names)
+            among.update(members)
+        return among
+
+
+class _InOrder:
+    """One pass. It is called for each input in turn."""
+
+    def __init__(self, settings: Settings, where: Where | None) -> None:
+        self._settings, self._where = settings, where
+        self.matched, self.wanted = 0, settings.limit
+
+    def __call__(self, items: Iterator[Item], input: Input) -> Iterator[Item]:
+        settings, counts = self._settings, tally.Tally()
+        matches = self._where.chosen(items, input) if self._where else items
+        flow = counts.counted(tally.WHERE, positions.sourced(matches, input))
+        if settings.sample is not None:
+            flow = positions.sample(flow, settings.sample, settings.seed, self.matched)
+        if self.wanted is not None:
+            flow = counts.counted(tally.LIMIT, positions.limit(flow, self.wanted))
+        yield from positions.unsourced(flow)
+        self.matched += counts.passed[tally.WHERE]
+        self.wanted = self.wanted and self.wanted - counts.kept
+
+
+class _NumberedTally(Tally):
+    """It remembers each record's number in its file, in a few bits, to name first sightings."""
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._batches: list[tuple[int, int, bytes]] = []  # A count, a shift, and packed gaps.
+
+    def add(self, batch: Batch) -> Iterator[Problem]:
+        numbers, _ = batch.places.columns(range(batch.count))
+        gaps = array("q", map(sub, numbers, [0, *numbers]))
+        self._batches.append((batch.count, 0, zlib.compress(gaps, 1)))
+        return super().add(batch)
+
+    def merge(self, later: Tally, shift: int) -> None:
+        assert isinstance(later, _NumberedTally)
+        super().merge(later, shift)
+        self._batches += [(count, own + shift, gaps) for count, own, gaps in later._batches]
+
+    def number(self, record: int) -> int:
+        for count, shift, gaps in self._batches:
+            if record < count:
+                return shift + sum(array("q", zlib.decompress(gaps))[: record + 1])
+            record -= count
+        raise IndexError(record)
