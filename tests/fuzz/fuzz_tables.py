@@ -22,7 +22,7 @@ from tfr_cli.model.types import columns_of, record_of
 from tfr_cli.model.values import jsonable
 from tfr_cli.native.arrow.capsules import exported
 from tfr_cli.native.columns.dealing import pack_rows, unpack_rows
-from tfr_cli.native.columns.kernels import concat, take
+from tfr_cli.native.columns.kernels import take
 from tfr_cli.stats.tally import Tally
 
 _NUMERALS = "0123456789+-.eE _naifNIty"
@@ -108,10 +108,10 @@ def _arrow(batch, choices):
 def _moved(batch, choices):
     table, rows = batch.table, values_of(batch.table)
     chosen = [choices.below(batch.count) for _ in choices.some(20)]
-    joined = concat([take(table, chosen), take(table, range(choices.below(9), batch.count))])
-    assert_same(values_of(joined)[: len(chosen)], [rows[at] for at in chosen], "taken rows")
-    again = unpack_rows(pack_rows(joined)[0], joined.length, table.type)
-    assert_same(values_of(again), values_of(joined), "unpacked rows, then the first ones")
+    chosen = chosen or range(choices.below(batch.count), batch.count)
+    taken = take(table, chosen)
+    again = unpack_rows(pack_rows(taken)[0], taken.length, table.type)
+    assert_same(values_of(again), [rows[at] for at in chosen], "moved rows, then the first ones")
 
 
 def _looked_at(batch, choices):

@@ -11,13 +11,13 @@ from tfr_cli.model.conform import conformer
 from tfr_cli.model.scalars import Changes
 from tfr_cli.model.types import array_of, merged, record_of
 from tfr_cli.native.columns.column import ColumnType, table_of
-from tfr_cli.native.columns.kernels import concat, null_column, take, true_rows
+from tfr_cli.native.columns.kernels import null_column, take
 
 pytestmark = needs_core
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_rows_survive_slices_takes_and_joins(seed):
+def test_rows_survive_slices_and_takes(seed):
     rng = random.Random(seed)
     schema = random_schema(rng, 3)
     rows = random_rows(rng, schema, rng.randint(1, 40))
@@ -26,8 +26,8 @@ def test_rows_survive_slices_takes_and_joins(seed):
     assert repr(decoded.rows) == repr(rows)
     start, stop = sorted(rng.choices(range(len(rows) + 1), k=2))
     chosen = rng.choices(range(len(rows)), k=rng.randint(0, 50))
-    pieces = [take(batch.table, range(start, stop)), take(batch.table, chosen), batch.table]
-    assert values_of(concat(pieces)) == rows[start:stop] + [rows[i] for i in chosen] + rows
+    assert values_of(take(batch.table, range(start, stop))) == rows[start:stop]
+    assert values_of(take(batch.table, chosen)) == [rows[i] for i in chosen]
 
 
 def test_columns_are_conformed_as_their_rows_are():
@@ -50,12 +50,6 @@ def test_a_null_does_not_become_required():
     assert batch.columns(record_of({"a": "long", "b": "int"})) is None
     assert values_of(batch.columns(record_of({"b": "long"}), True).table) == [{"b": 1}]
     assert batch.columns(record_of({"a": ["null", "long"]})) is None
-
-
-def test_a_condition_chooses_its_true_rows():
-    condition = column_of([True, None, False, True], ColumnType("boolean", True))
-    assert list(true_rows(condition)) == [0, 3]
-    assert condition.null_count == 1
 
 
 def test_a_table_is_assembled_from_columns():

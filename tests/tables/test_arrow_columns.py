@@ -16,7 +16,7 @@ from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.batch import Places
 from tfr_cli.formats.parquet.writer import ParquetWriter
 from tfr_cli.limits import Limits
-from tfr_cli.model.column_types import column_type, values_of
+from tfr_cli.model.column_types import column_type
 from tfr_cli.model.types import record_of
 from tfr_cli.native.arrow import capsules
 
@@ -126,15 +126,3 @@ def test_an_error_raises_in_the_consumer_and_never_ends_the_stream_quietly():
     for _ in range(2):
         with pytest.raises(OSError, match=r"a\.tfrecord: record 7"):
             reader.read_next_batch()
-
-
-def test_a_stream_is_imported_as_far_as_its_error():
-    stream = Numbers(2, KeyboardInterrupt()).__arrow_c_stream__()
-    schema, arrays = capsules.stream_schema(stream), capsules.stream_arrays(stream)
-    field = capsules.field_of(schema)
-    assert (field.metadata, field.children[0][:3]) == ({b"key": b"value"}, ("n", "l", False))
-    for n in range(2):
-        table = capsules.import_array(schema, next(arrays), column_type(SCHEMA))
-        assert values_of(table) == [{"n": n}]
-    with pytest.raises(OSError, match="KeyboardInterrupt"):
-        next(arrays)

@@ -7,22 +7,13 @@ the rows. A table is exported with the types that it has in Parquet.
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import Protocol
 
 from tfr_cli.native import fast_path
 from tfr_cli.native.columns.column import Column, ColumnType
 
 Capsule = object
-
-
-class ArrowField(NamedTuple):
-    name: str
-    format: str  # As the interface spells a type: "l", "+s", "tsu:UTC".
-    nullable: bool
-    metadata: dict[bytes, bytes]
-    children: tuple[ArrowField, ...]
-    dictionary: ArrowField | None  # The type of the values, where `format` is that of indexes.
 
 
 class Exported:
@@ -61,18 +52,6 @@ class Producer(Protocol):
         """None at the end."""
 
 
-def stream_arrays(stream: Capsule) -> Iterator[Capsule]:
-    """Raises OSError, with the producer's message, if the stream fails."""
-    while array := stream_next(stream):
-        yield array
-
-
-def field_of(schema: Capsule) -> ArrowField:
-    field = describe_schema(schema, ArrowField)
-    assert field, "capsules need the core"
-    return field
-
-
 @fast_path
 def export_schema(type_: ColumnType, metadata: bytes) -> Capsule | None:
     return None
@@ -92,19 +71,4 @@ def export_stream(producer: Producer) -> Capsule | None:
 @fast_path
 def import_array(schema: Capsule, array: Capsule, type_: ColumnType) -> Column | None:
     """A valid array as a column of the type that its schema stands for. Neither is consumed."""
-    return None
-
-
-@fast_path
-def describe_schema(schema: Capsule, make: type[ArrowField]) -> ArrowField | None:
-    return None
-
-
-@fast_path
-def stream_schema(stream: Capsule) -> Capsule | None:
-    return None
-
-
-@fast_path
-def stream_next(stream: Capsule) -> Capsule | None:
     return None

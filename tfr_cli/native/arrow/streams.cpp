@@ -1,4 +1,4 @@
-// Arrow's streams, made from Python's calls and read by them. See capsules.py.
+// An Arrow stream that is made of Python's calls. See capsules.py.
 #include <cerrno>
 #include <string>
 
@@ -73,25 +73,7 @@ PyObject* export_stream(PyObject* args) {
   return to_capsule(std::move(stream)).release();
 }
 
-template <class Struct, int (*ArrowArrayStream::*get)(ArrowArrayStream*, Struct*)>
-PyObject* take_from_stream(PyObject* args) {
-  PyObject* capsule;
-  parse_args(args, "O", &capsule);
-  ArrowArrayStream& stream = in_capsule<ArrowArrayStream>(capsule);
-  auto taken = blank<Struct>();
-  int status = 0;
-  without_gil([&] { status = (stream.*get)(&stream, taken.get()); });
-  if (status) {
-    const char* message = stream.get_last_error(&stream);
-    PyErr_Format(PyExc_OSError, "%s", message ? message : "the Arrow stream failed");
-    throw PythonError();
-  }
-  return taken->release ? to_capsule(std::move(taken)).release() : Py_NewRef(Py_None);
-}
-
 const Export<export_stream> export_export_stream("export_stream");
-const Export<take_from_stream<ArrowSchema, &ArrowArrayStream::get_schema>> export_stream_schema("stream_schema");
-const Export<take_from_stream<ArrowArray, &ArrowArrayStream::get_next>> export_stream_next("stream_next");
 
 }  // namespace
 }  // namespace tfr::arrow

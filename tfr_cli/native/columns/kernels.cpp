@@ -1,4 +1,4 @@
-// Choosing, joining and widening the values of columns. See kernels.py.
+// Choosing and widening the values of columns. See kernels.py.
 #include "columns/column.h"
 #include "support/json.h"
 
@@ -31,38 +31,6 @@ PyObject* take_column(PyObject* args) {
       rows[i] = wanted[i];
     }
     out.add_rows(input.column, rows.data(), rows.size());
-  });
-  return out.finish().release();
-}
-
-PyObject* find_true_rows(PyObject* args) {
-  PyObject* source;
-  parse_args(args, "O", &source);
-  const Input input(source);
-  if (input.type.kind != Kind::kBoolean) throw std::invalid_argument("the column is not boolean");
-  Out rows;
-  for (size_t i = 0; i < input.column.length; ++i) {
-    if (input.column.boolean(i) && !input.column.is_null(i)) rows.put_fixed<uint64_t>(i);
-  }
-  return to_bytes(rows.bytes()).release();
-}
-
-bool stored_alike(const Type& one, const Type& other) {
-  return one.kind == other.kind && one.width == other.width &&
-         std::equal(one.children.begin(), one.children.end(), other.children.begin(), other.children.end(), stored_alike);
-}
-
-PyObject* concat_columns(PyObject* args) {
-  PyObject* sources;
-  parse_args(args, "O!", &PyTuple_Type, &sources);
-  std::deque<Input> inputs;
-  for (Py_ssize_t i = 0; i < PyTuple_Size(sources); ++i) {
-    const Input& input = inputs.emplace_back(PyTuple_GetItem(sources, i));
-    if (!stored_alike(input.type, inputs[0].type)) throw std::invalid_argument("the columns differ in type");
-  }
-  Builder out(inputs.at(0).type);
-  without_gil([&] {
-    for (const Input& input : inputs) out.add_range(input.column, 0, input.column.length);
   });
   return out.finish().release();
 }
@@ -110,8 +78,6 @@ PyObject* widen_column(PyObject* args) {
 const FastPath<widen_column> export_widen_column("widen_column");
 const FastPath<slice_column> export_slice_column("slice_column");
 const FastPath<take_column> export_take_column("take_column");
-const Export<find_true_rows> export_find_true_rows("find_true_rows");
-const FastPath<concat_columns> export_concat_columns("concat_columns");
 const FastPath<null_column> export_null_column("null_column");
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Choosing, joining and widening the values of columns. None means more than 2 GiB in a buffer."""
+"""Choosing and widening the values of columns. None means more than 2 GiB in a buffer."""
 
 from __future__ import annotations
 
@@ -23,16 +23,6 @@ def take(column: Column, rows: Sequence[int]) -> Column:
     return taken
 
 
-def true_rows(condition: Column) -> array[int]:
-    """Where a boolean column is true, for `take`."""
-    return array("Q", find_true_rows(condition))
-
-
-def concat(columns: Sequence[Column]) -> Column | None:
-    """Columns of one type, end to end."""
-    return columns[0] if len(columns) == 1 else concat_columns(tuple(columns))
-
-
 @fast_path
 def slice_column(column: Column, start: int, stop: int) -> Column | None:
     return None
@@ -40,16 +30,6 @@ def slice_column(column: Column, start: int, stop: int) -> Column | None:
 
 @fast_path
 def take_column(column: Column, rows: array[int]) -> Column | None:
-    return None
-
-
-@fast_path
-def find_true_rows(condition: Column) -> bytes:
-    return b""
-
-
-@fast_path
-def concat_columns(columns: tuple[Column, ...]) -> Column | None:
     return None
 
 
