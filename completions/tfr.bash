@@ -14,9 +14,10 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -34,7 +35,7 @@ _tfr() {
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
-        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
@@ -47,13 +48,16 @@ _tfr() {
         --seed) words=" " ;;
         --environment) words=" " ;;
         --memory) words=" " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
       esac ;;
     "count")
-      flags="--by --per-file --json --no-verify --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --by) words=" " ;;
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -65,15 +69,18 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -88,15 +95,18 @@ _tfr() {
         --environment) words=" " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --memory) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -112,7 +122,7 @@ _tfr() {
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
-        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
@@ -125,13 +135,15 @@ _tfr() {
         --seed) words=" " ;;
         --environment) words=" " ;;
         --memory) words=" " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
@@ -141,6 +153,7 @@ _tfr() {
         --by) words=" " ;;
         --template) words=" " ;;
         --suffix) words=" " ;;
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -156,7 +169,7 @@ _tfr() {
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
-        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
@@ -169,12 +182,15 @@ _tfr() {
         --seed) words=" " ;;
         --environment) words=" " ;;
         --memory) words=" " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -190,7 +206,7 @@ _tfr() {
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
-        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
@@ -203,13 +219,16 @@ _tfr() {
         --seed) words=" " ;;
         --environment) words=" " ;;
         --memory) words=" " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
       esac ;;
     "schema")
-      flags="--json --as --tight --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --as --tight --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --as) words="tf avro spark tfdv " ;;
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -221,14 +240,17 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "stats")
-      flags="--json --html --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -240,14 +262,17 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "repair")
-      flags="-o --output --json --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
+      flags="-o --output --json --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -264,8 +289,9 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
       esac ;;
     "index")
-      flags="-o --output --check --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
+      flags="-o --output --check --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -279,8 +305,9 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
       esac ;;
     "diff")
-      flags="--unordered --json --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --memory -q --quiet --no-color --debug -h --help"
+      flags="--unordered --json --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
@@ -292,13 +319,16 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
         --memory) words=" " ;;
       esac ;;
     "manifest")
-      flags="-o --output --files-from --allow-missing --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;

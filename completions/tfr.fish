@@ -11,6 +11,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l with-source -d 'Add each
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -31,7 +32,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l compression -d 'Compress
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s f -l force -d 'Replace an output that exists'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto elwc'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
@@ -51,10 +52,12 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l schema -d 'A contract, .
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l memory -d 'Spill to disk beyond this much memory' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l debug -d 'Show the traceback of an error'
@@ -66,6 +69,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the res
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -79,10 +83,12 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l beam-option -d 'Pass on to Beam' -r -f
@@ -100,6 +106,7 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-empty -d 'Acc
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept a subset of the shards'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -117,10 +124,12 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l schema -d 'A contra
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l idle-timeout -d 'Stop watching after this long idle' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from validate' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l beam-option -d 'Pass on to Beam' -r -f
@@ -132,6 +141,7 @@ complete -c tfr -n __fish_use_subcommand -a convert -d 'Convert any format and c
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s o -l output -d 'The file to write, or - for stdout' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -150,7 +160,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Comp
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s f -l force -d 'Replace an output that exists'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto elwc'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
@@ -170,10 +180,12 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema -d 'A contrac
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l memory -d 'Spill to disk beyond this much memory' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -192,6 +204,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams tem
 complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -210,7 +223,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compre
 complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from split' -s f -l force -d 'Replace an output that exists'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto elwc'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
@@ -230,10 +243,12 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l schema -d 'A contract,
 complete -c tfr -n '__fish_seen_subcommand_from split' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l memory -d 'Spill to disk beyond this much memory' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from split' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l debug -d 'Show the traceback of an error'
@@ -243,6 +258,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -s o -l output -d 'The fi
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l interleave -d 'Take a record from each input in turn'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -261,7 +277,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compre
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s f -l force -d 'Replace an output that exists'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoder -d 'How to make TFRecord payloads' -r -f -a 'bytes utf-8 json pickle example sequence-example tensor event proto elwc'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l output-schema -d 'A contract, .pbtxt or .avsc for the output' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l unwrap -d 'Write features that never have two values bare'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
@@ -281,10 +297,12 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema -d 'A contract,
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l environment -d 'The environment of a TFDV schema' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l memory -d 'Spill to disk beyond this much memory' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l debug -d 'Show the traceback of an error'
@@ -295,6 +313,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l as -d 'Print TensorFl
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l tight -d 'With --json or --as tfdv'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -308,10 +327,12 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l null -d 'Read this ce
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -323,6 +344,7 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l json -d 'Print all the
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l html -d 'Write a page with charts and images' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -336,10 +358,12 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l beam-option -d 'Pass on to Beam' -r -f
@@ -352,6 +376,7 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -s o -l output -d 'The f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l json -d 'Print the report as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -378,6 +403,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -s o -l output -d 'The in
 complete -c tfr -n '__fish_seen_subcommand_from index' -l check -d 'Verify the index against its file, and write nothing'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from index' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -400,6 +426,7 @@ complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by con
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The separator of CSV, read or written' -r -f
@@ -413,10 +440,12 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -l null -d 'Read this cell
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from diff' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-color -d 'Print no colours'
@@ -426,6 +455,7 @@ complete -c tfr -n __fish_use_subcommand -a manifest -d 'List each files size, c
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -s o -l output -d 'The manifest, or - for stdout' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l split -d 'Read only this split of a TFDS folder' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l delimiter -d 'The separator of CSV, read or written' -r -f

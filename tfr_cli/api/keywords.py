@@ -30,6 +30,8 @@ _REPEATABLE = (
     "columns",
     "null",
     "where",
+    "decode",
+    "explode",
     "fill_null",
     "pack",
     "cast",

@@ -41,8 +41,10 @@ class Records:
             )
         with dataset_of(inputs, settings) as dataset:
             self._conversion = viewing(dataset, settings).conversion
-            reading = self._conversion.read_options
-            self._files = [RandomAccessFile(dataset, input, reading) for input in dataset.inputs]
+            reading, explodes = self._conversion.read_options, bool(settings.explode)
+            self._files = [
+                RandomAccessFile(dataset, input, reading, explodes) for input in dataset.inputs
+            ]
         self._firsts = list(accumulate((file.count for file in self._files), initial=0))
         self._strict = settings.strict
         self._warned: set[tuple[str, str]] = set()

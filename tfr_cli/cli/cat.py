@@ -9,6 +9,8 @@ from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
 from tfr_cli.conversion.target import warn_of_suffix
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Place
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.detect import claimed_format
@@ -48,7 +50,8 @@ def command(run: Invocation, output: str | None, with_source: bool, raw: str | N
         else:
             if not run.settings.to and form != PRETTY:
                 warn_of_suffix(output, form, run.notices)
-            show = partial(_pretty, run.style if output == STDIO else None)
+            labels = _label_names(dataset, run.settings) if form == PRETTY else {}
+            show = partial(_pretty, run.style if output == STDIO else None, labels)
             written = cat(dataset, run.settings._replace(to=form), output, with_source, show)
     return conclude(run, written, "value" if raw else "record")
 
@@ -62,8 +65,17 @@ def _usual_form(output: str, with_source: bool, raw: str | None) -> str:
     return claimed_format(output) or (PRETTY if on_screen else PRINTED_FORMAT)
 
 
-def _pretty(style: Style | None, row: Row, place: Place) -> bytes:
-    from tfr_cli.render.pretty import pretty
+def _label_names(dataset: Dataset, settings: Settings) -> dict[str, list[str]]:
+    from tfr_cli.formats.tfds.folder import label_names
+
+    # After those, a label's name may be another field's.
+    return (
+        {} if settings.rename or settings.pack else label_names(dataset.inputs, settings.limits())
+    )
+
+
+def _pretty(style: Style | None, labels: dict[str, list[str]], row: Row, place: Place) -> bytes:
+    from tfr_cli.render.pretty import pretty, with_label_names
 
     width, color = (style.width or 100, style.color) if style else (100, False)
-    return encoded(pretty(row, str(place), width, color))
+    return encoded(pretty(with_label_names(row, labels), str(place), width, color))

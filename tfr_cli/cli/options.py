@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tfr_cli.cli.values import COUNT, DURATION, PATH, POSITIVE, SIZE, Parsed, parse_delimiter
-from tfr_cli.decoders import BUILT_IN
+from tfr_cli.decoders import BUILT_IN, TFDS
 from tfr_cli.engine.quantities import parse_fraction, parse_limit
 from tfr_cli.formats import FORMATS
 from tfr_cli.limits import Limits
@@ -80,6 +80,7 @@ def reading() -> list[Shared]:
     limits = [f"{name}=" for name in Limits._fields]
     return [
         Shared("Input", "--allow-missing", None, "Pass over an input that matches nothing."),
+        Shared("Input", "--split NAME", str, "Read only this split of a TFDS folder."),
         Shared(
             "Input",
             "--from from_ FORMAT",
@@ -136,7 +137,7 @@ def _text_input() -> list[Shared]:
 
 
 def decoding() -> list[Shared]:
-    names = ["auto", *BUILT_IN]
+    names = ["auto", *BUILT_IN, TFDS]
     return [
         Shared(
             "Payloads",
@@ -147,6 +148,20 @@ def decoding() -> list[Shared]:
         Shared("Payloads", "--descriptor SET.pb", PATH, "The FileDescriptorSet for proto."),
         Shared("Payloads", "--message NAME", str, "The message's full name, for proto."),
         Shared("Payloads", "--unsafe-pickle", None, "Let pickles run any code they hold."),
+        Shared(
+            "Payloads",
+            "--decode NAME=TYPE",
+            str,
+            "Decode a feature's values: by a decoder, proto:MESSAGE, or as float32[-1,3].",
+            multiple=True,
+        ),
+        Shared(
+            "Payloads",
+            "--explode NAME",
+            str,
+            "Make a record of each element of this list. The other fields repeat.",
+            multiple=True,
+        ),
     ]
 
 

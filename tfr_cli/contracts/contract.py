@@ -11,7 +11,7 @@ from tfr_cli.model.values import Schema, jsonable
 
 VERSION = 1
 KINDS = (None, "bytes", "float", "int64")  # By their numbers on the wire.
-DECODERS = ("example", "sequence-example", "json", "pickle", "event", "proto")
+DECODERS = ("example", "sequence-example", "json", "pickle", "event", "proto", "elwc")
 SECTIONS = ("features", "feature_lists")
 
 

@@ -19,7 +19,9 @@ BUILT_IN: dict[str, str] = {
     "tensor": "tensor:TensorDecoder",
     "event": "event:EventDecoder",
     "proto": "proto:ProtoDecoder",
+    "elwc": "elwc:ElwcDecoder",
 }
+TFDS = "tfds"  # For -d too. It needs a folder's metadata, so it is a step of unpacking.
 
 
 def decoder_names() -> list[str]:
@@ -39,7 +41,7 @@ def load_decoder(name: str, options: DecoderOptions) -> Decoder:
 
     if entry := installed().get(name):
         return load_plugin(entry, options)
-    names = ["auto", *decoder_names()]
+    names = ["auto", *decoder_names(), TFDS]
     meant = near_miss(name, names)
     suggestion = f"Did you mean '{meant}'? " if meant else ""
     raise UsageError(
@@ -54,7 +56,7 @@ def load_encoder(name: str, options: DecoderOptions) -> Encoder:
             "the proto encoder needs to know the message's type",
             "Give --descriptor SET.pb and --message NAME.",
         )
-    decoder = load_decoder(name, options)
+    decoder = None if name == TFDS else load_decoder(name, options)
     if not hasattr(decoder, "encode"):
         raise UsageError(
             f"'{name}' can read payloads but not make them",

@@ -14,8 +14,9 @@ def lists_in(shape: Sequence[int]) -> int:
 
 
 def nested(values: list[Any], shape: Sequence[int]) -> Any:
-    """`values` in lists of lists. With no dimensions, the one value itself."""
-    counts = accumulate(shape[:-1], mul, initial=1)
+    """`values` in lists of lists, the innermost of its class. With no dimensions, the value."""
+    counts, innermost = accumulate(shape[:-1], mul, initial=1), type(values)
     for length, count in reversed(list(zip(shape, counts, strict=False))):
-        values = [values[index * length : (index + 1) * length] for index in range(count)]
+        values = [innermost(values[at * length : (at + 1) * length]) for at in range(count)]
+        innermost = list
     return values[0]

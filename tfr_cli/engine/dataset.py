@@ -159,7 +159,11 @@ class Dataset:
         return self._formats
 
     def distinct_formats(self) -> list[Format]:
-        return [FORMATS[name] for name in dict.fromkeys(self.formats())]
+        """With the traits of the records that readers give, which may be unpacked."""
+        stored = [FORMATS[name] for name in dict.fromkeys(self.formats())]
+        return (
+            list(map(self.options.unpacking.traits, stored)) if self.options.unpacking else stored
+        )
 
     def readers(self) -> Iterator[Reader]:
         """A look at each input's header. One that is damaged is left to fail when it is read."""

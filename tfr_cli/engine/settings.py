@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
+from tfr_cli.decoders import TFDS, load_decoder
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.engine.cores import available_cores
 from tfr_cli.engine.dataset import Dataset, Job, Progress
@@ -25,6 +27,7 @@ class Settings(NamedTuple):
     from_: str | None = None
     input_compression: str | None = None
     allow_missing: bool = False
+    split: str | None = None
     no_partitions: bool = False
     delimiter: str | None = None
     columns: Sequence[str] = ()
@@ -43,6 +46,8 @@ class Settings(NamedTuple):
     descriptor: str | None = None
     message: str | None = None
     unsafe_pickle: bool = False
+    decode: Sequence[str] = ()
+    explode: Sequence[str] = ()
     # Which records.
     skip: int = 0
     where: Sequence[str] = ()
@@ -95,12 +100,8 @@ class Settings(NamedTuple):
             raise UsageError(f"there is no text encoding named '{self.encoding}'", hint) from None
         if self.environment and not (self.schema or self.output_schema):
             raise UsageError("--environment is for a TFDV schema", "Add --schema schema.pbtxt.")
-        decoder = self.decoder or "auto"
-        if self.descriptor and not self.decoder and self.encoder != "proto":
-            decoder = "proto"
+        decoder = self._payload_decoder()
         if decoder != "auto":
-            from tfr_cli.decoders import load_decoder
-
             load_decoder(decoder, self.decoding())
         return ReadOptions(
             format=self.from_,
@@ -115,6 +116,15 @@ class Settings(NamedTuple):
             encoding=self.encoding,
             recover=self.skip_corrupt,
         )
+
+    def _payload_decoder(self) -> str:
+        """--descriptor implies `proto`, unless it is there for another option."""
+        if self.decoder:
+            return "example" if self.decoder == TFDS else self.decoder
+        for_decode = self.decode and (
+            not self.message or any(text.endswith("=proto") for text in self.decode)
+        )
+        return "proto" if self.descriptor and not for_decode and self.encoder != "proto" else "auto"
 
     def _writers_schema(self) -> Schema | None:
         if not (self.schema and self.from_ and FORMATS[self.from_].needs_writers_schema):
@@ -151,13 +161,32 @@ class Settings(NamedTuple):
         if self.watch is not None:
             from tfr_cli.engine.watch import watched
 
+            if self.split or self.decoder == TFDS:
+                message = "--watch cannot follow a TFDS folder, whose metadata is written last"
+                raise UsageError(message, "Leave out --watch.")
             dataset = Dataset([], options, job, partitions)
             dataset.specs = inputs
             dataset.arrivals = watched(inputs, options, job, self.watch, self.idle_timeout)
-            return dataset
+            return self.unpacked(dataset)
         if self.idle_timeout is not None:
             raise UsageError("--idle-timeout is for --watch", "Add --watch INTERVAL.")
-        return Dataset.locate(inputs, options, job, self.allow_missing, partitions)
+        dataset = Dataset.locate(inputs, options, job, self.allow_missing, partitions)
+        if self.split and dataset.inputs:
+            from tfr_cli.engine.splits import in_split
+
+            dataset.inputs = in_split(dataset.inputs, self.split)
+            dataset.specs = [input.path for input in dataset.inputs]
+        return self.unpacked(dataset)
+
+    def unpacked(self, dataset: Dataset) -> Dataset:
+        if self.decoder == TFDS or self.decode or self.explode:
+            from tfr_cli.engine.unpacking import unpack
+
+            with ExitStack() as on_failure:
+                on_failure.push(dataset)
+                unpack(dataset, self.decoder == TFDS, self.decode, self.explode)
+                on_failure.pop_all()
+        return dataset
 
 
 def check_choice(what: str, name: str, known: Sequence[str]) -> None:

@@ -137,6 +137,7 @@ class Scan(NamedTuple):
                     summary.problems.add(problem)
         summary.began, summary.ended = reader.began, reader.position
         summary.numbered = reader.next_record
+        summary.size = reader.stored_size or summary.size
         if not reader.checksummed:
             summary.unchecked_codec = reader.codec
         if self.portability:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Place, Problem
@@ -14,6 +14,9 @@ from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.storage.base import Input, Sink, Stream
+
+if TYPE_CHECKING:
+    from tfr_cli.formats.unpacking.step import Unpacking
 
 
 class ReadOptions(NamedTuple):
@@ -28,6 +31,7 @@ class ReadOptions(NamedTuple):
     one_shape: bool = False  # Examples that begin a file of SequenceExamples are read as those.
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
+    unpacking: Unpacking | None = None  # What -d tfds, --decode and --explode make of records.
     recover: bool = True  # False if the first damage ends the job, so none need search past it.
 
     @property
@@ -61,6 +65,8 @@ class Source(NamedTuple):
     own_reader: type[Reader] | None = None  # In place of its format's.
 
     def reader(self, options: ReadOptions) -> Reader:
+        if options.unpacking:
+            return options.unpacking.reader(self, options)
         return (self.own_reader or FORMATS[self.format].reader)(self, options)
 
     @property
@@ -78,6 +84,7 @@ class Reader(ABC):
     codec: str | None = None
     metadata: dict[str, bytes] | None = None
     names: Sequence[str] = ()  # Of text cells, once the first batch has been asked for.
+    stored_size: int | None = None  # Of the records so far, where their batches do not tell it.
     checksummed = True  # False if its codec lets a changed value go unseen.
 
     def __init__(self, source: Source, options: ReadOptions) -> None:

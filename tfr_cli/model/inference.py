@@ -12,13 +12,14 @@ from uuid import UUID
 
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, SPECIAL_FLOATS
 from tfr_cli.model.types import array_of, optional, record_of, union, wide_integer
-from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
+from tfr_cli.model.values import BytesList, FeatureBytes, Float32, FloatList, Int64List, Row, Schema
 
 _KINDS: dict[type, str] = {
     type(None): "null",
     bool: "boolean",
     int: "long",
     float: "double",
+    Float32: "float",
     str: "string",
     bytes: "bytes",
     list: "array",
@@ -32,6 +33,14 @@ _KINDS: dict[type, str] = {
 _STORAGE = {"date": "int", "uuid": "string"}
 _FEATURE_ITEMS: dict[type, str] = {Int64List: "long", FloatList: "float", BytesList: "string"}
 _WIDEST_DECIMAL = 76  # Arrow's.
+
+
+def _are_text(values: Iterable[Any]) -> bool:
+    try:
+        b"\n".join(values).decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 class Shape:
@@ -56,16 +65,15 @@ class Shape:
             alike = values if len(classes) == 1 else [v for v in values if type(v) is class_]
             if class_ in _FEATURE_ITEMS:
                 self._add_features(class_, alike)
+            elif class_ is FeatureBytes and _are_text(alike):
+                self.kinds["string"] = None
+                self.traits.add("text")
             else:
                 self._add_alike(next(_KINDS[c] for c in class_.__mro__ if c in _KINDS), alike)
 
     def _add_features(self, class_: type, features: list[Any]) -> None:
-        text = True
-        if class_ is BytesList and "binary" not in self.traits:
-            try:
-                b"\n".join(chain.from_iterable(features)).decode()
-            except UnicodeDecodeError:
-                text = False
+        is_in_doubt = class_ is BytesList and "binary" not in self.traits
+        text = not is_in_doubt or _are_text(chain.from_iterable(features))
         self.note_features(class_, set(map(len, features)), text)
 
     def note_features(self, class_: type, lengths: Iterable[int], text: bool) -> None:

@@ -34,6 +34,14 @@ class BytesList(list[bytes]):
     """A feature's byte strings."""
 
 
+class Float32(float):
+    """One value of a FloatList, by itself."""
+
+
+class FeatureBytes(bytes):
+    """One value of a BytesList, by itself. Like those, it is text in a table if all are UTF-8."""
+
+
 class Example(dict[str, Any]):
     """Feature names, sorted, with a typed list each, or None for a feature with no kind."""
 
@@ -49,6 +57,13 @@ class Opaque(bytes):
 class JsonStyle(NamedTuple):
     quote_ints: bool = False  # Print integers as strings, which jq cannot round.
     unwrap: frozenset[str] = frozenset()  # Features to print as a bare value, or null if empty.
+
+
+def elements(values: list[Any]) -> list[Any]:
+    """The values of a list, in classes that keep a feature's kind outside it."""
+    if isinstance(values, FloatList):
+        return list(map(Float32, values))
+    return list(map(FeatureBytes, values)) if isinstance(values, BytesList) else values
 
 
 def weight(value: Row) -> int:

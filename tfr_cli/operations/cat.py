@@ -14,6 +14,7 @@ from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, RowBatch, map_
 from tfr_cli.model.values import JsonStyle, Row, json_line
 from tfr_cli.operations.convert import Encode, View, Written, convert
 from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.suggestions import suggest_decoder
 from tfr_cli.storage.base import STDIO, Buffer
 
 PRETTY, RAW = VIEW_NAMES = ("pretty", "raw")
@@ -30,7 +31,7 @@ def cat(
     elif settings.to == RAW:
         settings, view = settings._replace(to=DEFAULT_FORMAT), _raw_payloads
     if settings.to == PRINTED_FORMAT:
-        _suggest_pickle(dataset, settings)
+        suggest_decoder(dataset)
     written = convert(dataset, settings, output, view=view)
     return written._replace(format="") if view else written
 
@@ -48,15 +49,6 @@ def viewing(dataset: Dataset, settings: Settings) -> Pipeline:
     settings = settings._replace(to=PRINTED_FORMAT)
     target = choose_target(STDIO, settings, dataset.job, lambda: PRINTED_FORMAT)
     return Pipeline(dataset, settings, target._replace(as_values=True))
-
-
-def _suggest_pickle(dataset: Dataset, settings: Settings) -> None:
-    batch = dataset.first_batch() if settings.decoder in (None, "auto") else None
-    if batch and (frames := batch.as_frames()) and frames.decoder == "bytes":
-        from tfr_cli.decoders.auto import looks_pickled
-
-        if looks_pickled(frames.take(range(1)).payloads()[0]):
-            dataset.job.notices.note("the payloads look like pickles: read them with -d pickle")
 
 
 def _pretty(show: Show, encode: Encode, batch: Batch) -> Iterator[Item]:

@@ -79,10 +79,12 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
     found = False
     times_named = Counter(input.path for input in pipeline.dataset.inputs)
     seen: Counter[Place] = Counter()
-    for place, row in _rows(pipeline):
+    for position, (place, row) in enumerate(_rows(pipeline)):
         before = pipeline.records_before[place.path]
         record = before[seen[place]] + (place.record or 0)
-        if times_named[place.path] > 1:
+        if pipeline.settings.explode:  # Several have one place.
+            record = pipeline.settings.skip + position
+        elif times_named[place.path] > 1:
             seen[place] += 1
         holders = list(row.values()) if is_sequence_row(row) else [row]
         blobs = list(_blobs([value_at(holder, feature) for holder in holders], feature, place))

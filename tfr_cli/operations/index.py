@@ -147,6 +147,8 @@ def _by_index(
     right about each header that is probed on the way."""
     if not input.size or input.path == STDIO or input.copy or input.url:
         return None
+    if dataset.options.unpacking:  # The index counts the stored records.
+        return None
     path = f"{input.path}.idx"
     try:
         index, data = stat_input(path), stat_input(input.path)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.units import open_input
 from tfr_cli.errors import Place, Problem, StorageError, UsageError, error_for
 from tfr_cli.formats import FORMATS, titles_of
-from tfr_cli.formats.base import Contents, Reader, ReadOptions
+from tfr_cli.formats.base import Contents, Reader, ReadOptions, Span
 from tfr_cli.formats.batch import Batch
 from tfr_cli.operations.index import indexed_boundaries
 from tfr_cli.storage.base import Input
@@ -19,14 +22,31 @@ from tfr_cli.storage.base import Input
 class RandomAccessFile:
     """Picklable. It holds nothing open."""
 
-    def __init__(self, dataset: Dataset, input: Input, options: ReadOptions) -> None:
+    def __init__(
+        self, dataset: Dataset, input: Input, options: ReadOptions, explodes: bool
+    ) -> None:
         self.input, self._options = input, options
         with dataset.reader(input, options, last=False) as reader:
             _require_random_access(reader)
             is_framed = FORMATS[reader.source.format].is_framed
             listed = indexed_boundaries(input, dataset) if is_framed else None
             self.contents = Contents(listed, range(len(listed))) if listed else reader.contents()
+        self._stored_records = self.contents.records
+        if explodes:
+            self.contents = self.contents._replace(records=self._exploded_records(dataset))
         self.count = self.contents.records[-1]
+
+    def _exploded_records(self, dataset: Dataset) -> Sequence[int]:
+        """How many come before each block, which only a pass over the file can tell."""
+        made = [0] * self._stored_records[-1]
+        for item in dataset.read(self.input, self._options, Span()):
+            if not isinstance(item, Problem):
+                for stored in item.places.columns(range(item.count))[0]:
+                    made[stored] += 1
+            elif item.severity == "error":
+                raise error_for(item)
+        before = list(accumulate(made, initial=0))
+        return array("q", (before[record] for record in self._stored_records))
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "reader"}
@@ -48,7 +68,7 @@ class RandomAccessFile:
     def read(self, block: int, data: bytes) -> tuple[list[Batch], list[Problem]]:
         """The batches in a block's bytes, and their warnings. Damage raises."""
         offsets, records = self.contents
-        place = Place(self.input.path, records[block], offsets[block])
+        place = Place(self.input.path, self._stored_records[block], offsets[block])
         items = list(self.reader.read_block(data, place))
         problems = [item for item in items if isinstance(item, Problem)]
         if error := next((one for one in problems if one.severity == "error"), None):

@@ -14,6 +14,7 @@ from tfr_cli.engine.units import Scan
 from tfr_cli.errors import DataError, Notices, Problem, error_for
 from tfr_cli.formats import FORMATS
 from tfr_cli.model.values import Schema, jsonable
+from tfr_cli.operations.suggestions import suggest_decoder
 
 
 class AvroHeader(NamedTuple):
@@ -75,6 +76,7 @@ class Description(NamedTuple):
 
 def describe(dataset: Dataset) -> Description:
     """Damage raises, since a part of the records would pass for all."""
+    suggest_decoder(dataset)
     formats, limits = list(dict.fromkeys(dataset.formats())), dataset.options.limits
     avro = _avro_headers(dataset)
     profile, make = Profile(limits), None

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.splits import warn_of_pooled_splits
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
+from tfr_cli.formats.tfds.folder import LabelNames, label_names, splits_of
 from tfr_cli.model.values import Row
 from tfr_cli.operations.stats_choice import Choice, Choose
-from tfr_cli.stats.features import FeatureStats, feature_stats
+from tfr_cli.operations.suggestions import suggest_decoder
+from tfr_cli.stats.features import FeatureStats, feature_stats, with_label_names
 from tfr_cli.stats.figures import Distribution, distribution
 from tfr_cli.stats.rows import row_columns, too_many_features
 
-_SAMPLE_RECORDS, _SAMPLE_VALUES = 48, 100
+_SAMPLE_RECORDS, _SAMPLE_VALUES, _SPREAD_VALUES = 48, 100, 10
 _SAMPLE_BYTES = 16 << 20
 _EVERYTHING = Settings()
+_Value = TypeVar("_Value")
 
 
 class Shard(NamedTuple):
@@ -32,12 +36,14 @@ class Shard(NamedTuple):
     records: int
     size: int  # Of its records, before compression.
     stored: int | None  # None for a pipe.
+    split: str | None = None  # Of a TFDS folder.
 
 
 class Sample(NamedTuple):
     place: Place
     features: dict[str, list[Row]]  # Flattened as for the statistics: the first values of each.
     lengths: dict[str, int]
+    spread: dict[str, dict[int, Row]]  # A few values from all along each feature, by position.
 
 
 class Stats(NamedTuple):
@@ -45,6 +51,7 @@ class Stats(NamedTuple):
     sizes: Distribution | None  # Of the records.
     features: list[FeatureStats]
     samples: list[Sample]
+    label_names: LabelNames
 
     @property
     def records(self) -> int:
@@ -54,9 +61,20 @@ class Stats(NamedTuple):
     def size(self) -> int:
         return sum(shard.size for shard in self.shards)
 
+    def splits(self) -> dict[str, Stats]:
+        """Each split of a TFDS folder, with only its shards."""
+        shards: dict[str, list[Shard]] = {}
+        for shard in self.shards:
+            if shard.split:
+                shards.setdefault(shard.split, []).append(shard)
+        return {name: Stats(own, None, [], [], {}) for name, own in shards.items()}
+
 
 def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EVERYTHING) -> Stats:
     """Damage raises, since figures for a part would pass for those of the whole."""
+    suggest_decoder(dataset)
+    warn_of_pooled_splits(dataset.inputs, dataset.job.notices)
+    splits = splits_of(dataset.inputs)
     choice = Choice(dataset, settings, rereads=with_samples)
     options, total, shards = choice.options, choice.total, []
     samples = _samples(dataset, options, choice.chooser()) if with_samples else []
@@ -67,15 +85,20 @@ def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EV
             if total.is_too_wide:
                 raise too_many_features(options.limits, Place(file.path))
             form = (file.format, file.compression)
-            shards.append(Shard(file.path, *form, file.records, file.size, file.input.size))
+            split = splits.get(file.path)
+            shards.append(Shard(file.path, *form, file.records, file.size, file.input.size, split))
     starts = list(accumulate((shard.records for shard in shards), initial=0))
 
     def locate(record: int) -> Place:
         index = bisect_right(starts, record) - 1
         return Place(shards[index].path, choice.number_in_file(record, starts[index]))
 
-    features = choice.features(feature_stats(total, locate))
-    return Stats(shards, distribution(total.sizes()), features, samples)
+    labels = label_names(dataset.inputs, options.limits)
+    features = [
+        with_label_names(feature, labels[feature.name]) if feature.name in labels else feature
+        for feature in choice.features(feature_stats(total, locate))
+    ]
+    return Stats(shards, distribution(total.sizes()), features, samples, labels)
 
 
 def _samples(dataset: Dataset, options: ReadOptions, choose: Choose) -> list[Sample]:
@@ -87,11 +110,18 @@ def _samples(dataset: Dataset, options: ReadOptions, choose: Choose) -> list[Sam
             columns = row_columns(batch.rows, options.limits, batch.places[0].path)
             features = {column.name: list(column.values[:_SAMPLE_VALUES]) for column in columns}
             lengths = {column.name: len(column.values) for column in columns}
-            samples.append(Sample(batch.places[0], features, lengths))
+            spread = {column.name: evenly_spaced(column.values) for column in columns}
+            samples.append(Sample(batch.places[0], features, lengths, spread))
             size += batch.size
             if len(samples) == _SAMPLE_RECORDS or size > _SAMPLE_BYTES:
                 break
     return samples
+
+
+def evenly_spaced(values: Sequence[_Value]) -> dict[int, _Value]:
+    """A few of them by position, with the first and the last."""
+    positions = (n * (len(values) - 1) // (_SPREAD_VALUES - 1) for n in range(_SPREAD_VALUES))
+    return {at: values[at] for at in positions} if values else {}
 
 
 def _first_rows(

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.signatures import is_tensor
+from tfr_cli.formats.tfds.folder import name_of_label
 from tfr_cli.model.blobs import BINARY, TEXT, blob_kind, image_size
 from tfr_cli.model.values import Opaque, Row, as_text, jsonable
-from tfr_cli.render.text import cells, fitting, plural, safe, size
+from tfr_cli.render.text import cells, fitting, labelled, plural, safe, size
 
 # ANSI styles, from the few that are legible on both dark and light backgrounds.
 PLAIN, BOLD, DIM, STRING, CONSTANT, BLOB, NAME = "", "1", "2", "32", "33", "35", "36"
@@ -25,6 +26,23 @@ class Phrase(NamedTuple):
         return sum(cells(text) for _, text in self.spans)
 
 
+class Label(int):
+    """A number that has a name."""
+
+    name: str
+
+
+def with_names(value: Any, names: Sequence[str]) -> Any:
+    """A label's number, or lists of those, as `Label`s."""
+    if isinstance(value, list):
+        return type(value)(with_names(item, names) for item in value)
+    if (name := name_of_label(names, value)) is None:
+        return value
+    label = Label(value)
+    label.name = name
+    return label
+
+
 def inline(value: Row, room: int) -> Phrase:
     """Where even the shortest account of `value` needs more than `room`, it takes more."""
     if isinstance(value, str):
@@ -37,6 +55,8 @@ def inline(value: Row, room: int) -> Phrase:
         return Phrase([(DIM, opening), *inner.spans, (DIM, closing)], inner.whole)
     if value is None or isinstance(value, bool):
         return Phrase([(CONSTANT, "null" if value is None else str(value).lower())])
+    if isinstance(value, Label):
+        return Phrase([(PLAIN, labelled(value, safe(value.name[:200])))])
     if isinstance(value, int | float):
         spelling = jsonable(value)
         return Phrase([(CONSTANT if isinstance(spelling, str) else PLAIN, str(spelling))])

@@ -4,11 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Opaque, Row
-from tfr_cli.render.inline import BOLD, DIM, NAME, PLAIN, Span, dimensions, inline, series
+from tfr_cli.formats.tfds.folder import LabelNames
+from tfr_cli.formats.unpacking.names import changed_at
+from tfr_cli.model.values import (
+    BytesList,
+    Example,
+    FeatureBytes,
+    Float32,
+    FloatList,
+    Int64List,
+    Opaque,
+    Row,
+)
+from tfr_cli.render.inline import (
+    BOLD,
+    DIM,
+    NAME,
+    PLAIN,
+    Label,
+    Span,
+    dimensions,
+    inline,
+    series,
+    with_names,
+)
 from tfr_cli.render.text import cells, fitting, safe
 
 _ITEMS_SHOWN = 4  # Of a list that takes a line or more for each item.
@@ -16,7 +39,15 @@ _MEMBERS_SHOWN = 40  # Of a nested object, which may be a map of any size.
 _TEXT_LINES = 6
 _GAP = "  "
 _FEATURE_KINDS: dict[type, str] = {Int64List: "int64", FloatList: "float", BytesList: "bytes"}
-_KINDS: dict[type, str] = {str: "text", Opaque: "bytes", dict: "object", Example: "features"}
+_KINDS: dict[type, str] = {
+    str: "text",
+    Opaque: "bytes",
+    dict: "object",
+    Example: "features",
+    Label: "int",
+    Float32: "float",
+    FeatureBytes: "bytes",
+}
 
 
 class _Line(NamedTuple):
@@ -35,6 +66,13 @@ def pretty(row: Row, heading: str, width: int, color: bool) -> str:
     body = _paragraph(row, width) if isinstance(row, str) else _table(row, width)
     lines = [_rule(heading, width), *body]
     return "".join(f"{_painted(_clipped(spans, width), color)}\n" for spans in lines)
+
+
+def with_label_names(row: Row, labels: LabelNames) -> Row:
+    named = row
+    for path, names in labels.items():
+        named = changed_at(named, path, partial(with_names, names=names))
+    return Example(cast(Any, named)) if isinstance(row, Example) else named
 
 
 def _paragraph(text: str, width: int) -> list[list[Span]]:

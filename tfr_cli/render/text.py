@@ -63,3 +63,7 @@ def _character_cells(character: str) -> int:
     if category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if east_asian_width(character) in "WF" else 1
+
+
+def labelled(number: object, name: str) -> str:
+    return f"{number} ({name})"

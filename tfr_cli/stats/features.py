@@ -7,6 +7,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from tfr_cli.errors import Place
+from tfr_cli.formats.tfds.folder import name_of_label
 from tfr_cli.model import blobs
 from tfr_cli.model.values import Row
 from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
@@ -36,6 +37,7 @@ class TopValue(NamedTuple):
     value: Row
     times: int
     size: int | None = None  # Of bytes, where `value` is only their start.
+    label: str | None = None  # The name of a number.
 
 
 class KindStats(NamedTuple):
@@ -69,6 +71,14 @@ def feature_stats(tally: Tally, locate: Locate) -> list[FeatureStats]:
     parents = {(feature.name.rpartition("/")[0], feature.is_list) for feature in features}
     kept = (f for f in features if f.kinds or f.nulls or (f.name, f.is_list) not in parents)
     return sorted(kept, key=lambda feature: (feature.is_list, feature.name))
+
+
+def with_label_names(feature: FeatureStats, names: list[str]) -> FeatureStats:
+    def named(kind: KindStats) -> KindStats:
+        top = [one._replace(label=name_of_label(names, one.value)) for one in kind.top]
+        return kind._replace(top=top)
+
+    return feature._replace(kinds=list(map(named, feature.kinds)))
 
 
 def _feature(column: Column, tally: Tally, locate: Locate) -> FeatureStats:

@@ -30,7 +30,8 @@ Values that cannot keep these promises stay rows.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from tfr_cli.native import Buffer, fast_path
@@ -71,6 +72,10 @@ class Column(NamedTuple):
     def nbytes(self) -> int:
         own = sum(len(part) for part in (self.validity, self.offsets, self.values) if part)
         return own + sum(child.nbytes for child in self.children)
+
+    def bounds(self) -> Iterator[tuple[int, int]]:
+        """Where each list or string starts and stops."""
+        return pairwise(memoryview(self.offsets or b"").cast("B").cast("i"))
 
     def with_fields(self, fields: Mapping[str, Column]) -> Column:
         """This record column with other fields. Nothing is copied."""

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from tfr_cli.engine.combine import FileSummary
-from tfr_cli.errors import Place, Problem, StorageError
+from tfr_cli.errors import Place, Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.detect import claimed_format
+from tfr_cli.operations.validate.tfds import tfds_problems
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, split_suffix
-from tfr_cli.storage.find.locate import read_small
 from tfr_cli.storage.paths import base_name, folder_of, is_web
 
 _SUFFIX_OF = {"gzip": ".gz", "zlib": ".deflate", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
@@ -76,11 +75,5 @@ def metadata_problems(
     for file in files:
         if file.input.size is not None and (not is_web(file.path) or "-of-" in file.path):
             by_folder.setdefault(folder_of(file.path), []).append(file)
-    for folder, members in by_folder.items():
-        text = None
-        with suppress(StorageError):  # Some servers refuse what they do not have.
-            text = read_small(folder + "dataset_info.json")
-        if text:
-            from tfr_cli.operations.validate.tfds import tfds_problems
-
-            yield from tfds_problems(text, members, specs, partial)
+    for members in by_folder.values():
+        yield from tfds_problems(members, specs, partial)

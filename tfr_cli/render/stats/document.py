@@ -20,12 +20,17 @@ def stats_document(stats: Stats) -> Json:
         {feature.name: _feature(feature) for feature in stats.features if feature.is_list == wanted}
         for wanted in (False, True)
     )
+    splits = {
+        name: {"records": split.records, "bytes": split.size, "files": len(split.shards)}
+        for name, split in stats.splits().items()
+    }
     return {
         "version": 1,
         "records": stats.records,
         "bytes": stats.size,
         "record_sizes": _counted(stats.sizes),
         "files": list(map(_file, stats.shards)),
+        **({"splits": splits} if splits else {}),
         "features": features,
         "feature_lists": lists,
     }
@@ -33,7 +38,7 @@ def stats_document(stats: Stats) -> Json:
 
 def _file(shard: Shard) -> Json:
     keys = ("path", "format", "compression", "records", "bytes", "stored_bytes")
-    return dict(zip(keys, shard, strict=True))
+    return dict(zip(keys, shard, strict=False)) | ({"split": shard.split} if shard.split else {})
 
 
 def _feature(feature: FeatureStats) -> Json:
@@ -103,8 +108,9 @@ def _distribution(numbers: Distribution | None, kind: int) -> Json:
 
 
 def _top(top: TopValue) -> Json:
+    name = {} if top.label is None else {"name": top.label}
     cut = {} if top.size is None else {"cut_from": top.size}
-    return {"value": jsonable(top.value), "count": top.times, **cut}
+    return {"value": jsonable(top.value), "count": top.times, **cut, **name}
 
 
 def _blob(blob: Sighting) -> Json:

@@ -9,10 +9,11 @@ from importlib.resources import files
 from itertools import islice
 
 from tfr_cli import __version__
+from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.native.example.wire import BYTES
 from tfr_cli.operations.stats import Sample, Shard, Stats
 from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
-from tfr_cli.render.inline import series
+from tfr_cli.render.inline import series, with_names
 from tfr_cli.render.stats import words
 from tfr_cli.render.stats.page_features import features_section, figures, histogram
 from tfr_cli.render.stats.page_gallery import gallery_section
@@ -40,10 +41,10 @@ def stats_page(stats: Stats) -> bytes:
         "body",
         tag("header", tag("h1", title), tag("p", (tag("span", x) for x in words.overview(stats)))),
         _findings(stats),
-        tag("div", _shards(stats.shards), _record_sizes(stats), class_="pair"),
-        gallery_section(stats.samples),
+        tag("div", _splits(stats), _shards(stats.shards), _record_sizes(stats), class_="pair"),
         features_section(stats) if stats.features else "",
-        _records(stats.samples[:_RECORDS_SHOWN], words.short_paths(stats.shards)),
+        gallery_section(stats.samples, stats.label_names),
+        _records(stats),
         tag("footer", f"Made by tfr {__version__}. {words.ESTIMATE} marks an estimate."),
     )
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
@@ -64,6 +65,19 @@ def _findings(stats: Stats) -> str:
     if more := sum(1 for _ in found):
         items.append(tag("li", f"and {more:,} more"))
     return section("Worth a look", tag("ul", items, class_="card findings")) if items else ""
+
+
+def _splits(stats: Stats) -> str:
+    if len(splits := stats.splits()) < 2:
+        return ""
+    rows = (
+        [name, f"{split.records:,}", size(split.size), bar(split.records, stats.records)]
+        for name, split in splits.items()
+    )
+    listing = table(("Split", "Records", "Bytes", ""), rows, "shards")
+    return section(
+        "Splits", tag("div", listing, note("The other figures pool them."), class_="card")
+    )
 
 
 def _shards(shards: list[Shard]) -> str:
@@ -106,14 +120,15 @@ def _record_sizes(stats: Stats) -> str:
     return section("Record sizes", tag("div", parts, class_="card sizes"))
 
 
-def _records(samples: list[Sample], paths: dict[str, str]) -> str:
+def _records(stats: Stats) -> str:
+    samples, paths = stats.samples[:_RECORDS_SHOWN], words.short_paths(stats.shards)
     if not samples:
         return ""
     blocks = (
         tag(
             "details",
             tag("summary", f"Record {sample.place.record} of {paths[sample.place.path]}"),
-            table((), _fields(sample), "record"),
+            table((), _fields(sample, stats.label_names), "record"),
             class_="card",
             open=None if number else "",
         )
@@ -122,9 +137,10 @@ def _records(samples: list[Sample], paths: dict[str, str]) -> str:
     return section("Sample records", blocks)
 
 
-def _fields(sample: Sample) -> Iterator[list[str]]:
+def _fields(sample: Sample, labels: LabelNames) -> Iterator[list[str]]:
     filled = [(name, values) for name, values in sample.features.items() if values]
     for name, values in filled[:_FIELDS_SHOWN]:
+        values = with_names(values, labels.get(name, ()))
         text = "".join(text for _, text in series(values, sample.lengths[name], _VALUE_ROOM).spans)
         yield [
             tag("code", words.cut(safe(name[:300]), 200)),

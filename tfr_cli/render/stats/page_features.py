@@ -87,6 +87,8 @@ def _picture(stats: KindStats) -> str:
     if stats.numbers is None:
         return ""
     if stats.kind != BYTES:
+        if any(top.label for top in stats.top):
+            return _top(stats, _TOP_SHOWN)
         return histogram(stats.numbers, stats.kind) if stats.distinct > 1 else _top(stats, 1)
     if not words.is_text(stats):
         return _blobs(stats)

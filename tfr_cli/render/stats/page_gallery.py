@@ -6,19 +6,20 @@ import math
 from binascii import b2a_base64
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice, repeat
-from typing import Any
+from itertools import chain, groupby, islice, repeat
+from typing import NamedTuple
 
+from tfr_cli.formats.tfds.folder import LabelNames, name_of_label
 from tfr_cli.model.blobs import blob_kind, image_size
 from tfr_cli.model.values import Row
-from tfr_cli.operations.stats import Sample
+from tfr_cli.operations.stats import Sample, evenly_spaced
 from tfr_cli.render.html_parts import Markup, note, section, tag
 from tfr_cli.render.stats.words import cut
-from tfr_cli.render.text import plural, safe
+from tfr_cli.render.text import labelled, plural, safe
 
 # Only pixels that a browser can draw: a blob that could hold script, as SVG can, is never shown.
 _DRAWABLE = frozenset({"JPEG", "PNG", "GIF", "WebP", "BMP", "AVIF"})
-_MOST_FEATURES, _MOST_IMAGES, _MOST_BOXES = 6, 16, 100
+_MOST_FEATURES, _MOST_IMAGES, _MOST_EPISODES, _MOST_BOXES = 6, 16, 3, 100
 _MOST_BYTES = 6_000_000
 _MOST_PIXELS = 200_000_000  # A small file can stand for a huge image.
 _SHARP_BELOW = 100  # Pixels across. Smoothing would make such an image a blur.
@@ -27,47 +28,86 @@ _BOX_LABELS = ("image/object/class/text", "image/object/class/label", "image/obj
 _LABELS = ("image/class/text", "image/class/label", "label", "image/filename")
 
 
-def gallery_section(samples: list[Sample]) -> str:
-    found: dict[str, list[tuple[Sample, Any]]] = {}
-    for sample in samples:
-        for name, values in sample.features.items():
-            for image in islice(filter(_is_drawable, values), _MOST_IMAGES):
-                found.setdefault(name, []).append((sample, image))
+class _Picture(NamedTuple):
+    sample: Sample
+    image: bytes
+    step: int  # Its position among its record's.
+
+
+def gallery_section(samples: list[Sample], labels: LabelNames) -> str:
+    found: dict[str, list[list[_Picture]]] = {}  # For each feature, those of each stored record.
+    for _, record in groupby(samples, lambda sample: sample.place):
+        for name, pictures in _pictures(list(record)).items():
+            found.setdefault(name, []).append(pictures)
     if not found:
         return ""
     boxed = next((name for name in ("image/encoded", "image") if name in found), next(iter(found)))
     names = sorted(found, key=lambda name: (name != boxed, name))[:_MOST_FEATURES]
-    parts = (_grid(name, found[name][:_MOST_IMAGES], len(names), name == boxed) for name in names)
+    parts = (_Gallery(len(names), name == boxed, labels).of(name, found[name]) for name in names)
     others = len(found) - len(names)
     rest = note(f"Not shown: {plural(others, 'more feature')} with images.") if others else ""
     return section("Images", parts, rest)
 
 
-def _is_drawable(value: Row) -> bool:
-    return isinstance(value, bytes) and blob_kind(value).name in _DRAWABLE
+def _pictures(record: list[Sample]) -> dict[str, list[_Picture]]:
+    """Under --explode, one stored record is several samples."""
+    found: dict[str, list[_Picture]] = {}
+    steps: Counter[str] = Counter()
+    for sample in record:
+        for name, values in sample.spread.items():
+            for at, value in values.items():
+                if isinstance(value, bytes) and blob_kind(value).name in _DRAWABLE:
+                    found.setdefault(name, []).append(_Picture(sample, value, steps[name] + at))
+            steps[name] += sample.lengths[name]
+    return {name: list(evenly_spaced(pictures).values()) for name, pictures in found.items()}
 
 
-def _grid(name: str, images: list[tuple[Sample, bytes]], sharers: int, boxed: bool) -> Markup:
-    room, pixels, figures = _MOST_BYTES // sharers, _MOST_PIXELS // sharers, []
-    for sample, image in images:
-        area = math.prod(image_size(image) or (0, 0))
-        if len(image) <= room and area <= pixels:
-            room, pixels = room - len(image), pixels - area
-            figures.append(_figure(sample, image, boxed))
-    left_out = len(images) - len(figures)
-    rest = (
-        note(f"Left out to keep the page small: {plural(left_out, 'image')}.") if left_out else ""
-    )
-    labelled = boxed and any(
-        name in sample.features for name in _BOX_LABELS for sample, _ in images
-    )
-    heading = tag("h3", tag("code", _text(name, 200)), " from the first records")
-    return tag(
-        "div", heading, tag("div", figures, class_="gallery large" if labelled else "gallery"), rest
-    )
+class _Gallery:
+    """Of one feature, which has an equal share of the page's room."""
+
+    def __init__(self, sharers: int, boxed: bool, labels: LabelNames) -> None:
+        self._bytes, self._pixels = _MOST_BYTES // sharers, _MOST_PIXELS // sharers
+        self._boxed, self._labels, self._left_out = boxed, labels, 0
+
+    def of(self, name: str, records: list[list[_Picture]]) -> Markup:
+        if any(len(pictures) > 1 for pictures in records):
+            rows = [
+                tag("div", self._figures(pictures, stepped=True), class_="gallery steps")
+                for pictures in records[:_MOST_EPISODES]
+            ]
+        else:
+            pictures = [picture for (picture,) in records[:_MOST_IMAGES]]
+            has_boxes = any(key in one.sample.features for key in _BOX_LABELS for one in pictures)
+            class_ = "gallery large" if self._boxed and has_boxes else "gallery"
+            rows = [tag("div", self._figures(pictures, stepped=False), class_=class_)]
+        heading = tag("h3", tag("code", _text(name, 200)), " from the first records")
+        left_out = f"Left out to keep the page small: {plural(self._left_out, 'image')}."
+        return tag("div", heading, rows, note(left_out) if self._left_out else "")
+
+    def _figures(self, pictures: list[_Picture], stepped: bool) -> Iterator[Markup]:
+        for picture in pictures:
+            area = math.prod(image_size(picture.image) or (0, 0))
+            if len(picture.image) <= self._bytes and area <= self._pixels:
+                self._bytes -= len(picture.image)
+                self._pixels -= area
+                about = f" · step {picture.step}" if stepped else self._label(picture.sample)
+                yield _figure(picture.sample, picture.image, about, self._boxed)
+            else:
+                self._left_out += 1
+
+    def _label(self, sample: Sample) -> str:
+        single = (name for name in self._labels if sample.lengths.get(name) == 1)
+        name = next((name for name in (*_LABELS, *single) if sample.features.get(name)), None)
+        if not name:
+            return ""
+        value = sample.features[name][0]
+        known = name_of_label(self._labels.get(name, ()), value)
+        return (
+            f" · {name.rpartition('/')[2]} {_text(labelled(value, known) if known else value, 40)}"
+        )
 
 
-def _figure(sample: Sample, image: bytes, boxed: bool) -> Markup:
+def _figure(sample: Sample, image: bytes, label: str, boxed: bool) -> Markup:
     kind, sides = blob_kind(image), image_size(image)
     about = f"{kind.name}{f' {sides[0]}×{sides[1]}' if sides else ''}"
     picture = tag(
@@ -77,8 +117,6 @@ def _figure(sample: Sample, image: bytes, boxed: bool) -> Markup:
         class_="sharp" if sides and sides[0] < _SHARP_BELOW else None,
     )
     boxes = list(islice(_boxes(sample, sides), _MOST_BOXES)) if boxed else []
-    name = next((name for name in _LABELS if sample.features.get(name)), None)
-    label = f" · {name.rpartition('/')[2]} {_text(sample.features[name][0], 40)}" if name else ""
     caption = tag("figcaption", f"#{sample.place.record}{label}", tag("small", about))
     frame = tag(
         "div", picture, tag("svg", *zip(*boxes, strict=True)) if boxes else "", class_="frame"

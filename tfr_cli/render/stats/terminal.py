@@ -12,7 +12,7 @@ from tfr_cli.render.stats import words
 from tfr_cli.render.stats.table import Column, Table
 from tfr_cli.render.stats.words import ESTIMATE, Figures
 from tfr_cli.render.style import Style
-from tfr_cli.render.text import cells, size
+from tfr_cli.render.text import cells, safe, size
 from tfr_cli.stats.features import FeatureStats, KindStats
 from tfr_cli.stats.figures import BINS, Distribution, Histogram
 from tfr_cli.stats.kinds import KIND_NAMES
@@ -30,6 +30,9 @@ def stats_lines(stats: Stats, style: Style) -> Iterator[str]:
     yield style(style.wrapped(" · ".join(words.overview(stats)), 0), "bold")
     if stats.sizes:
         yield _record_sizes(stats.sizes, style, bins)
+    if len(stats.splits()) > 1:
+        yield ""
+        yield from _splits(stats.splits(), style)
     if len(stats.shards) > 1:
         yield ""
         yield from _shards(stats.shards, style)
@@ -68,6 +71,17 @@ def _record_sizes(sizes: Distribution, style: Style, bins: int) -> str:
     if style.width and len(text) + len(bars) + 2 > style.width:
         return style.wrapped(text, 0)
     return f"{text}  {style(bars, 'cyan')}"
+
+
+def _splits(splits: dict[str, Stats], style: Style) -> Iterator[str]:
+    columns = [
+        Column("records", [f"{split.records:,}" for split in splits.values()]),
+        Column("bytes", [size(split.size) for split in splits.values()]),
+        Column("files", [f"{len(split.shards):,}" for split in splits.values()]),
+    ]
+    return (
+        Table(Column("split", list(map(safe, splits))), columns).fitted(style.width)[0].lines(style)
+    )
 
 
 def _shards(shards: list[Shard], style: Style) -> Iterator[str]:

@@ -13,7 +13,7 @@ from tfr_cli.model.blobs import BINARY, TEXT, blob_kind
 from tfr_cli.model.values import Row, as_text, jsonable
 from tfr_cli.native.example.wire import BYTES
 from tfr_cli.operations.stats import Shard, Stats
-from tfr_cli.render.text import cells, fitting, plural, safe, size
+from tfr_cli.render.text import cells, fitting, labelled, plural, safe, size
 from tfr_cli.stats.features import FeatureStats, KindStats, Sighting, TopValue
 from tfr_cli.stats.figures import Distribution
 from tfr_cli.stats.kinds import KIND_NAMES, MOMENTS, difference, restored
@@ -115,6 +115,8 @@ def top_share(stats: KindStats, top: TopValue) -> str:
 
 def top_value(top: TopValue, room: int) -> str:
     value = top.value
+    if top.label is not None:
+        return labelled(value, cut(safe(top.label), max(room, 4)))
     if isinstance(value, int | float):
         return str(value).lower().removesuffix(".0")
     if not isinstance(value, bytes):
@@ -196,7 +198,8 @@ def findings(stats: Stats) -> Iterator[tuple[str, str]]:
                 yield name, f"{rare.values:,} {rare.name} among {usual}, {first(rare)}"
         if feature.nulls:
             yield name, f"{plural(feature.nulls, 'null')} inside lists"
-    yield from (("files", text) for text in _skew(stats.shards, paths))
+    for part in stats.splits().values() or [stats]:  # Splits are meant to differ in size.
+        yield from (("files", text) for text in _skew(part.shards, paths))
 
 
 def _skew(shards: list[Shard], paths: dict[str, str]) -> Iterator[str]:

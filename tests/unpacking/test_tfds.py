@@ -1,0 +1,196 @@
+import json
+import struct
+import zlib
+
+import pyarrow.parquet as pq
+import pytest
+
+import tfr_cli
+from tests.support import SAMPLES, needs_core, needs_samples, rows_only, tfr
+from tests.unpacking.kit import TEXT, group, label, sequence, tensor, tfds_folder
+
+STEP = group(act=tensor("float32", 2), last=tensor("bool"), words=sequence(TEXT))
+FEATURES = group(id=tensor("uint8"), kind=label(2), steps=sequence(STEP))
+EPISODE = {
+    "id": [7],
+    "kind": [1],
+    "steps/act": [0.1, 2.0, 3.0, 4.0],
+    "steps/last": [0, 1],
+    "steps/words/ragged_flat_values": ["a", "b"],
+    "steps/words/ragged_row_lengths_0": [2, 0],
+}
+STEPS = [
+    {"act": [0.1, 2.0], "last": False, "words": ["a", "b"]},
+    {"act": [3.0, 4.0], "last": True, "words": []},
+]
+NESTED = {"id": 7, "kind": 1, "steps": STEPS}
+
+
+@pytest.fixture
+def folder(here):
+    return tfds_folder(here / "made", FEATURES, train=[EPISODE] * 2, val=[EPISODE | {"id": [8]}])
+
+
+def test_records_are_nested_and_shaped(folder):
+    assert tfr("cat", folder, "--split", "train", "-d", "tfds").rows == [NESTED] * 2
+    assert tfr("cat", folder, "-n", 1).rows == [EPISODE]
+
+
+@pytest.mark.parametrize("output", ["o.parquet", "o.avro", "o.jsonl"])
+def test_a_row_for_each_step(folder, output):
+    tfr("convert", folder, "--split", "val", "-d", "tfds", "--explode", "steps", "-o", output)
+    assert tfr("cat", output).rows == [{"id": 8, "kind": 1, "steps": step} for step in STEPS]
+
+
+def test_python_gets_float32_exactly_by_rows_too(folder):
+    options = {"split": "val", "explode": "steps"}
+    rows = list(tfr_cli.read(folder, "tfds", **options))
+    assert rows[0]["steps"]["act"] == [*struct.unpack("f", struct.pack("f", 0.1)), 2.0]
+    with rows_only():
+        assert list(tfr_cli.read(folder, "tfds", **options)) == rows
+
+
+@needs_core
+@pytest.mark.parametrize("command", [["stats", "--json"], ["schema", "--json"], ["cat"]])
+@pytest.mark.parametrize("explode", [[], ["--explode", "steps"]])
+def test_columns_give_what_the_rows_do(folder, command, explode):
+    found = tfr(*command, folder, "-d", "tfds", *explode).out
+    with rows_only():
+        assert tfr(*command, folder, "-d", "tfds", *explode).out == found
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"steps/act": [1.0] * 3}, "'steps/act': 3 values do not make the shape [-1, 2]"),
+        ({"steps/last": [0]}, "'steps/last': it has 1 elements, where 'steps/act' has 2"),
+        ({"steps/last": [0, 2]}, "'steps/last': 2 is not a bool"),
+        ({"id": [256]}, "'id': 256 is not a uint8"),
+        ({"id": [1, 2]}, "'id': 2 values do not make one value"),
+        ({"id": [1.5]}, "'id': it holds float, where int64 is expected"),
+        ({"kind": [2]}, "'kind': 2 is not one of 2 labels"),
+        ({"kind": ...}, "'kind': it is missing"),
+        ({"steps/words/ragged_row_lengths_0": [3, -1]}, "do not fit together"),
+        ({"steps/words/ragged_row_lengths_0": [2**62, 2]}, "'steps/words': 2 values do not"),
+        ({"steps/words/ragged_flat_values": [b"\xff", b""]}, "is not UTF-8"),
+    ],
+)
+def test_a_record_that_does_not_fit(here, change, message):
+    odd = {key: value for key, value in (EPISODE | change).items() if value is not ...}
+    tfds_folder(here, FEATURES, train=[EPISODE, odd, EPISODE])
+    run = tfr("cat", ".", "-d", "tfds", code=1)
+    assert run.rows == [NESTED] and "record 1" in run.err and message in run.err
+    assert tfr("cat", ".", "-d", "tfds", "--skip-corrupt", code=3).rows == [NESTED] * 2
+    (problem,) = tfr("validate", ".", "-d", "tfds", "--json", code=1).json["files"][0]["problems"]
+    assert problem["index"] == 1 and message in problem["message"]
+    assert not tfr("validate", ".", "-d", "tfds", "--json", code=1).json["problems"]
+
+
+def test_a_feature_that_is_not_declared_warns(here):
+    tfds_folder(here, FEATURES, train=[EPISODE | {"more": [1]}])
+    run = tfr("cat", ".", "-d", "tfds")
+    assert run.rows == [NESTED] and "'more' is not in features.json" in run.err
+
+
+def test_an_unknown_kind_stays_flat(here):
+    own = {"pythonClassName": "mine.Mesh", "jsonFeature": {"json": "{}"}}
+    features = group(mesh=own, name=TEXT, x=tensor("float32"))
+    tfds_folder(here, features, train=[{"mesh/faces": [1, 2], "name": ["a"], "x": [0.1]}])
+    run = tfr("convert", ".", "-d", "tfds", "-o", "_o.parquet")
+    assert "'mesh' stays flat: tfr does not know its kind, Mesh" in run.err
+    assert tfr("cat", "_o.parquet").rows == [{"mesh/faces": [1, 2], "name": "a", "x": 0.1}]
+    assert pq.read_schema("_o.parquet").field("x").type == "float"
+
+
+def test_the_older_form_of_features_json(here):
+    def node(kind, content):
+        return {"type": f"tensorflow_datasets.core.features.module.{kind}", "content": content}
+
+    boxes = node("Sequence", {"feature": node("BBoxFeature", {}), "length": None})
+    wave = node("Tensor", {"shape": [None, 2], "dtype": "int32"})
+    features = {"boxes": boxes, "label": node("ClassLabel", {"num_classes": 3}), "wave": wave}
+    row = {"boxes": [0.0, 0.0, 1.0, 1.0], "label": [2], "wave": [1, 2]}
+    tfds_folder(here, node("FeaturesDict", features), train=[row])
+    wanted = {"boxes": [[0.0, 0.0, 1.0, 1.0]], "label": 2, "wave": [[1, 2]]}
+    assert tfr("cat", ".", "-d", "tfds").rows == [wanted]
+
+
+def test_a_compressed_tensor_keeps_to_the_limit(here):
+    features = group(masks=sequence(tensor("uint8", -1, encoding="zlib")))
+    tfds_folder(here, features, train=[{"masks": [zlib.compress(bytes(1000))] * 3}])
+    assert tfr("cat", ".", "-d", "tfds").rows == [{"masks": [[0] * 1000] * 3}]
+    run = tfr("cat", ".", "-d", "tfds", "--max", "expansion=2000", code=1)
+    assert "record 0" in run.err and "'masks'" in run.err and "'expansion' limit" in run.err
+
+
+@pytest.mark.parametrize(
+    ("value", "shape", "message"),
+    [
+        (b"", [2**31 - 1, 0], "'expansion' limit"),
+        (b"abc", [2, 2], "3 values do not make the shape [2, 2]"),
+        (b"ab", [-1, 2], "its shape is [-1, 2]"),
+    ],
+)
+def test_a_stored_shape_is_not_trusted(here, value, shape, message):
+    features = group(x=tensor("uint8", -1, -1, encoding="bytes"))
+    tfds_folder(here, features, train=[{"x/value": [value], "x/shape": shape}])
+    assert message in tfr("cat", ".", "-d", "tfds", code=1).err
+
+
+@pytest.mark.parametrize("stream", [b"no zlib", zlib.compress(b"ab")[:-1]])
+def test_a_damaged_zlib_stream(here, stream):
+    tfds_folder(here, group(x=tensor("uint8", 2, encoding="zlib")), train=[{"x": [stream]}])
+    assert "'x': its zlib stream is" in tfr("cat", ".", "-d", "tfds", code=1).err
+
+
+@pytest.mark.parametrize("text", ["{", "[]", json.dumps(group(x={"tensor": {}}))])
+def test_a_damaged_features_json(folder, text):
+    (folder / "features.json").write_text(text)
+    assert "features.json: it is not" in tfr("cat", folder, "-d", "tfds", code=1).err
+    assert tfr("cat", folder, "--to", "pretty").out
+
+
+def test_features_json_is_needed_and_must_agree(folder, here):
+    tfds_folder(here / "other", group(id=tensor("int64")), train=[{"id": [1]}])
+    assert "features differ" in tfr("cat", ".", "-d", "tfds", code=2).err
+    (folder / "features.json").unlink()
+    assert "needs the features.json" in tfr("cat", folder, "-d", "tfds", code=2).err
+
+
+def test_choosing_a_split(folder):
+    assert tfr("count", folder, "--split", "train").out == "2\n"
+    assert tfr("validate", folder, "--split", "val", "--strict", "--json").json["records"] == 1
+    assert "Did you mean train?" in tfr("count", folder, "--split", "trian", code=2).err
+    (folder / "dataset_info.json").unlink()
+    assert "is for a TFDS folder" in tfr("count", folder, "--split", "train", code=2).err
+
+
+def test_splits_in_folders_of_their_own(here):
+    template = "{SPLIT}/{DATASET}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+    tfds_folder(here, FEATURES, template, train=[EPISODE], train_extra=[EPISODE] * 2)
+    assert tfr("cat", ".", "--split", "train", "-d", "tfds").rows == [NESTED]
+
+
+@needs_samples
+def test_the_bridge_dataset(here):
+    bridge = SAMPLES / "tfds" / "bridge_dataset"
+    options = ("--split", "train", "-d", "tfds", "--explode", "steps")
+    tfr("convert", bridge, *options, "-o", "steps.parquet")
+    rows = pq.read_table("steps.parquet").to_pylist()
+    flat = next(tfr_cli.read(bridge, split="train"))
+    assert len(rows) == 250
+    assert [x for row in rows[:10] for x in row["steps"]["action"]] == flat["steps/action"]
+    assert list(tfr_cli.read(bridge, "tfds", split="train", explode="steps")) == rows
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"explode": "steps"}, {"explode": ["steps", "steps/words"]}]
+)
+def test_records_by_position(here, options):
+    empty = EPISODE | {key: type(values[0]) for key, values in EPISODE.items() if "/" in key}
+    tfds_folder(here, FEATURES, train=[empty, EPISODE, empty, EPISODE | {"id": [8]}, empty])
+    rows = list(tfr_cli.read(".", "tfds", **options))
+    records = tfr_cli.Records(".", "tfds", **options)
+    assert len(records) == len(rows) and records[::-1] == rows[::-1]
+    shards = [tfr_cli.read(".", "tfds", shard=(n, 3), **options) for n in range(3)]
+    assert [row for shard in shards for row in shard] == rows
