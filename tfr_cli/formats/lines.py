@@ -116,24 +116,7 @@ class LineReader(Reader):
         if self.began is None:
             return iter(())
         self.position = self.began
-        return self._blocks(self.began, span.stop)
-
-    def _blocks(self, offset: int, stop: int | None) -> Iterator[bytes]:
-        stream = self.source.stream
-        if offset:
-            stream = open_stream(self.source.input, offset, stop and stop + BATCH_BYTES)
-        try:
-            for block in line_blocks(stream, self.options):
-                end = None
-                if stop and offset < stop < offset + len(block):
-                    end = _LINE_END.search(block, stop - offset - 1)
-                yield from filter(
-                    None, [block[: end.end()], block[end.end() :]] if end else [block]
-                )
-                offset += len(block)
-        finally:
-            if stream is not self.source.stream:
-                stream.close()
+        return _blocks_from(self.source, self.options, self.began, span.stop)
 
     def _next_line(self, span: Span) -> int | None:
         offset, step = span.start - 1, 1 << 16
@@ -149,6 +132,24 @@ class LineReader(Reader):
     def give_up(self) -> None:
         """After damage that hides where the next record starts, no later unit may count."""
         self.position = max(self.position, self.source.size or 0)
+
+
+def _blocks_from(
+    source: Source, options: ReadOptions, offset: int, stop: int | None
+) -> Iterator[bytes]:
+    stream = source.stream
+    if offset:
+        stream = open_stream(source.input, offset, stop and stop + BATCH_BYTES)
+    try:
+        for block in line_blocks(stream, options):
+            end = None
+            if stop and offset < stop < offset + len(block):
+                end = _LINE_END.search(block, stop - offset - 1)
+            yield from filter(None, [block[: end.end()], block[end.end() :]] if end else [block])
+            offset += len(block)
+    finally:
+        if stream is not source.stream:
+            stream.close()
 
 
 def line_blocks(stream: Stream, options: ReadOptions) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from tfr_cli.formats.base import ReadOptions
@@ -15,10 +15,8 @@ _SAMPLE_LINES = 50
 class Feed:
     """The lines that `csv.reader` asks for, and what is known of the row they make."""
 
-    def __init__(
-        self, blocks: Iterator[bytes], options: ReadOptions, numbered: Callable[[int], LineNumber]
-    ) -> None:
-        self._blocks, self._options, self._numbered = blocks, options, numbered
+    def __init__(self, blocks: Iterator[bytes], options: ReadOptions, origin: LineNumber) -> None:
+        self._blocks, self._options, self._origin = blocks, options, origin
         self.waiting: deque[bytes] = deque()
         self.number = self.offset = self.row_offset = self.row_number = 0
         self.row_lines: list[str] = []
@@ -69,7 +67,7 @@ class Feed:
             line = self.waiting[0] if self.has_more() else b""
             return line.decode("utf-8" if self.offset else "utf-8-sig")
         except UnicodeDecodeError:
-            where = f"line {self._numbered(self.number + 1)}"
+            where = f"line {self._origin._replace(number=self.number + 1)}"
             raise wrong_encoding(self._options.encoding, where) from None
 
     def sample(self) -> list[str]:

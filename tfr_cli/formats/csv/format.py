@@ -105,7 +105,7 @@ class CsvReader(LineReader):
         """Reads the file's start, and leaves the feed at the span's first unread row."""
         options, input = self.options, self.source.input
         blocks = line_blocks(self.source.stream, options) if span.start else self.blocks(span)
-        self._feed = Feed(blocks, options, self.line_number)
+        self._feed = Feed(blocks, options, self.line_number(0))
         start = self._start = Start(self._feed, input.path, options)
         try:
             start.read()
@@ -116,7 +116,7 @@ class CsvReader(LineReader):
         self.names, self._file = start.names, CsvFile(start.names, start.syntax, options)
         self._header = [] if options.dialect.no_header else start.first_row
         if span.start:
-            self._feed = Feed(self.blocks(span), options, self.line_number)
+            self._feed = Feed(self.blocks(span), options, self.line_number(0))
             self._feed.offset = self.position
             return
         yield from start.warnings
