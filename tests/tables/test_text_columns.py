@@ -13,6 +13,7 @@ import tfr_cli
 from tests.random_tables import batch_of, random_rows, random_schema
 from tests.support import needs_core, tfr
 from tests.tables.random_text import avro_type, python_only, random_csv, random_fields, random_jsonl
+from tfr_cli.conversion import conversion
 from tfr_cli.engine import units
 from tfr_cli.errors import Problem
 from tfr_cli.formats import lines
@@ -120,11 +121,21 @@ def test_a_real_table_needs_no_rows(tmp_path, form):
 
 @needs_core
 def test_objects_with_a_few_of_very_many_keys_stay_rows():
-    texts = [b'{"k%d":1}' % number for number in range(1000)]
-    schema = avro_type({f"k{number}": "long" for number in range(1000)})
+    texts = [b'{"k%d":1}' % number for number in range(2000)]
+    schema = avro_type({f"k{number}": "long" for number in range(2000)})
     batch = JsonBatch.of(texts, Places("in", 0), ReadOptions())
     assert batch.columns(schema) is None
     assert batch.take(range(10)).columns(schema).count == 10
+
+
+def test_a_table_far_wider_than_its_records_is_made_in_slices(tmp_path, monkeypatch):
+    monkeypatch.setattr(conversion, "_MOST_CELLS", 100)
+    source, output = tmp_path / "in.jsonl", tmp_path / "out.csv"
+    source.write_text("".join(f'{{"k{number}":{number}}}\n' for number in range(25)))
+    with mock.patch.object(CsvWriter, "encode", autospec=True, side_effect=CsvWriter.encode) as spy:
+        tfr("convert", source, "-o", output, "-j", 1)
+    assert [call.args[1].count for call in spy.call_args_list] == [4] * 6 + [1]
+    assert [line.strip(",") for line in output.read_text().split()[1:]] == list(map(str, range(25)))
 
 
 def written(items):

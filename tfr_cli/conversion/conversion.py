@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 class ContractChecks(NamedTuple):
     input: ConversionCheck | None = None
     output: ConversionCheck | None = None
+
+
+_MOST_CELLS = 1 << 21
 
 
 class Conversion:
@@ -69,7 +72,24 @@ class Conversion:
         """The records as they are to be written: the batch itself, if nothing changes them."""
         if self._cell_types and (cells := batch.as_cells()):
             batch = cells.typed_as(self._cell_types)
-        return map_batches(self._shaped, self.with_partitions(batch, input))
+        slices = self._slices(batch)
+        parts = map_batches(lambda part: self.with_partitions(part, input), slices)
+        return map_batches(self._shaped, parts)
+
+    @cached_property
+    def _table_width(self) -> int:
+        if not (FORMATS[self.target.format].needs_schema and self.target.schema):
+            return 0
+        from tfr_cli.model.paths import type_paths
+
+        return sum(1 for _ in type_paths(self.target.schema))
+
+    def _slices(self, batch: Batch) -> Iterable[Batch]:
+        """Records that leave out most fields grow, since a table has a cell for each."""
+        if batch.schema is not None or batch.count * self._table_width <= _MOST_CELLS:
+            return [batch]
+        rows, step = range(batch.count), max(1, _MOST_CELLS // self._table_width)
+        return (batch.take(rows[start : start + step]) for start in rows[::step])
 
     def _shaped(self, batch: Batch) -> Iterator[Item]:
         if self.checks.input:

@@ -27,7 +27,7 @@ struct Latitude {
 // than the text.
 class NullBudget {
  public:
-  explicit NullBudget(Bytes text) : left_(4 * text.size() + 65536) {}
+  explicit NullBudget(Bytes text) : left_(4 * text.size() + (1 << 21)) {}
   void spend(size_t nulls) {
     if (nulls > left_) throw Unusual();
     left_ -= nulls;
