@@ -170,7 +170,8 @@ class Pipeline:
         if settings.shuffle and shuffled:
             from tfr_cli.engine.selection.shuffle import shuffle
 
-            flow = shuffle(self._partitioned(flow), settings.seed, settings.memory)
+            flow = self._partitioned(flow)
+            flow = shuffle(flow, settings.seed, settings.memory, self.dataset.jobs)
         if settings.limit is not None:
             flow = tally.counted(LIMIT, selection.limit(flow, settings.limit))
         return flow

@@ -25,7 +25,7 @@ _LEAST_ROOM = 1 << 16
 _LOT = 2 << 20
 
 
-def shuffle(flow: Flow, seed: int, memory: int, jobs: int = 1) -> Flow:
+def shuffle(flow: Flow, seed: int, memory: int, jobs: int) -> Flow:
     entries, position = Entries(), 0
     with Spill() as spill, closing(ordered_map(_packed, flow, jobs, weigh)) as packed_flow:
         pile = _Pile(spill, max(memory // 2, _LEAST_ROOM), shift=56)

@@ -87,7 +87,7 @@ class TableWriter(Writer):
         if own.type == plain.type:
             return own
         try:
-            _restored(pa.array([], plain.type), own.type)
+            _restored(pa.nulls(0, plain.type), own.type)
         except pa.ArrowException:
             return made
         return own if self.can_store(own.type) else made
