@@ -14,7 +14,7 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
         --split) words=" " ;;
@@ -37,6 +37,7 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
+        --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
         --fill-null) words=" " ;;
@@ -54,7 +55,7 @@ _tfr() {
         --explode) words=" " ;;
       esac ;;
     "count")
-      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --by) words=" " ;;
         --split) words=" " ;;
@@ -69,6 +70,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --where) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
@@ -104,7 +106,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -124,6 +126,7 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
+        --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
         --fill-null) words=" " ;;
@@ -143,7 +146,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
@@ -171,6 +174,7 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
+        --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
         --fill-null) words=" " ;;
@@ -188,7 +192,7 @@ _tfr() {
         --explode) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -208,6 +212,7 @@ _tfr() {
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
+        --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
         --fill-null) words=" " ;;
@@ -225,7 +230,7 @@ _tfr() {
         --explode) words=" " ;;
       esac ;;
     "schema")
-      flags="--json --as --tight --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --as --tight --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --as) words="tf avro spark tfdv " ;;
         --split) words=" " ;;
@@ -240,6 +245,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --where) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
@@ -248,7 +254,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "stats")
-      flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -262,6 +268,12 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --where) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --seed) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;

@@ -38,6 +38,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l unwrap -d 'Write feature
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s n -l limit -d 'Stop after N' -r -f
@@ -83,6 +84,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from count' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l message -d 'The messages full name, for proto' -r -f
@@ -166,6 +168,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l unwrap -d 'Write fea
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s n -l limit -d 'Stop after N' -r -f
@@ -229,6 +232,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l unwrap -d 'Write featu
 complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from split' -s n -l limit -d 'Stop after N' -r -f
@@ -283,6 +287,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l unwrap -d 'Write featu
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip -d 'Pass over the first N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s n -l limit -d 'Stop after N' -r -f
@@ -327,6 +332,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l null -d 'Read this ce
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l message -d 'The messages full name, for proto' -r -f
@@ -358,6 +364,12 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l message -d 'The messages full name, for proto' -r -f

@@ -181,9 +181,37 @@ def memory() -> list[Shared]:
     return [Shared("General", "--memory SIZE", SIZE, text)]
 
 
+_RECORDS = "Records, in order of effect"
+
+
+def where() -> list[Shared]:
+    text = "Keep those for which it is true, as in 'label == 1 and score > 0.5'."
+    return [Shared(_RECORDS, "--where EXPR", str, text, multiple=True)]
+
+
+def sample() -> list[Shared]:
+    fraction = Parsed("fraction", parse_fraction)
+    return [Shared(_RECORDS, "--sample FRACTION", fraction, "Keep each with this chance.")]
+
+
+def limit() -> list[Shared]:
+    return [Shared(_RECORDS, "-n --limit N", COUNT, "Stop after N.")]
+
+
+def fields() -> list[Shared]:
+    return [
+        Shared(_RECORDS, "--fields a,b", str, "Keep only these fields.", multiple=True),
+        Shared(_RECORDS, "--drop a,b", str, "Remove these fields.", multiple=True),
+    ]
+
+
+def seed() -> list[Shared]:
+    return [Shared(_RECORDS, "--seed N", int, "The seed of every random choice.  [default: 0]")]
+
+
 def transforms() -> list[Shared]:
     """What cat, convert, split and merge do to records, in the order of effect."""
-    section = "Records, in order of effect"
+    section = _RECORDS
 
     def column(names: str, help: str) -> Shared:
         return Shared(section, names, str, help, multiple=True)
@@ -191,21 +219,16 @@ def transforms() -> list[Shared]:
     return [
         Shared(section, "--skip-corrupt", None, "Drop damaged records, and exit 3 if any were."),
         Shared(section, "--skip N", COUNT, "Pass over the first N."),
-        Shared(
-            section,
-            "--sample FRACTION",
-            Parsed("fraction", parse_fraction),
-            "Keep each with this chance.",
-        ),
+        *where(),
+        *sample(),
         Shared(section, "--shuffle", None, "Put them in a random order."),
-        Shared(section, "-n --limit N", COUNT, "Stop after N."),
+        *limit(),
         column("--fill-null [NAME=]VALUE", "Fill nulls. A bare number fills all numeric fields."),
         column("--pack NAME=a,b,c", "Replace the fields with one list."),
         column("--cast NAME=TYPE", "Make a field int64, float or bytes."),
-        column("--fields a,b", "Keep only these fields."),
-        column("--drop a,b", "Remove these fields."),
+        *fields(),
         column("--rename old=new", "Rename a field."),
-        Shared(section, "--seed N", int, "The seed of every random choice.  [default: 0]"),
+        *seed(),
         *schema(),
         *partitions(),
         *memory(),

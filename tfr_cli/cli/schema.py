@@ -9,7 +9,7 @@ from tfr_cli.errors import UsageError
 @declare(
     "schema",
     examples=["tfr schema data/", "tfr schema data/ --json > contract.json"],
-    shared=[options.inputs, options.decoding, options.running],
+    shared=[options.inputs, options.where, options.decoding, options.running],
 )
 @options.as_json("Print the contract, for `tfr validate --schema`.")
 @click.option(
@@ -37,20 +37,24 @@ def command(run: Invocation, as_json: bool, system: str | None, tight: bool) -> 
         raise UsageError("--json and --as cannot be used together", "Leave one of them out.")
     if tight and not (as_json or system == "tfdv"):
         raise UsageError("--tight is for a contract", "Add --json, or --as tfdv.")
+    where = run.settings.where
+    if where and system == "avro":
+        hint = "Leave out --where: `tfr convert` writes that schema for any choice of records."
+        raise UsageError("an Avro schema is that of all the records", hint)
     for_contract = describe_tightly if tight else describe
     with run.dataset("Reading") as dataset:
         if system == "avro":
             lines = [indented(avro_schema(dataset), 2)]
         elif system == "tf":
-            lines = describe(dataset).tensorflow_spec()
+            lines = describe(dataset, where).tensorflow_spec()
         elif system == "spark":
-            lines = [indented(describe(dataset).spark_schema(), 2)]
+            lines = [indented(describe(dataset, where).spark_schema(), 2)]
         elif system == "tfdv":
-            lines = for_contract(dataset).tfdv_schema()
+            lines = for_contract(dataset, where).tfdv_schema()
         elif as_json:
-            lines = [indented(for_contract(dataset).contract_json(), 2)]
+            lines = [indented(for_contract(dataset, where).contract_json(), 2)]
         else:
-            lines = list(description_lines(describe(dataset), run.style))
+            lines = list(description_lines(describe(dataset, where), run.style))
     run.check_strict()
     run.say(lines)
     return exits.CLEAN

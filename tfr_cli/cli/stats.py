@@ -12,7 +12,17 @@ from tfr_cli.errors import UsageError
 @declare(
     "stats",
     examples=["tfr stats data/", "tfr stats data/*.tfrecord.gz --html report.html"],
-    shared=[options.inputs, options.decoding, options.force, options.running],
+    shared=[
+        options.inputs,
+        options.where,
+        options.sample,
+        options.limit,
+        options.fields,
+        options.seed,
+        options.decoding,
+        options.force,
+        options.running,
+    ],
 )
 @options.as_json("Print all the figures as JSON.")
 @click.option("--html", type=PATH, metavar="FILE", help="Write a page with charts and images.")
@@ -35,7 +45,7 @@ def command(run: Invocation, as_json: bool, html: str | None) -> int:
         if html is not None:
             outputs.claim([html])
             draft = outputs.create(html)
-        found = stats(dataset, with_samples=html is not None)
+        found = stats(dataset, with_samples=html is not None, settings=run.settings)
         run.check_strict()
         if html is not None:
             from tfr_cli.render.stats.page import stats_page

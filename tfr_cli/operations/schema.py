@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfr_cli.contracts.contract import KINDS, Contract
 from tfr_cli.contracts.profile import FeatureProfile, Profile
+from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
+from tfr_cli.engine.selection.tally import WHERE
 from tfr_cli.engine.units import Scan
 from tfr_cli.errors import DataError, Notices, Problem, error_for
 from tfr_cli.formats import FORMATS
 from tfr_cli.model.values import Schema, jsonable
 from tfr_cli.operations.suggestions import suggest_decoder
+
+if TYPE_CHECKING:
+    from tfr_cli.conversion.where import Where
 
 
 class AvroHeader(NamedTuple):
@@ -74,7 +79,7 @@ class Description(NamedTuple):
             raise DataError(message, "See them with `tfr cat`.", code="schema")
 
 
-def describe(dataset: Dataset) -> Description:
+def describe(dataset: Dataset, where: Sequence[str] = ()) -> Description:
     """Damage raises, since a part of the records would pass for all."""
     suggest_decoder(dataset)
     formats, limits = list(dict.fromkeys(dataset.formats())), dataset.options.limits
@@ -82,16 +87,19 @@ def describe(dataset: Dataset) -> Description:
     profile, make = Profile(limits), None
     if not _all_avro(dataset) or any(_has_fields(header.schema) for header in avro):
         make = partial(Profile, limits, _type_for_profile(dataset))
+    scan, chooser = _scan(dataset, make, where)
     records = 0
     with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
-        for file in dataset.scan(Scan(dataset.options, make), profile if make else None):
+        for file in dataset.scan(scan, profile if make else None):
             records += file.records
             # Warnings first, since one may explain an error.
             for problem, _ in sorted(file.problems, key=lambda p: p.problem.severity == "error"):
                 if not _is_remark(problem, file.format):
                     raise error_for(problem)
                 policy.warn(problem)
-    if not records:
+    if chooser:
+        chooser.finish(dataset.job.notices, records)
+    elif not records:
         dataset.job.notices.warn("there are no records, so no feature is known")
     paths = [input.path for input in dataset.inputs]
     description = Description(paths, formats, records, profile, avro)
@@ -99,20 +107,38 @@ def describe(dataset: Dataset) -> Description:
     return description
 
 
-def describe_tightly(dataset: Dataset) -> Description:
+def describe_tightly(dataset: Dataset, where: Sequence[str] = ()) -> Description:
     """The values take a second pass, which needs the types from the first."""
     from tfr_cli.contracts.tightening import Tightening
 
     dataset.rewindable()
-    description = describe(dataset)
+    description = describe(dataset, where)
     if not (description.profile.features or description.profile.feature_lists):
         return description
     make = partial(Tightening, description.contract(), dataset.options.limits)
-    return description._replace(tightened=dataset.summarise(make).contract())
+    total, scan = make(), _scan(dataset, make, where)[0]
+    for file in dataset.scan(scan, total):
+        for problem, _ in file.problems:
+            if problem.code in ("unreadable", "limit"):
+                raise error_for(problem)
+    return description._replace(tightened=total.contract())
+
+
+def _scan(
+    dataset: Dataset, make: Callable[[], Accumulator] | None, where: Sequence[str]
+) -> tuple[Scan, Where | None]:
+    if not where:
+        return Scan(dataset.options, make), None
+    from tfr_cli.conversion.where import where_in_units
+
+    chooser, options = where_in_units(where, dataset)
+    return Scan(options, make, choose=chooser.chosen), chooser
 
 
 def _is_remark(problem: Problem, format: str | None) -> bool:
     """A sound value that no feature can hold leaves the rest of the description true."""
+    if problem.topic == WHERE:
+        return False
     if problem.code != "schema" or not problem.place or problem.place.record is None:
         return problem.severity == "warning"
     from tfr_cli.contracts.as_examples import NO_FEATURES
