@@ -1,7 +1,6 @@
 """--where, as the commands and the Python API offer it."""
 
 import json
-import math
 from unittest import mock
 
 import pytest
@@ -166,11 +165,11 @@ def test_stats_of_some_features(data, tmp_path):
 
 
 def test_stats_places_a_sighting_in_its_file(tmp_path):
-    payloads = [example(id=[n], x=[math.nan if n == 777 else 1.0]) for n in range(1000)]
+    payloads = [example(id=[n], x=[1.0] if n >= 775 else None) for n in range(1000)]
     path = write_records(tmp_path / "a.tfrecord", payloads)
     with mock.patch.object(units, "UNIT_BYTES", 5000):
         found = stats(path, "--where", "id % 7 == 0")
-    assert found["features"]["x"]["nan"]["first"]["record"] == 777
+    assert found["features"]["x"]["first"]["index"] == 777
 
 
 def test_python(data, tmp_path):

@@ -45,6 +45,12 @@ class Sample(NamedTuple):
     lengths: dict[str, int]
     spread: dict[str, dict[int, Row]]  # A few values from all along each feature, by position.
 
+    def only(self, names: set[str]) -> Sample:
+        return self._replace(
+            features={name: some for name, some in self.features.items() if name in names},
+            spread={name: some for name, some in self.spread.items() if name in names},
+        )
+
 
 class Stats(NamedTuple):
     shards: list[Shard]
@@ -98,6 +104,8 @@ def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EV
         with_label_names(feature, labels[feature.name]) if feature.name in labels else feature
         for feature in choice.features(feature_stats(total, locate))
     ]
+    if settings.fields or settings.drop:
+        samples = [sample.only({feature.name for feature in features}) for sample in samples]
     return Stats(shards, distribution(total.sizes()), features, samples, labels)
 
 

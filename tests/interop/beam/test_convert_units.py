@@ -89,6 +89,7 @@ def test_any_selection_over_any_damage(tmp_path, name, seed):
             skip=rng.choice([0, rng.randrange(2 * len(PAYLOADS))]),
             sample=rng.choice([None, 0.3]),
             limit=rng.choice([None, 0, 1, rng.randrange(len(PAYLOADS))]),
+            where=rng.choice([(), (), ["score > 1"], ["id < 400 or blob > 1"]]),
             seed=seed,
             skip_corrupt=rng.random() < 0.7,
         )
