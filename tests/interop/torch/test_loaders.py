@@ -22,7 +22,11 @@ def records(request, tmp_path):
     return tfr_cli.Records(tmp_path)
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    ("records", "start"),
+    [("a.tfrecord", "fork"), ("a.avro", "fork"), ("a.tfrecord", "spawn")],
+    indirect=["records"],
+)
 def test_each_record_comes_exactly_once_an_epoch(records, start):
     records[0]  # So that the workers inherit an open file.
     ranks = [DistributedSampler(records, num_replicas=2, rank=rank) for rank in range(2)]
