@@ -172,3 +172,12 @@ def test_payloads_that_are_not_examples_come_back_through_a_table(here):
     write_records(here / "a.tfrecord", [b"\xff", b"\xfe"])
     tfr_cli.write(scan("a.tfrecord"), "b.tfrecord")
     assert (here / "b.tfrecord").read_bytes() == (here / "a.tfrecord").read_bytes()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_reading_that_was_given_up_leaves_no_repeats_behind(data):
+    contract = {"features": {"id": {"type": "int64", "unique": True}}, "extra_features": True}
+    (data.parent / "c.json").write_text(json.dumps(contract))
+    table = scan(data, schema="c.json")
+    pa.RecordBatchReader.from_stream(table).read_next_batch()
+    assert len(pa.table(table)) == 3

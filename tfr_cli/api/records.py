@@ -22,6 +22,7 @@ from tfr_cli.errors import Problem, UsageError, error_for
 from tfr_cli.formats.batch import Batch, map_batches
 from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.random_access import RandomAccessFile
+from tfr_cli.storage.paths import without_secrets
 from tfr_cli.storage.ranges import RangeReader
 
 
@@ -46,10 +47,10 @@ class Records:
                 RandomAccessFile(dataset, input, reading, explodes) for input in dataset.inputs
             ]
         self._firsts = list(accumulate((file.count for file in self._files), initial=0))
-        self._strict = settings.strict
+        self._as_stored, self._strict = self._conversion.does_nothing, settings.strict
         self._warned: set[tuple[str, str]] = set()
         given = "".join(f", {name}={value!r}" for name, value in sorted(options.items()))
-        self._repr = f"Records({list(dataset.specs)!r}, {decoder!r}{given})"
+        self._repr = f"Records({list(map(without_secrets, dataset.specs))!r}, {decoder!r}{given})"
         self._start_reading()
 
     def _start_reading(self) -> None:
@@ -99,8 +100,23 @@ class Records:
         position %= count
         number = bisect_right(self._firsts, position) - 1
         file, record = self._files[number], position - self._firsts[number]
+        block = file.block_of(record)
+        if (last := self._last) is None or last[:2] != (file, block):
+            offsets = file.contents.offsets
+            data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
+            if self._as_stored and (row := file.reader.only_row(data)):
+                return row
+            batches, warnings = file.read(block, data)
+            for warning in warnings:
+                self._report(warning)
+            self._last = last = file, block, batches
+        return self._shaped(_alone(last[2], record - file.contents.records[block]), file)
+
+    def _shaped(self, record: Batch, file: RandomAccessFile) -> Any:
         conversion = self._conversion
-        shaped = conversion.shape(self._alone(file, record), file.input)
+        if any(conversion.checks):  # Or else their tallies would grow with every epoch.
+            conversion = conversion.again()
+        shaped = conversion.shape(record, file.input)
         rows = []
         for item in map_batches(lambda batch: python_rows(batch, conversion), shaped):
             if isinstance(item, Problem):
@@ -110,26 +126,18 @@ class Records:
         (row,) = rows
         return row
 
-    def _alone(self, file: RandomAccessFile, record: int) -> Batch:
-        """A batch of just this record."""
-        block, last = file.block_of(record), self._last
-        if last is None or last[:2] != (file, block):
-            offsets = file.contents.offsets
-            data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
-            batches, warnings = file.read(block, data)
-            for warning in warnings:
-                self._report(warning)
-            self._last = last = file, block, batches
-        row = record - file.contents.records[block]
-        for batch in last[2]:
-            if row < batch.count:
-                break
-            row -= batch.count
-        return batch.take(range(row, row + 1))
-
     def _report(self, problem: Problem) -> None:
         if problem.severity == "error" or self._strict:
             raise error_for(problem)
         if (problem.code, problem.topic) not in self._warned:
             self._warned.add((problem.code, problem.topic))
             warn("warning", f"{problem}. {problem.hint}".strip())
+
+
+def _alone(batches: list[Batch], row: int) -> Batch:
+    """A batch of just this row of them all."""
+    for batch in batches:
+        if row < batch.count:
+            break
+        row -= batch.count
+    return batch.take(range(row, row + 1))

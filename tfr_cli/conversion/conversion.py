@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -57,6 +58,18 @@ class Conversion:
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "writer"}
+
+    def again(self) -> Conversion:
+        """For another pass: its contracts' rules on the whole dataset start from nothing."""
+        other = copy(self)
+        other.checks = ContractChecks(*map(copy, self.checks))
+        return other
+
+    @property
+    def does_nothing(self) -> bool:
+        return not (
+            self._stages or self._partitions or any(self.checks) or self.target.style.unwrap
+        )
 
     @cached_property
     def writer(self) -> Writer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Place, Problem
@@ -123,6 +123,10 @@ class Reader(ABC):
     def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
         """As `batches`, for the bytes of one block. Threads may call it at once."""
         raise NotImplementedError
+
+    def only_row(self, data: bytes) -> dict[str, Any] | None:
+        """A shortcut for a block of one sound record: its exact row. None: use `read_block`."""
+        return None
 
 
 class WriteOptions(NamedTuple):

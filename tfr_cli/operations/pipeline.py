@@ -67,6 +67,7 @@ class Pipeline:
         """Another run of the same plan, over the same inputs or some pieces of them."""
         other, settings = copy(self), self.settings
         other.dataset, other._pieces, other.records_before = dataset, pieces, {}
+        other.conversion = self.conversion.again()
         other.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         return other
 

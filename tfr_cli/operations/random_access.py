@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -17,6 +18,9 @@ from tfr_cli.formats.base import Contents, Reader, ReadOptions, Span
 from tfr_cli.formats.batch import Batch
 from tfr_cli.operations.index import indexed_boundaries
 from tfr_cli.storage.base import Input
+from tfr_cli.storage.paths import without_secrets
+
+_SPECS_SHOWN = 5
 
 
 class RandomAccessFile:
@@ -27,7 +31,7 @@ class RandomAccessFile:
     ) -> None:
         self.input, self._options = input, options
         with dataset.reader(input, options, last=False) as reader:
-            _require_random_access(reader)
+            _require_random_access(reader, dataset.specs)
             is_framed = FORMATS[reader.source.format].is_framed
             listed = indexed_boundaries(input, dataset) if is_framed else None
             self.contents = Contents(listed, range(len(listed))) if listed else reader.contents()
@@ -80,7 +84,7 @@ class RandomAccessFile:
         return batches, problems
 
 
-def _require_random_access(reader: Reader) -> None:
+def _require_random_access(reader: Reader, specs: Sequence[str]) -> None:
     source = reader.source
     path, form = source.input.path, FORMATS[source.format]
     if source.input.size is None:
@@ -94,4 +98,5 @@ def _require_random_access(reader: Reader) -> None:
         return
     suffix = form.suffixes[0] if form.has_random_access else ".tfrecord"
     # `str` of an error leaves out the hint, and a traceback shows only that.
-    raise UsageError(f"{cause}: first run `tfr convert {path} -o plain{suffix}`", "", Place(path))
+    inputs = shlex.join(map(without_secrets, specs if len(specs) <= _SPECS_SHOWN else [path]))
+    raise UsageError(f"{cause}: first run `tfr convert {inputs} -o plain{suffix}`", "", Place(path))

@@ -10,12 +10,15 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any
 
+from tfr_cli.decoders.example import UNKNOWN_FIELDS
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats.base import Contents, Reader, Span, Writer
 from tfr_cli.formats.batch import Batch, Item, Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.formats.tfrecord.frames import Damage, FrameReader, Frames
 from tfr_cli.formats.tfrecord.window import CHUNK, Window
+from tfr_cli.native.example.views import decode_examples
+from tfr_cli.native.example.wire import SEQUENCE, inspect_example
 from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets, scan_frames
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
 from tfr_cli.storage.peekable import Peekable
@@ -79,7 +82,7 @@ class TfrecordReader(Reader):
 
     def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
         start, record, size = place.offset or 0, place.record or 0, len(data)
-        if size <= self.options.limits.record and scan_frames(data, size, True) == (1, size):
+        if self._is_one_frame(data):
             yield self._batch(Frames(start, start + size, 1, memoryview(data)), record)
             return
         for piece in self._frames(Window(BytesIO(data), start, start + size)).read(start, None):
@@ -87,6 +90,16 @@ class TfrecordReader(Reader):
                 yield self._batch(piece, record)
             else:
                 yield self._explained(piece, record)
+
+    def only_row(self, data: bytes) -> dict[str, Any] | None:
+        if self.decoder != "example" or not self._is_one_frame(data):
+            return None
+        rows, _, _ = decode_examples(data, UNKNOWN_FIELDS | SEQUENCE, False, None)
+        return rows[0] if rows else None
+
+    def _is_one_frame(self, data: bytes) -> bool:
+        size = len(data)
+        return size <= self.options.limits.record and scan_frames(data, size, True) == (1, size)
 
     def portability(self) -> list[Problem]:
         source, reasons = self.source, []
@@ -137,8 +150,6 @@ class TfrecordReader(Reader):
 
 
 def _judge(frames: memoryview, one_shape: bool) -> str | None:
-    from tfr_cli.native.example.wire import SEQUENCE, inspect_example
-
     for at in range(0, len(frames), FRAMING):
         if length := int.from_bytes(frames[at : at + 8], "little"):
             payload = frames[at + HEADER : at + HEADER + length]
@@ -154,7 +165,6 @@ def _judge(frames: memoryview, one_shape: bool) -> str | None:
 def _lists_follow(frames: memoryview) -> bool:
     """A writer may leave out `feature_lists` where there are none."""
     from tfr_cli.native.example.views import scan_examples
-    from tfr_cli.native.example.wire import SEQUENCE, inspect_example
 
     offsets = array("Q", frame_offsets(frames))
     start = frames[: offsets[bisect_right(offsets, _LOOK_AHEAD) - 1]]
