@@ -25,6 +25,7 @@ def test_names(text, names):
     ("text", "marked", "said"),
     [
         ("a = 1", "=", "=="),
+        ("a AND b", "AND", "lower case"),
         ("a > 1 && b", "&", "and, or, not"),
         ("(a > 1) & (b > 1)", "(a > 1) & (b > 1)", "and, or, not"),
         ("é > 1 and a.b == 2", "a.b", "`a/b`"),

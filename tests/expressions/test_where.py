@@ -159,6 +159,7 @@ def test_stats_of_some_features(data, tmp_path):
     assert stats(data, "--fields", "s*,id")["features"] == {n: whole[n] for n in ("id", "score")}
     assert list(stats(data, "--drop", "all,text")["features"]) == ["id", "score"]
     assert "Did you mean 'score'?" in tfr("stats", data, "--fields", "scroe", code=2).err
+    assert "none of the chosen" in tfr("stats", data, "--drop", "late", "-n", 5).err
     page = tfr("stats", data, "--where", "id > 90", "--drop", "score", "--html", "-").out
     assert "score" not in page
     assert "a.tfrecord: record 0" not in page

@@ -27,7 +27,7 @@ _PIECES = re.compile(
     re.DOTALL,
 )
 _BACKTICKS = "Put a name that is not an identifier between backticks, as in `image/width`."
-_LOGIC = "Join conditions with the words and, or, not."
+_LOGIC = "Join conditions with and, or, not, in lower case."
 _LANGUAGE = "docs/expressions.md lists what an expression may hold."
 _HINTS: dict[type[ast.AST], str] = {
     ast.Attribute: "Write contains(text, 'a') for a method, `a/b` for a nested field, "
@@ -113,7 +113,7 @@ class _Parser:
             return self._too_deep()
         at = error.offset - 1 + self._indent if error.offset else len(self._text)
         around = self._text[max(at - 1, 0) : at + 2]
-        if any(sign in around for sign in ("&", "|")) or re.search("!(?!=)", around):
+        if re.search("[&|]|!(?!=)", around) or re.search(r"\b(AND|OR|NOT)\b", self._code):
             hint = _LOGIC
         elif re.search("(?<![=<>!])=(?!=)", around):
             hint = "Compare with ==."

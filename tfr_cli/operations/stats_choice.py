@@ -7,12 +7,9 @@ from array import array
 from collections.abc import Callable, Iterator
 from functools import partial
 from operator import sub
+from typing import TYPE_CHECKING
 
-from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.columns.patterns import expanded
-from tfr_cli.conversion.columns.plan import ColumnChanges
 from tfr_cli.conversion.typed_options import typed_options
-from tfr_cli.conversion.where import Where
 from tfr_cli.engine.combine import FileSummary, combine
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection import positions, tally
@@ -25,6 +22,9 @@ from tfr_cli.stats.features import FeatureStats
 from tfr_cli.stats.tally import Tally
 from tfr_cli.storage.base import Input
 
+if TYPE_CHECKING:
+    from tfr_cli.conversion.where import Where
+
 Choose = Callable[[Iterator[Item], Input], Iterator[Item]]
 
 
@@ -34,22 +34,24 @@ class Choice:
     def __init__(self, dataset: Dataset, settings: Settings, rereads: bool) -> None:
         """`rereads`: a `chooser` will be used before the scan."""
         self._dataset, self._settings = dataset, settings
-        self._columns = ColumnChanges(ColumnOptions.of(settings))
         self._by_position = settings.sample is not None or settings.limit is not None
         if self._by_position and dataset.job.runner:
             raise UsageError(
                 "--sample and -n go by a record's position, which a runner's workers do not know",
                 "Leave out --runner.",
             )
-        leaves_out = self._by_position or settings.where
-        if leaves_out and rereads:
+        self._leaves_out = self._by_position or bool(settings.where)
+        if self._leaves_out and rereads:
             dataset.rewindable()
-        self._where = Where(settings.where, dataset) if settings.where else None
-        options = typed_options(dataset)
-        if self._where:
-            self._where.check_names(dataset, options)
+        self._where: Where | None = None
+        if settings.where:
+            from tfr_cli.conversion.where import where_in_units
+
+            self._where, options = where_in_units(settings.where, dataset)
+        else:
+            options = typed_options(dataset)
         self.options = options._replace(recover=False)
-        self._make_tally = partial(_NumberedTally if leaves_out else Tally, options.limits)
+        self._make_tally = partial(_NumberedTally if self._leaves_out else Tally, options.limits)
         self.total = self._make_tally()
 
     def chooser(self) -> _InOrder:
@@ -75,20 +77,30 @@ class Choice:
         return total.number(record) if isinstance(total, _NumberedTally) else record - file_start
 
     def features(self, found: list[FeatureStats]) -> list[FeatureStats]:
-        names, columns = [feature.name for feature in found], self._columns
-        kept = self._among(columns.fields, names) if columns.fields else set(names)
-        kept -= self._among(columns.drops, names)
-        return [feature for feature in found if feature.name in kept]
-
-    def _among(self, wanted: list[str], names: list[str]) -> set[str]:
         """A nested field is flattened into several features, which all go with its name."""
-        among: set[str] = set()
-        for path in expanded(wanted, names, names) if names else ():
-            members = [path] if path in names else [n for n in names if n.startswith(f"{path}/")]
-            if not members:
-                raise self._columns.unknown(path, names)
-            among.update(members)
-        return among
+        if not (found and (self._settings.fields or self._settings.drop)):
+            return found
+        from tfr_cli.conversion.columns.options import ColumnOptions
+        from tfr_cli.conversion.columns.patterns import expanded
+        from tfr_cli.conversion.columns.plan import ColumnChanges
+
+        columns = ColumnChanges(ColumnOptions.of(self._settings))
+        names = [feature.name for feature in found]
+
+        def members(path: str) -> list[str]:
+            below = [path] if path in names else [n for n in names if n.startswith(f"{path}/")]
+            if not below and not self._leaves_out:
+                raise columns.unknown(path, names)
+            if not below:
+                self._dataset.job.notices.warn(f"none of the chosen records has '{path}'")
+            return below
+
+        kept, dropped = (
+            {name for path in expanded(given, names, names) for name in members(path)}
+            for given in (columns.fields, columns.drops)
+        )
+        kept = (kept if columns.fields else set(names)) - dropped
+        return [feature for feature in found if feature.name in kept]
 
 
 class _InOrder:
