@@ -182,3 +182,10 @@ def test_ranking_lists(here):
     plain = records({"a": [1]})
     assert "elwc" not in tfr("cat", plain).err
     assert "not an ExampleListWithContext" in tfr("cat", plain, "-d", "elwc", code=1).err
+
+
+def test_records_from_python_are_unpacked_too(here):
+    rows = [{"id": 1, "x": [b"\x01", b"\x02"]}]
+    for given in rows, iter(rows), pa.Table.from_pylist(rows):
+        tfr_cli.write(given, "o.jsonl", decode={"x": "uint8[]"}, explode="x", force=True)
+        assert tfr("cat", "o.jsonl").rows == [{"id": 1, "x": 1}, {"id": 1, "x": 2}]

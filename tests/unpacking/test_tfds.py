@@ -2,6 +2,7 @@ import json
 import struct
 import zlib
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -194,3 +195,19 @@ def test_records_by_position(here, options):
     assert len(records) == len(rows) and records[::-1] == rows[::-1]
     shards = [tfr_cli.read(".", "tfds", shard=(n, 3), **options) for n in range(3)]
     assert [row for shard in shards for row in shard] == rows
+
+
+@pytest.mark.parametrize("options", [{}, {"explode": "steps"}])
+def test_scan_gives_what_records_does(here, options):
+    features = group(one=tensor("float32", 1), steps=sequence(STEP), wide=tensor("uint64"))
+    steps = {key: values for key, values in EPISODE.items() if "/" in key}
+    tfds_folder(here, features, train=[steps | {"one": [0.1], "wide": [-1]}] * 2)
+    rows = pa.table(tfr_cli.scan(".", "tfds", **options)).to_pylist()
+    assert rows == list(tfr_cli.Records(".", "tfds", **options))
+    assert rows[0]["wide"] == 2**64 - 1
+
+
+def test_where_sees_the_steps(folder):
+    options = ("--split", "val", "-d", "tfds", "--explode", "steps", "--where", "`steps/last`")
+    assert tfr("cat", folder, *options).rows == [{"id": 8, "kind": 1, "steps": STEPS[1]}]
+    assert tfr("count", folder, *options).out == "1\n"

@@ -77,7 +77,7 @@ def write(records: Iterable[Any] | ArrowStream, output: Path, **options: Any) ->
     path, settings = os.fspath(output), settings_of(options)
     if not (settings.to or claimed_format(path + (layout.suffix or ""))):
         settings = settings._replace(to=DEFAULT_FORMAT)
-    with _given(records, settings) as dataset:
+    with settings.unpacked(_given(records, settings)) as dataset:
         if any(layout):
             return split(dataset, settings, path, layout).files
         return convert(dataset, settings, path).files

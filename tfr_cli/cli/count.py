@@ -1,14 +1,21 @@
+from __future__ import annotations
+
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
+from tfr_cli.engine.dataset import Dataset
+from tfr_cli.engine.splits import records_by_split
 from tfr_cli.errors import UsageError
 from tfr_cli.operations.count import count_chosen
-from tfr_cli.render.text import safe
+from tfr_cli.render.text import plural, safe
+
+if TYPE_CHECKING:
+    from tfr_cli.operations.count_values import ValueCount
 
 
 @declare(
@@ -30,19 +37,35 @@ def command(run: Invocation, by: str | None, per_file: bool, as_json: bool, no_v
     with run.dataset("Counting") as dataset:
         counts = count_chosen(dataset, run.settings, by, verify=not no_verify)
         run.check_strict()
+    splits = records_by_split(dataset.inputs, counts.files) if as_json or per_file else {}
+    values = None if counts.values is None else _named(counts.values, dataset, by or "")
     if as_json:
         files = [{"path": path, "records": records} for path, records in counts.files]
-        report = {"records": counts.records, "files": files}
-        if counts.values is not None:
-            report["values"] = [one._asdict() for one in counts.values]
+        report: dict[str, Any] = {"records": counts.records, "files": files}
+        if splits:
+            report["splits"] = splits
+        if values is not None:
+            report["values"] = values
         run.say_json(report)
-    elif counts.values is not None:
-        run.say(f"{records}\t{_spelled(value)}" for value, records in counts.values)
+    elif values is not None:
+        keys = ("records", "value", "name")
+        run.say("\t".join(_spelled(one[key]) for key in keys if key in one) for one in values)
     elif per_file:
         run.say(f"{records}\t{run.path(path)}" for path, records in counts.files)
+        for name, records in splits.items():  # As notes, so that each line is still a file.
+            run.notices.note(f"the split {name} has {plural(records, 'record')}")
     else:
         run.say([str(counts.records)])
     return exits.CLEAN
+
+
+def _named(counts: list[ValueCount], dataset: Dataset, feature: str) -> list[dict[str, Any]]:
+    """With the name of each that is a label's number."""
+    from tfr_cli.formats.tfds.folder import label_names, name_of_label
+
+    names = label_names(dataset.inputs, dataset.options.limits).get(feature, [])
+    named = ((count, name_of_label(names, count.value)) for count in counts)
+    return [count._asdict() | ({"name": name} if name else {}) for count, name in named]
 
 
 def _spelled(value: Any) -> str:

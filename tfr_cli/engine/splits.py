@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from tfr_cli.engine.combine import FileSummary
 from tfr_cli.errors import Notices, UsageError, near_miss
 from tfr_cli.storage.base import Input
 
@@ -27,13 +26,14 @@ def in_split(inputs: Sequence[Input], name: str) -> list[Input]:
     return [input for input in inputs if splits.get(input.path) == name]
 
 
-def records_by_split(files: Sequence[FileSummary]) -> dict[str, int]:
+def records_by_split(inputs: Sequence[Input], files: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """`files` has each path with its count of records."""
     from tfr_cli.formats.tfds.folder import splits_of
 
-    splits, totals = splits_of([file.input for file in files]), Counter[str]()
-    for file in files:
-        if file.path in splits:
-            totals[splits[file.path]] += file.records
+    splits, totals = splits_of(inputs), Counter[str]()
+    for path, records in files:
+        if path in splits:
+            totals[splits[path]] += records
     return dict(totals)
 
 

@@ -15,6 +15,7 @@ from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
 from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, WHERE, Tally
 from tfr_cli.engine.settings import Settings
+from tfr_cli.engine.splits import warn_of_pooled_splits
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
 from tfr_cli.formats.base import Span, WriteOptions
@@ -62,6 +63,10 @@ class Pipeline:
         self.conversion = plan_conversion(dataset, settings, target, live, also_read)
         if self.where:
             self.where.check_names(dataset, self.conversion.read_options, live)
+        # A few records from the start are mostly of one split, so there only the end can tell.
+        self._reads_a_prefix = settings.limit is not None and not (settings.shuffle or interleave)
+        if not self._reads_a_prefix:
+            warn_of_pooled_splits(dataset.inputs, dataset.job.notices)
 
     def again(self, dataset: Dataset, pieces: Sequence[Piece] | None = None) -> Self:
         """Another run of the same plan, over the same inputs or some pieces of them."""
@@ -94,6 +99,9 @@ class Pipeline:
         for check in filter(None, self.conversion.checks):
             for problem in check.last_problems(paths, settings.memory, complete):
                 self.policy.handle(problem)
+        if self._reads_a_prefix:
+            begun = [input for input in self.dataset.inputs if input.path in self.records_before]
+            warn_of_pooled_splits(begun, notices)
         self.policy.settle()
 
     def run(

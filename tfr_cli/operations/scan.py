@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from tfr_cli.decoders import TFDS
 from tfr_cli.engine.dataset import Dataset, Progress
 from tfr_cli.engine.pieces import Piece
 from tfr_cli.engine.settings import Settings
@@ -25,6 +26,8 @@ class TableScan:
 
     def __init__(self, dataset: Dataset, settings: Settings, keep_arrow_types: bool = True) -> None:
         """Without `keep_arrow_types`, a column such as Parquet's int8 takes a plainer type."""
+        if settings.decoder == TFDS:  # Its features' shapes are declared, a list of one too.
+            settings = settings._replace(unwrap=False)
         dataset.rewindable()
         target = WriteOptions(TABLE_FORMAT, decoding=settings.decoding(), in_memory=True)
         plan = Pipeline(dataset, settings, target)

@@ -51,7 +51,8 @@ class Choice:
         else:
             options = typed_options(dataset)
         self.options = options._replace(recover=False)
-        self._make_tally = partial(_NumberedTally if self._leaves_out else Tally, options.limits)
+        renumbers = self._leaves_out or settings.explode
+        self._make_tally = partial(_NumberedTally if renumbers else Tally, options.limits)
         self.total = self._make_tally()
 
     def chooser(self) -> _InOrder:
