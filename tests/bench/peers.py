@@ -36,6 +36,18 @@ def tf_parse(path, limit):
     yield int(parsed.reduce(0, lambda seen, columns: seen + tf.size(columns["label"])))
 
 
+def tfdv_statistics(path, limit):
+    """Reading, decoding and TFDV's default statistics, spared the cost of a Beam pipeline."""
+    import tensorflow as tf
+    from tensorflow_data_validation.statistics.stats_impl import generate_statistics_in_memory
+    from tfx_bsl.coders.example_coder import ExamplesToRecordBatchDecoder
+
+    batches = tf.data.TFRecordDataset(path).batch(limit).as_numpy_iterator()
+    yield
+    decoded = ExamplesToRecordBatchDecoder().DecodeBatch(next(batches).tolist())
+    yield generate_statistics_in_memory(decoded).datasets[0].num_examples
+
+
 def tf_ignore_errors(folder, limit):
     import tensorflow as tf
 

@@ -19,6 +19,7 @@ import rows_api
 import rows_avro
 import rows_convert
 import rows_damage
+import rows_gate
 import rows_inspect
 import rows_reach
 import rows_read
@@ -40,6 +41,7 @@ CASES = {
         rows_avro,
         rows_damage,
         rows_inspect,
+        rows_gate,
         rows_reach,
         rows_remote,
         rows_scale,
@@ -49,6 +51,7 @@ CASES = {
 _PEERS = {
     "tf": ("tensorflow", "tensorflow-cpu", "protobuf", "orjson", "fastavro", "polars", "tfrecord"),
     "beam": ("apache-beam",),
+    "tfdv": ("tensorflow-data-validation",),
 }
 _LIST_VERSIONS = """
 import importlib.metadata as m, sys
@@ -62,7 +65,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Cases: {', '.join(CASES)}.")
     for flag, meaning in {
         "--tfr-env": "a virtual environment with tfr installed",
-        "--envs": "holds the peers' environments: tf, and beam with tfr in it too",
+        "--envs": "holds the peers' environments: tf, tfdv, and beam with tfr in it too",
         "--data": "where datasets are written once, and kept",
     }.items():
         parser.add_argument(flag, type=Path, required=True, metavar="DIR", help=meaning)

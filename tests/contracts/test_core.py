@@ -18,6 +18,7 @@ from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.native import TWINS
 from tfr_cli.native.example import contract, diff, profile, repeats
+from tfr_cli.native.example.projection import project_examples
 from tfr_cli.native.example.wire import Parsed
 
 
@@ -160,3 +161,20 @@ def test_endless_extra_names_fold_into_one_problem():
     payloads = [example({f"a{number}": [1], f"b{number}": [1]}) for number in range(500)]
     _, log = log_of(Contract("example", {}, {}), [(0, payloads)])
     assert [problem.repeats for problem, _ in log] == [1] * EXTRAS_NAMED + [500 - EXTRAS_NAMED // 2]
+
+
+@pytest.mark.parametrize("seed", range(10))
+@needs_core
+def test_excerpts_are_what_projecting_gives(seed):
+    random, payloads = payloads_for(seed)
+    names = {name: name for name in random.sample(NAMES, 2)}
+    state = contract.new_checker([], [], True, 0, 0, 0)
+    contract.keep_excerpts(state, [name.encode() for name in names])
+    kept = 0
+    for record in map(frames, zip(payloads)):
+        contract.check_examples(state, record, 0)
+        if excerpt := contract.last_excerpts(state):
+            projected = project_examples(record, 0, False, names, False)[0]
+            assert not diff.differing_rows(excerpt, projected, True)
+            kept += 1
+    assert kept

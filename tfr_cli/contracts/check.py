@@ -59,11 +59,20 @@ class ContractCheck:
         self.totals.merge(later.totals, shift)
 
     def add(self, batch: Batch) -> Iterator[Problem]:
-        self._state = self._state or _checker(self._contract, self._listed)
+        self._state = self._state or self._new_checker()
         self.totals.records += batch.count
         yield from filterfalse(self.totals.takes, self._breaches(batch))
         if self.totals.has_shares:
             self.totals.count_values(core.take_value_counts(self._state))
+
+    def _new_checker(self) -> Any:
+        state = _checker(self._contract, self._listed)
+        names = {
+            *(self._checks.names if self._checks else ()),
+            *(k.name for k in self.totals.unique),
+        }
+        core.keep_excerpts(state, sorted(name.encode(errors="replace") for name in names))
+        return state
 
     def _breaches(self, batch: Batch) -> Iterator[Problem]:
         # Checks see the types that a file declares, such as dates and doubles.
@@ -73,7 +82,7 @@ class ContractCheck:
         elif (self._checks and not is_typed) or not self._passes_as_columns(batch):
             yield from self._check_mapped(batch, judged=not is_typed)
         if is_typed:
-            yield from self._judge(batch)
+            yield from self._judge(batch, batch)
         for unlisted in core.take_unlisted(self._state):
             if not self._is_allowed_extra(*unlisted[1:3]):
                 yield self._wording.repeats(*unlisted)
@@ -81,10 +90,10 @@ class ContractCheck:
     def _is_allowed_extra(self, name: str, breach: int) -> bool:
         return breach == core.EXTRA and name in (self._contract.only_extras or ())
 
-    def _judge(self, batch: Batch) -> Iterator[Problem]:
+    def _judge(self, batch: Batch, excerpts: Batch) -> Iterator[Problem]:
         if self._checks and self.totals.names:
             self.totals.names.look(batch)
-            yield from self._checks.problems(batch)
+            yield from self._checks.problems(excerpts)
 
     def _passes_as_columns(self, batch: Batch) -> bool:
         from tfr_cli.formats.tfrecord.from_columns import feature_columns
@@ -118,12 +127,14 @@ class ContractCheck:
                     row, _, name, breach, *_ = violation
                     if not self._is_allowed_extra(name, breach):
                         yield self._wording.problem(violation, run, unfit.get((row, name)))
+                frames = core.last_excerpts(self._state)
+                excerpts = run.repacked(frames, run.count, run.places) if frames else run
                 if judged:
-                    yield from self._judge(run)
+                    yield from self._judge(run, excerpts)
                 for images in self._images:
                     yield from images.problems(run)
                 for values in self.totals.unique.values():
-                    values.add(run)
+                    values.add(excerpts)
 
 
 def _image_checks(contract: Contract, limits: Limits, jobs: int) -> list[ImageCheck]:

@@ -38,6 +38,7 @@ class Checks:
     def __init__(self, contract: Contract, limits: Limits, listed: int) -> None:
         self._texts, self._limits, self._listed = contract.checks, limits, listed
         self._judge = judge_of(contract.checks, limits)
+        self.names = self._judge.names
         self._breaches: Counter[int] = Counter()
         self._latest: dict[int, Problem] = {}
 

@@ -19,6 +19,7 @@ from tfr_cli.formats.batch import Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.native.example.diff import digest_records
 from tfr_cli.native.example.writer import field
+from tfr_cli.native.floats import shortest
 from tfr_cli.native.frames.framing import pack_frames, split_frames
 from tfr_cli.storage.spill import Spill
 
@@ -111,7 +112,10 @@ class UniqueValues:
         values, what = None, "the same value"
         if run.frames:
             (found,) = decoded_values(pack_frames([split_frames(run.frames)[row]]), self._key)
-            values = [as_reported(value) for value in found[:_VALUES_SHOWN]]
+            values = [
+                as_reported(shortest(v) if isinstance(v, float) else v)
+                for v in found[:_VALUES_SHOWN]
+            ]
             what = repr(values[0] if len(found) == 1 else values)
         cause = f"must be unique, but has {what}, as in {first._replace(offset=None)}"
         problem = feature_problem(self._key, "unique", cause, "unique", values)

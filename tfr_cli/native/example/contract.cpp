@@ -77,6 +77,41 @@ struct Violation {
   Py_ssize_t step;
 };
 
+// Copies a few features out of records that are being parsed anyway.
+struct Excerpts {
+  std::vector<std::string> names;
+  Out frames, entries;
+  bool whole = false;  // Every record since `begin` is in `frames`.
+
+  void begin() {
+    frames.truncate(0);
+    whole = !names.empty();
+  }
+
+  void add(const ExampleParser& record, uint32_t flags) {
+    if (!(whole = whole && !(flags & kSequence))) return;
+    entries.truncate(0);
+    for (const std::string& name : names) {
+      const auto found = std::lower_bound(record.features.begin(), record.features.end(), Bytes(name),
+                                          [](const Feature& feature, Bytes key) { return feature.name < key; });
+      if (found != record.features.end() && found->name == name && found->kind) add_entry(*found);
+    }
+    const size_t start = begin_frame(frames);
+    put_field(frames, 1, entries.bytes());
+    end_frame(frames, start);
+  }
+
+  void add_entry(const Feature& feature) {
+    const bool packed = feature.kind != kBytes && feature.count;
+    const size_t list = packed ? field_size(feature.values.size()) : feature.values.size();
+    put_head(entries, 1, field_size(feature.name.size()) + field_size(field_size(list)));
+    put_field(entries, 1, feature.name);
+    put_head(entries, 2, field_size(list));
+    put_head(entries, feature.kind, list);
+    packed ? put_field(entries, 1, feature.values) : entries.put(feature.values);
+  }
+};
+
 class Checker {
  public:
   static constexpr const char* kName = "checker";
@@ -85,6 +120,7 @@ class Checker {
   uint32_t watched_flags = 0;
   size_t most_listed = 0, most_extras = 0;
   std::vector<Violation> found;
+  Excerpts excerpts;
 
   void check_record(const ExampleParser& record, uint32_t flags, size_t row) {
     row_ = row;
@@ -326,12 +362,14 @@ PyObject* check_examples(PyObject* args) {
   Checker& checker = held<Checker>(state);
   size_t count = 0, size = 0;
   checker.found.clear();
+  checker.excerpts.begin();
   without_gil([&] {
     ExampleParser parser;
     for (Bytes rest = frames.bytes(), payload; take_frame(rest, payload); ++count) {
       const uint32_t flags = parser.parse(payload);
       if (flags & (reject | kMalformed)) break;
       checker.check_record(parser, flags, count);
+      checker.excerpts.add(parser, flags);
       size += payload.size() + kFraming;
     }
   });
@@ -353,6 +391,25 @@ PyObject* pass_columns(PyObject* args) {
   return Py_NewRef(Py_True);
 }
 
+PyObject* keep_excerpts(PyObject* args) {
+  PyObject *state, *names;
+  parse_args(args, "OO", &state, &names);
+  each_item(names, [&](PyObject* name) {
+    View text;
+    parse_args(Ref(PyTuple_Pack(1, name)).get(), "y*", &text.buffer);
+    held<Checker>(state).excerpts.names.emplace_back(text.bytes());
+  });
+  return Py_NewRef(Py_None);
+}
+
+PyObject* last_excerpts(PyObject* args) {
+  PyObject* state;
+  parse_args(args, "O", &state);
+  const Excerpts& excerpts = held<Checker>(state).excerpts;
+  columns::give_up_unless(excerpts.whole);
+  return to_bytes(excerpts.frames.bytes()).release();
+}
+
 PyObject* take_value_counts(PyObject* args) {
   PyObject* state;
   parse_args(args, "O", &state);
@@ -368,6 +425,8 @@ PyObject* take_unlisted(PyObject* args) {
 const Export<new_checker> export_new_checker("new_checker");
 const Export<check_examples> export_check_examples("check_examples");
 const columns::FastPath<pass_columns> export_pass_columns("pass_columns");
+const columns::FastPath<keep_excerpts> export_keep_excerpts("keep_excerpts");
+const columns::FastPath<last_excerpts> export_last_excerpts("last_excerpts");
 const Export<take_value_counts> export_take_value_counts("take_value_counts");
 const Export<take_unlisted> export_take_unlisted("take_unlisted");
 

@@ -179,6 +179,17 @@ def pass_columns(state: Any, features: tuple[FeatureColumn, ...], count: int, /)
     return None
 
 
+@fast_path
+def keep_excerpts(state: Any, names: Iterable[bytes], /) -> None:
+    """Have `check_examples` copy these features out, so that others need not parse the rest."""
+
+
+@fast_path
+def last_excerpts(state: Any, /) -> bytes | None:
+    """The records that it last took in, as frames with just those features."""
+    return None
+
+
 @compiled
 def take_value_counts(state: Any, /) -> list[tuple[int, str, int, int]]:
     """Of each rule with `values`, since the last call: the section, the name, how many values
