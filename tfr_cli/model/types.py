@@ -125,9 +125,10 @@ def is_sequence_row(row: Row) -> TypeGuard[dict[str, Any]]:
 
 def is_sequence(schema: Schema) -> bool:
     columns = columns_of(schema)
+    if "feature_lists" not in columns or not columns.keys() <= set(SEQUENCE_PARTS):
+        return False
     kinds = {kind_of(branch) for part in columns.values() for branch in branches(part)}
-    named = "feature_lists" in columns and columns.keys() <= set(SEQUENCE_PARTS)
-    return named and bool(kinds) and kinds <= {"record", "map"}
+    return bool(kinds) and kinds <= {"record", "map"}
 
 
 def holds_payloads(schema: Schema | None) -> bool:

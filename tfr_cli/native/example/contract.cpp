@@ -79,36 +79,60 @@ struct Violation {
 
 // Copies a few features out of records that are being parsed anyway.
 struct Excerpts {
-  std::vector<std::string> names;
-  Out frames, entries;
+  struct Wanted {
+    std::string name;
+    size_t position = 0;  // In the last record, and so probably in the next.
+
+    const Feature* in(const std::vector<Feature>& sorted) {
+      const auto is_there = [&] { return position < sorted.size() && sorted[position].name == name; };
+      if (is_there()) return &sorted[position];
+      const auto before = [](const Feature& feature, Bytes key) { return feature.name < key; };
+      position = std::lower_bound(sorted.begin(), sorted.end(), Bytes(name), before) - sorted.begin();
+      return is_there() ? &sorted[position] : nullptr;
+    }
+  };
+
+  std::vector<Wanted> wanted;
+  std::vector<const Feature*> found;
+  Out frames;
   bool whole = false;  // Every record since `begin` is in `frames`.
 
   void begin() {
     frames.truncate(0);
-    whole = !names.empty();
+    whole = !wanted.empty();
   }
 
   void add(const ExampleParser& record, uint32_t flags) {
     if (!(whole = whole && !(flags & kSequence))) return;
-    entries.truncate(0);
-    for (const std::string& name : names) {
-      const auto found = std::lower_bound(record.features.begin(), record.features.end(), Bytes(name),
-                                          [](const Feature& feature, Bytes key) { return feature.name < key; });
-      if (found != record.features.end() && found->name == name && found->kind) add_entry(*found);
+    size_t size = 0;
+    found.clear();
+    for (Wanted& one : wanted) {
+      if (const Feature* feature = one.in(record.features); feature && feature->kind) {
+        found.push_back(feature);
+        size += field_size(entry_size(*feature));
+      }
     }
-    const size_t start = begin_frame(frames);
-    put_field(frames, 1, entries.bytes());
-    end_frame(frames, start);
+    frames.put_fixed<uint64_t>(field_size(size));
+    frames.put_fixed<uint32_t>(0);
+    put_head(frames, 1, size);
+    for (const Feature* feature : found) put_entry(*feature);
+    frames.put_fixed<uint32_t>(0);
   }
 
-  void add_entry(const Feature& feature) {
-    const bool packed = feature.kind != kBytes && feature.count;
-    const size_t list = packed ? field_size(feature.values.size()) : feature.values.size();
-    put_head(entries, 1, field_size(feature.name.size()) + field_size(field_size(list)));
-    put_field(entries, 1, feature.name);
-    put_head(entries, 2, field_size(list));
-    put_head(entries, feature.kind, list);
-    packed ? put_field(entries, 1, feature.values) : entries.put(feature.values);
+  static bool is_packed(const Feature& feature) { return feature.kind != kBytes && feature.count; }
+  static size_t list_size(const Feature& feature) {
+    return is_packed(feature) ? field_size(feature.values.size()) : feature.values.size();
+  }
+  static size_t entry_size(const Feature& feature) {
+    return field_size(feature.name.size()) + field_size(field_size(list_size(feature)));
+  }
+
+  void put_entry(const Feature& feature) {
+    put_head(frames, 1, entry_size(feature));
+    put_field(frames, 1, feature.name);
+    put_head(frames, 2, field_size(list_size(feature)));
+    put_head(frames, feature.kind, list_size(feature));
+    is_packed(feature) ? put_field(frames, 1, feature.values) : frames.put(feature.values);
   }
 };
 
@@ -397,7 +421,7 @@ PyObject* keep_excerpts(PyObject* args) {
   each_item(names, [&](PyObject* name) {
     View text;
     parse_args(Ref(PyTuple_Pack(1, name)).get(), "y*", &text.buffer);
-    held<Checker>(state).excerpts.names.emplace_back(text.bytes());
+    held<Checker>(state).excerpts.wanted.push_back({std::string(text.bytes())});
   });
   return Py_NewRef(Py_None);
 }

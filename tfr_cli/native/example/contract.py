@@ -186,7 +186,7 @@ def keep_excerpts(state: Any, names: Iterable[bytes], /) -> None:
 
 @fast_path
 def last_excerpts(state: Any, /) -> bytes | None:
-    """The records that it last took in, as frames with just those features."""
+    """The records that it last took in, as frames with just those features and no checksums."""
     return None
 
 
