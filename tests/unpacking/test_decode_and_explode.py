@@ -118,6 +118,13 @@ def test_an_element_takes_the_place_of_its_list(here):
     assert [type(row["w"]) for row in tfr_cli.read(path, explode=["w"])] == [bytes]
 
 
+def test_statistics_keep_the_kind_of_float32(here):
+    path = records({"x": [0.1, 0.7], "y": [0.3], "z": [struct.pack("<2f", 0.1, 0.7)]})
+    flat = tfr("stats", path, "--json").json["features"]
+    found = tfr("stats", path, "--decode", "z=float32", "--explode", "y", "--json").json["features"]
+    assert (found["x"], found["y"], found["z"]) == (flat["x"], flat["y"], flat["x"])
+
+
 def test_an_index_does_not_count_exploded_records(here):
     path = records({"x": [1, 2]}, {"x": [3, 4]})
     tfr("index", path)
@@ -167,12 +174,15 @@ def test_columns_explode_as_rows_do(here, seed, monkeypatch):
 
 
 def test_ranking_lists(here):
-    documents = [field(1, example(score=[score])) for score in (0.5, 1.5)]
+    documents = [field(1, example(score=[score])) for score in (0.5, 0.1)]
     payloads = [b"".join(documents) + field(2, example(query=["q"])), documents[0]]
     path = write_records(Path("in.tfrecord"), payloads)
     assert tfr("cat", path, "-d", "elwc").rows == [
-        {"context": {"query": ["q"]}, "examples": [{"score": [0.5]}, {"score": [1.5]}]},
+        {"context": {"query": ["q"]}, "examples": [{"score": [0.5]}, {"score": [0.1]}]},
         {"context": {}, "examples": [{"score": [0.5]}]},
+    ]
+    assert pa.table(tfr_cli.scan(path, "elwc", unwrap=False)).column("examples").to_pylist() == [
+        row["examples"] for row in tfr_cli.Records(path, "elwc")
     ]
     assert len(tfr("cat", path, "-d", "elwc", "--explode", "examples").rows) == 3
     Path("c.json").write_text(tfr("schema", path, "-d", "elwc", "--json").out)

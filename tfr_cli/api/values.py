@@ -6,9 +6,11 @@ from array import array
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tfr_cli.decoders.example import NESTING_EXAMPLES
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch, RowBatch
-from tfr_cli.model.values import FloatList, unwrapped
+from tfr_cli.model.types import branches, columns_of, kind_of
+from tfr_cli.model.values import FeatureBytes, Float32, FloatList, Schema, unwrapped
 
 if TYPE_CHECKING:
     from tfr_cli.conversion.conversion import Conversion
@@ -16,18 +18,33 @@ if TYPE_CHECKING:
 
 def python_rows(batch: Batch, conversion: Conversion) -> Iterator[RowBatch | Problem]:
     """`batch` has been shaped by `conversion`."""
-    if decoded := batch.as_rows():  # Into the types that keep their kinds.
-        batch = RowBatch(list(map(_plain, decoded.rows)), batch.places, batch.size)
+    frames = batch.as_frames()
+    # Such rows have classes that keep their kinds, and float32 by its shortest spelling.
+    keeps_kinds = batch.as_rows() or (frames and frames.decoder in NESTING_EXAMPLES)
     bare = conversion.target.style.unwrap
     for item in batch.decode(exact=True):
+        if keeps_kinds and not isinstance(item, Problem):
+            item = RowBatch([_plain(row, item.schema) for row in item.rows], item.places, item.size)
         if bare and not isinstance(item, Problem):
             item = RowBatch([unwrapped(row, bare) for row in item.rows], item.places, item.size)
         yield item
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, FloatList):
-        return array("f", value).tolist()
+def _plain(value: Any, schema: Schema | None) -> Any:
+    """In Python's own classes, with each float32 widened. Its class or type says that it is one."""
+    if isinstance(value, list):
+        items = schema and _inside(schema, "array", "items")
+        if isinstance(value, FloatList) or items == "float":
+            return array("f", value).tolist()
+        return [_plain(item, items) for item in value]
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
+        fields = columns_of(schema) if schema else {}
+        others = schema and _inside(schema, "map", "values")
+        return {name: _plain(item, fields.get(name, others)) for name, item in value.items()}
+    if isinstance(value, Float32) or (schema and value and branches(schema) == ["float"]):
+        return array("f", [value])[0]
+    return bytes(value) if isinstance(value, FeatureBytes) else value
+
+
+def _inside(schema: Schema, kind: str, key: str) -> Schema | None:
+    return next((branch[key] for branch in branches(schema) if kind_of(branch) == kind), None)

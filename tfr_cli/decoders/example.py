@@ -11,6 +11,7 @@ from tfr_cli.native.frames.framing import pack_frames
 
 ROW_TYPES: RowTypes = (Example, BytesList, FloatList, Int64List, SequenceExample)
 EXAMPLE_DECODERS = ("example", "sequence-example")
+NESTING_EXAMPLES = ("elwc",)  # The decoders whose rows have Examples inside.
 UNKNOWN_FIELDS = wire.UNKNOWN_OUTER | wire.UNKNOWN_INNER
 
 # Valid protobuf that tf.io.parse_example does not read as the protobuf library does.

@@ -21,7 +21,7 @@ from tfr_cli.model.types import (
     is_sequence_row,
     kind_of,
 )
-from tfr_cli.model.values import Schema
+from tfr_cli.model.values import Float32, FloatList, Schema
 
 # Values, and beside them the slot of each: its row or, in a feature list, its step.
 Cells = tuple[Sequence[Any], Sequence[int]]
@@ -36,6 +36,7 @@ class RowColumn:
         self.rows: Sequence[int] = ()  # Of each value.
         self.empty: set[int] = set()  # Slots that hold a list with no value in it.
         self.nulls = 0  # Inside lists.
+        self.is_float32 = False  # By its values' classes.
         self.lengths: Sequence[int] = ()
         self.steps: list[int] = []
         self.stepless: list[int] = []  # Rows whose feature list has no steps.
@@ -162,6 +163,7 @@ class _Gatherer:
         if type(None) in classes:
             _, (values, slots) = _split(type(None), values, slots)
         while _holds(classes, list):
+            column.is_float32 |= FloatList in classes
             lists = [value if isinstance(value, list) else [value] for value in values]
             listed.update(slots)
             values = list(chain.from_iterable(lists))
@@ -170,6 +172,7 @@ class _Gatherer:
             if type(None) in classes:
                 (nulls, _), (values, slots) = _split(type(None), values, slots)
                 column.nulls += len(nulls)
+        column.is_float32 |= Float32 in classes
         objects: Cells = ((), ())
         if _holds(classes, dict):
             objects, (values, slots) = _split(dict, values, slots)

@@ -155,10 +155,11 @@ class Tally:
         self.doubled.update({(key, kind): count for kind, count in doubled.items()})
         narrow = DOUBLE in kinds and batch.schema and column.name in self._narrow(batch.schema)
         for kind, (values, rows) in kinds.items():
+            if kind == DOUBLE and (narrow or column.is_float32):
+                kind, values = FLOAT, array("f", values).tolist()
             items: Any = (
                 values if kind == BYTES else array("d" if kind % 4 == FLOAT else "q", values)
             )
-            kind = FLOAT if kind == DOUBLE and narrow else kind
             places = (array("q", rows), self.records)
             self._look_at(core.stats_add_values(self._state, *key, kind, items, *places, MARKS))
 
