@@ -249,6 +249,12 @@ class Maker:
 
         self._write(f"{self.name}.tfrecord", enough(self._scaled(SHAPE_BYTES)))
 
+    def rlds(self):
+        """Its records are steps."""
+        import rlds
+
+        self.records = rlds.write(self.folder, self.rng, self._scaled(1000 * MB))
+
     def gzip_shards(self):
         for shard in range(8):
             payloads = self._take(clicks, self._scaled(CLICKS // 8))
@@ -352,6 +358,7 @@ RECIPES = {
     "tokens": (Maker.plain, tokens, 50_000),
     "images": (Maker.plain, images, 10_000),
     "distinct": (Maker.plain, distinct, 1_000_000),
+    "rlds": (Maker.rlds,),
     "gzip-shards": (Maker.gzip_shards,),
     "clicks-avro": (Maker.avro, CLICKS),
     "clicks-parquet": (Maker.by_polars, "parquet", "write_parquet"),

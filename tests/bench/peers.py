@@ -156,6 +156,24 @@ def tfrecord_package(path, limit):
     yield sum(len(row) > 0 for row in islice(tfrecord_loader(path, None), limit))
 
 
+def tfds_steps(path, limit):
+    """An RLDS dataset's steps, with image decoding off."""
+    from rlds import steps, tfds
+
+    singly = tfds.as_numpy(steps(path))
+    yield
+    yield sum(len(step) > 0 for step in islice(singly, limit))
+
+
+def tfds_batches(path, limit):
+    """The same in batches, which is far quicker."""
+    from rlds import steps, tfds
+
+    batches = tfds.as_numpy(steps(path).batch(256))
+    yield
+    yield sum(len(batch["reward"]) for batch in batches)
+
+
 def tfr_read(path, limit):
     from tfr_cli import read
 

@@ -21,6 +21,7 @@ import rows_convert
 import rows_damage
 import rows_gate
 import rows_inspect
+import rows_nested
 import rows_reach
 import rows_read
 import rows_remote
@@ -38,6 +39,7 @@ CASES = {
         rows_where,
         rows_convert,
         rows_api,
+        rows_nested,
         rows_avro,
         rows_damage,
         rows_inspect,
