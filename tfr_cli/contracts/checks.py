@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from tfr_cli.contracts.contract import Contract
-from tfr_cli.contracts.wording import as_reported
+from tfr_cli.contracts.wording import VALUES_SHOWN, as_reported, as_shown
 from tfr_cli.errors import Problem, UsageError
 from tfr_cli.expressions.judge import Judge
 from tfr_cli.expressions.syntax import parse, unknown_name
@@ -22,7 +21,6 @@ from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 
 _IS_BROKEN = bytes(truth in (FALSE, FAILED) for truth in range(256))
-_VALUES_SHOWN = 10
 _HINT = "Correct the data, or change the check in the contract."
 
 
@@ -61,8 +59,9 @@ class Checks:
         if not fault and (position := self._first_false(expression, values)):
             details["position"], values = position
             verdict += f" at value {details['position']}"
-        details["actual"] = {name: _reported(value) for name, value in values.items()}
-        found = "; ".join(_account(name, value) for name, value in values.items())
+        details["actual"] = {name: as_reported(value) for name, value in values.items()}
+        counted = {node.args[0].value for node in expression.walk() if node.op == "len"}
+        found = "; ".join(_account(name, one, name in counted) for name, one in values.items())
         message = f"the check {' '.join(text.split())} {verdict}{': ' if found else ''}{found}"
         hint = fault.hint if fault and fault.hint else _HINT
         return Problem(
@@ -88,20 +87,14 @@ class Checks:
         return (position, rows[position]) if position >= 0 else None
 
 
-def _reported(value: Row) -> Any:
-    if isinstance(value, list):
-        return [_reported(item) for item in value[:_VALUES_SHOWN]]
-    return as_reported(value)
-
-
-def _account(name: str, value: Row) -> str:
+def _account(name: str, value: Row, is_counted: bool) -> str:
     if value is None:
         return f"{name} is missing"
     values = value if isinstance(value, list) else [value]
-    shown = ", ".join(json.dumps(one, ensure_ascii=False) for one in _reported(values))
-    if len(values) == 1:
+    shown = ", ".join(map(as_shown, values[:VALUES_SHOWN])) + ", …" * (len(values) > VALUES_SHOWN)
+    if len(values) == 1 and not is_counted:
         return f"{name} is {shown}"
-    return f"{name} has {len(values):,} values, [{shown}{', …' * (len(values) > _VALUES_SHOWN)}]"
+    return f"{name} has {len(values):,} value{'s' * (len(values) != 1)}, [{shown}]"
 
 
 class NameSearch:

@@ -12,7 +12,7 @@ from typing import Any
 
 from tfr_cli.contracts.contract import FeatureKey, ImageRule
 from tfr_cli.contracts.one_feature import values_in
-from tfr_cli.contracts.wording import as_reported, feature_problem
+from tfr_cli.contracts.wording import as_shown, feature_problem
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
 from tfr_cli.formats.tfrecord.batch import FrameBatch
@@ -49,7 +49,7 @@ class ImageCheck:
         kind, kinds = blob_kind(value).name, self._rule.kinds
         if kind not in (kinds or IMAGE_KINDS):
             wanted = " or ".join(kinds) or "an image"
-            cause = f"is {kind}, but the contract expects {wanted}: {as_reported(value)!r}"
+            cause = f"is {kind}, but the contract expects {wanted}: {as_shown(value)}"
             return feature_problem(
                 self._key, "image.kinds", cause, list(kinds or IMAGE_KINDS), kind
             )
@@ -61,7 +61,7 @@ class ImageCheck:
                 pixels = _decode(value, kind, self._limits.pixels)
         except Exception as error:  # Pillow's parsers raise many types.
             reason = _reason(error)
-            cause = f"does not decode ({reason}): {as_reported(value)}"
+            cause = f"does not decode ({reason}): {as_shown(value)}"
             return feature_problem(self._key, "image.decodes", cause, "decodes", reason)
         if pixels <= self._limits.pixels:
             return None

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tfr_cli.contracts.contract import FeatureKey
 from tfr_cli.contracts.one_feature import decoded_values, frames_with
-from tfr_cli.contracts.wording import as_reported, feature_problem, place_as_json
+from tfr_cli.contracts.wording import as_reported, as_shown, feature_problem, place_as_json
 from tfr_cli.engine.selection.repeats import Repeats
 from tfr_cli.errors import PLACES_KEPT, Place, Problem
 from tfr_cli.formats.batch import Places
@@ -25,7 +25,6 @@ from tfr_cli.storage.spill import Spill
 
 _MOST_HELD = 4 << 20
 _KEPT_BYTES_EACH = 200  # Longer values are not kept for the message.
-_VALUES_SHOWN = 10
 
 
 class _Run(NamedTuple):
@@ -112,11 +111,8 @@ class UniqueValues:
         values, what = None, "the same value"
         if run.frames:
             (found,) = decoded_values(pack_frames([split_frames(run.frames)[row]]), self._key)
-            values = [
-                as_reported(shortest(v) if isinstance(v, float) else v)
-                for v in found[:_VALUES_SHOWN]
-            ]
-            what = repr(values[0] if len(found) == 1 else values)
+            found = [shortest(one) if isinstance(one, float) else one for one in found]
+            values, what = as_reported(found), as_shown(found[0] if len(found) == 1 else found)
         cause = f"must be unique, but has {what}, as in {first._replace(offset=None)}"
         problem = feature_problem(self._key, "unique", cause, "unique", values)
         details = {**(problem.details or {}), "first": place_as_json(first)}

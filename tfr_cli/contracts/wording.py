@@ -36,7 +36,7 @@ _RULES = {
     core.EXTRA: "extra_features",
     core.UNNAMED: "extra_features",
 }
-_VALUES_SHOWN, _TEXT_SHOWN = 10, 60
+VALUES_SHOWN, _TEXT_SHOWN = 10, 60
 
 # The rest of the message, what is expected, and what is there.
 _Account = tuple[str, Any, Any]
@@ -150,7 +150,7 @@ def account_of(rule: FeatureRule, breach: int, actual: Any, unfit: Unfit | None)
     if breach == core.FINITE:
         return f"{has}, but must be finite", "finite", value
     values = rule.values or ()
-    allowed = jsonable(list(values[:_VALUES_SHOWN]))
+    allowed = jsonable(list(values[:VALUES_SHOWN]))
     more = f" and {len(values) - len(allowed):,} more" if len(values) > len(allowed) else ""
     return f"{has}, which is not among [{', '.join(map(_shown, allowed))}]{more}", allowed, value
 
@@ -168,7 +168,9 @@ def place_as_json(place: Place) -> dict[str, Any]:
 
 
 def as_reported(value: Any) -> Any:
-    """One value as short JSON. A blob is described, with an image's width and height."""
+    """A value or a list as short JSON. A blob is described, with an image's width and height."""
+    if isinstance(value, list):
+        return [as_reported(item) for item in value[:VALUES_SHOWN]]
     if isinstance(value, bytes):
         if (kind := blob_kind(value)) != TEXT:
             sides = "{}×{}, ".format(*size) if (size := image_size(value)) else ""
@@ -177,6 +179,12 @@ def as_reported(value: Any) -> Any:
     if isinstance(value, str):
         return value[:_TEXT_SHOWN] + "…" * (len(value) > _TEXT_SHOWN)
     return "<an object>" if isinstance(value, dict) else jsonable(value)
+
+
+def as_shown(value: Any) -> str:
+    """The same in a message, where only text is in quotes."""
+    is_text = isinstance(value, str) or (isinstance(value, bytes) and blob_kind(value) == TEXT)
+    return repr(as_reported(value)) if is_text else str(as_reported(value))
 
 
 def _miscounted(actual: int, noun: str, low: int, high: int | None) -> _Account:
