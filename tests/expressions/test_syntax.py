@@ -59,6 +59,11 @@ def test_a_mistake_is_marked(text, marked, said):
     assert said in problem.message + problem.hint
 
 
+def test_a_name_is_not_nested_without_end():
+    with pytest.raises(LimitError):
+        parse(f"`{'/' * 100_000}`")
+
+
 def _doubling(levels):
     return "a" if not levels else f"0 < ({_doubling(levels - 1)}) < 2"
 

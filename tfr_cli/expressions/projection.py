@@ -17,7 +17,7 @@ from tfr_cli.model.types import (
     record_of,
     table_type,
 )
-from tfr_cli.model.values import BytesList, FloatList, Int64List, Opaque, Row, Schema
+from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
 from tfr_cli.native.example.projection import project_examples
 
 _TYPES: dict[type, Schema] = {
@@ -28,7 +28,6 @@ _TYPES: dict[type, Schema] = {
     int: "long",
     float: "double",
     str: "string",
-    Opaque: "bytes",
 }
 
 
@@ -40,7 +39,7 @@ class Projection:
         self._declared: tuple[Schema | None, Schema | None] = None, None
         self._learned: dict[bool, Schema] = {}  # For Examples, and for other undeclared records.
         parents = (name[:at] for name in names for at, sign in enumerate(name) if sign == "/")
-        self._holders = dict.fromkeys((*names, *parents, "feature_lists"))
+        self._parents = dict.fromkeys((*parents, "feature_lists"))  # Fields that may hold a name.
 
     def type_of(self, batch: Batch) -> Schema | None:
         """The declared type of the fields that hold the names."""
@@ -57,7 +56,8 @@ class Projection:
             return None
         if is_sequence(schema) or not (fields := columns_of(schema)):
             return schema
-        return record_of({name: type_ for name, type_ in fields.items() if name in self._holders})
+        wanted = {*self._names, *self._parents}
+        return record_of({name: type_ for name, type_ in fields.items() if name in wanted})
 
     def columns(self, batch: Batch) -> ColumnBatch | None:
         """The fields that hold the names, and maybe others."""
@@ -94,9 +94,11 @@ class Projection:
         """A field that no record has had yet is null, so a batch that has it comes here again."""
         before = columns_of(self._learned.get(are_examples, "null"))
         types: dict[str, Schema] = {}
-        for name in self._names if are_examples else self._holders:
+        for name in self._names:
             found = (_type_of(row.get(name)) for row in rows if isinstance(row, dict))
             types[name] = optional(next(filter(None, found), before.get(name, "null")))
+        if not are_examples:  # Nested values are left to the rows.
+            types |= dict.fromkeys(self._parents, "null")
         if types != before or not types:
             self._learned[are_examples] = record_of(types)
 

@@ -163,6 +163,8 @@ class _Parser:
         text, depth = self._written(node), depth + 1
         match node:
             case ast.Name():
+                if text.count("/") > self._limits.depth:  # Each may be a step into a record.
+                    raise self._too_deep()
                 return Node("name", text, value=text.strip("`"))
             case ast.Constant() | ast.UnaryOp(ast.USub() | ast.UAdd(), ast.Constant()):
                 return Node("literal", text, value=(self._constant(node),))
