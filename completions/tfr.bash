@@ -14,7 +14,7 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --raw) words=" " ;;
         --split) words=" " ;;
@@ -38,8 +38,11 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
+        --unique-by) words=" " ;;
         --sample) words=" " ;;
+        --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
+        --tail) words=" " ;;
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
@@ -55,7 +58,7 @@ _tfr() {
         --explode) words=" " ;;
       esac ;;
     "count")
-      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --unique --unique-by -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --by) words=" " ;;
         --split) words=" " ;;
@@ -71,10 +74,12 @@ _tfr() {
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --where) words=" " ;;
+        --unique-by) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
         --explode) words=" " ;;
+        --memory) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
@@ -106,7 +111,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -127,8 +132,11 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
+        --unique-by) words=" " ;;
         --sample) words=" " ;;
+        --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
+        --tail) words=" " ;;
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
@@ -146,7 +154,7 @@ _tfr() {
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --stratify --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
@@ -154,6 +162,7 @@ _tfr() {
         --window) words=" " ;;
         --ratio) words=" " ;;
         --by) words=" " ;;
+        --stratify) words=" " ;;
         --template) words=" " ;;
         --suffix) words=" " ;;
         --split) words=" " ;;
@@ -175,8 +184,11 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
+        --unique-by) words=" " ;;
         --sample) words=" " ;;
+        --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
+        --tail) words=" " ;;
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
@@ -192,7 +204,7 @@ _tfr() {
         --explode) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --sample --shuffle -n --limit --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
@@ -213,8 +225,11 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
+        --unique-by) words=" " ;;
         --sample) words=" " ;;
+        --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
+        --tail) words=" " ;;
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
@@ -317,8 +332,9 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
       esac ;;
     "diff")
-      flags="--unordered --json --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory -q --quiet --no-color --debug -h --help"
+      flags="--unordered --overlap --by --json --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory -q --quiet --no-color --debug -h --help"
       case "$prev" in
+        --by) words=" " ;;
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;

@@ -39,9 +39,14 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quot
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip -d 'Pass over the first N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l unique -d 'Keep the first of equal records'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l rejects -d 'Write there what those, or a contract, drop' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l cast -d 'Make a field int64, float or bytes' -r -f
@@ -85,6 +90,8 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads 
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from count' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l unique -d 'Keep the first of equal records'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l message -d 'The messages full name, for proto' -r -f
@@ -92,6 +99,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l unsafe-pickle -d 'Let 
 complete -c tfr -n '__fish_seen_subcommand_from count' -l decode -d 'Decode a features values' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l explode -d 'Make a record of each element of this list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-partitions -d 'Do not make fields of key=value folders'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -169,9 +177,14 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d '
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip -d 'Pass over the first N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l unique -d 'Keep the first of equal records'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l rejects -d 'Write there what those, or a contract, drop' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l cast -d 'Make a field int64, float or bytes' -r -f
@@ -203,6 +216,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l size -d 'Put at most t
 complete -c tfr -n '__fish_seen_subcommand_from split' -l window -d 'Close a shard of a live input this often' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l ratio -d 'Deal records at random among parts' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l by -d 'Keep the records of each value in one part' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l stratify -d 'Deal the records of each value in the ratio' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams template' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
@@ -233,9 +247,14 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Qu
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip -d 'Pass over the first N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l unique -d 'Keep the first of equal records'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l rejects -d 'Write there what those, or a contract, drop' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l cast -d 'Make a field int64, float or bytes' -r -f
@@ -288,9 +307,14 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Qu
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip -d 'Pass over the first N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l unique -d 'Keep the first of equal records'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l rejects -d 'Write there what those, or a contract, drop' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l shuffle -d 'Put them in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l cast -d 'Make a field int64, float or bytes' -r -f
@@ -436,6 +460,8 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -l debug -d 'Show the tra
 complete -c tfr -n '__fish_seen_subcommand_from index' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by content, and exit 1 if they differ'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l overlap -d 'Find what the two share, and exit 1 if anything'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l by -d 'With --overlap, compare this features values' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l split -d 'Read only this split of a TFDS folder' -r -f

@@ -144,10 +144,12 @@ def _records(dataset: Dataset, settings: Settings, shard: Shard | None) -> Itera
     from tfr_cli.api.values import python_rows
     from tfr_cli.engine.pieces import shard_pieces
     from tfr_cli.operations.cat import viewing
+    from tfr_cli.storage.output.transaction import Transaction
 
-    with dataset:
-        whole = viewing(dataset, settings)
+    with dataset, Transaction(dataset.inputs, settings.force) as outputs:
+        whole = viewing(dataset, settings, outputs)
         with whole.again(dataset, shard and shard_pieces(dataset, *shard)) as pipeline:
             for _, batch in pipeline.run(partial(python_rows, conversion=pipeline.conversion)):
                 yield from batch.rows
             pipeline.finish()
+        pipeline.commit([])

@@ -30,6 +30,8 @@ _REPEATABLE = (
     "columns",
     "null",
     "where",
+    "unique_by",
+    "limit_per",
     "decode",
     "explode",
     "fill_null",
@@ -44,6 +46,7 @@ _LEAST = {
     "skip": 0,
     "skip_lines": 0,
     "limit": 0,
+    "tail": 0,
     "sample": 0,
     "jobs": 1,
     "shards": 1,
@@ -51,12 +54,23 @@ _LEAST = {
     "size": 1,
 }
 # The keywords that change which records come: by their order in the whole, or by each alone.
-IN_ORDER = ("skip", "sample", "shuffle", "limit", "watch")
+IN_ORDER = (
+    "skip",
+    "unique",
+    "unique_by",
+    "sample",
+    "shuffle",
+    "limit_per",
+    "limit",
+    "tail",
+    "rejects",
+    "watch",
+)
 ONE_BY_ONE = (
     "where",
     "skip_corrupt",
 )
-LAYOUT = ("shards", "records", "size", "ratio", "by", "template", "suffix")
+LAYOUT = ("shards", "records", "size", "ratio", "by", "stratify", "template", "suffix")
 
 
 def warn(level: str, text: str) -> None:
@@ -91,10 +105,6 @@ def settings_of(options: dict[str, Any]) -> Settings:
     return Settings(**{n: value_of(n, value) for n, value in options.items() if value is not None})
 
 
-def given_among(settings: Settings, names: Iterable[str]) -> list[str]:
-    return [name for name in names if getattr(settings, name) != Settings._field_defaults[name]]
-
-
 def check_shard(shard: Shard | None, settings: Settings) -> None:
     if shard is None:
         return
@@ -103,6 +113,10 @@ def check_shard(shard: Shard | None, settings: Settings) -> None:
         raise UsageError(f"shard cannot be {shard!r}: it is (i, n), with i from 0 to n - 1")
     if settings.watch is not None:
         raise UsageError("`shard` divides all the files at once, and `watch` waits for more")
+    cause = "needs the whole input, and `shard` reads a part of it"
+    settings.refuse(
+        ("unique", "unique_by", "rejects"), cause, "Clean the dataset first, with `tfr convert`."
+    )
 
 
 def value_of(name: str, value: Any) -> Any:

@@ -13,7 +13,6 @@ from tfr_cli.api.keywords import (
     ONE_BY_ONE,
     Inputs,
     dataset_of,
-    given_among,
     settings_of,
     warn,
 )
@@ -35,7 +34,7 @@ class Records:
 
     def __init__(self, inputs: Inputs, decoder: str = "auto", **options: Any) -> None:
         settings = settings_of({**options, "decoder": decoder})
-        if names := given_among(settings, (*IN_ORDER, *ONE_BY_ONE)):
+        if names := settings.given_among((*IN_ORDER, *ONE_BY_ONE)):
             raise UsageError(
                 f"Records gives every record in its place, and so cannot take `{names[0]}`",
                 "Choose by position, or first write the chosen records with `tfr convert`.",

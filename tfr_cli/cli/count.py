@@ -21,7 +21,15 @@ if TYPE_CHECKING:
 @declare(
     "count",
     examples=["tfr count data/ --by label", "tfr count --per-file 'data/train-*.tfrecord.gz'"],
-    shared=[options.inputs, options.where, options.decoding, options.partitions, options.running],
+    shared=[
+        options.inputs,
+        options.where,
+        options.unique,
+        options.decoding,
+        options.partitions,
+        options.memory,
+        options.running,
+    ],
 )
 @click.option("--by", metavar="FEATURE", help="Count the records of each value, commonest first.")
 @click.option("--per-file", is_flag=True, help="List each file's count and path.")

@@ -1,3 +1,7 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
 from tfr_cli.cli import exits, options
@@ -6,28 +10,35 @@ from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.values import PATH
 from tfr_cli.errors import UsageError
 
+if TYPE_CHECKING:
+    from tfr_cli.engine.dataset import Dataset
+
 
 @declare(
     "diff",
-    examples=["tfr diff data/ train.tfrecord", "tfr diff --unordered --json data/ train.tfrecord"],
+    examples=["tfr diff data/ train.tfrecord", "tfr diff --overlap --by user train/ test/"],
     shared=[options.reading, options.decoding, options.memory],
 )
 @click.argument("a", type=PATH)
 @click.argument("b", type=PATH)
 @click.option("--unordered", is_flag=True, help="Ignore the order of the records.")
+@click.option("--overlap", is_flag=True, help="Find what the two share, and exit 1 if anything.")
+@click.option("--by", metavar="FEATURE", help="With --overlap, compare this feature's values.")
 @options.as_json()
-def command(run: Invocation, a: str, b: str, unordered: bool, as_json: bool) -> int:
+def command(
+    run: Invocation, a: str, b: str, unordered: bool, overlap: bool, by: str | None, as_json: bool
+) -> int:
     """Compare two datasets by content, and exit 1 if they differ.
 
     Sharding, compression, key order and format do not count. A and B are each a file, a folder, a
     quoted glob, a shard spec, a URL or -.
     """
     from tfr_cli.engine.presence import require_inputs
-    from tfr_cli.operations.diff.compare import diff
-    from tfr_cli.render.diff import difference_json, difference_lines
 
     if a == b == "-":
         raise UsageError("stdin can be only one of the two datasets", "Name a file for the other.")
+    if by is not None and not overlap:
+        raise UsageError("--by names the values that --overlap looks for", "Add --overlap.")
     settings = run.settings
     with (
         run.job("Comparing") as job,
@@ -36,10 +47,32 @@ def command(run: Invocation, a: str, b: str, unordered: bool, as_json: bool) -> 
     ):
         for dataset in (first, second):
             require_inputs(dataset, settings.allow_missing)
-        difference = diff(first, second, unordered, settings.memory)
+        if overlap:
+            return _overlap(run, first, second, by, as_json)
+        return _difference(run, first, second, unordered, as_json)
+
+
+def _difference(run: Invocation, a: Dataset, b: Dataset, unordered: bool, as_json: bool) -> int:
+    from tfr_cli.operations.diff.compare import diff
+    from tfr_cli.render.diff import difference_json, difference_lines
+
+    difference = diff(a, b, unordered, run.settings.memory)
     run.check_strict()
     if as_json:
         run.say_json(difference_json(difference))
     elif not (run.quiet and difference.equal):
         run.say(difference_lines(difference, run.style))
     return exits.CLEAN if difference.equal else exits.BAD_DATA
+
+
+def _overlap(run: Invocation, a: Dataset, b: Dataset, by: str | None, as_json: bool) -> int:
+    from tfr_cli.operations.diff.overlap import overlap
+    from tfr_cli.render.overlap import overlap_json, overlap_lines
+
+    found = overlap(a, b, by, run.settings.memory)
+    run.check_strict()
+    if as_json:
+        run.say_json(overlap_json(found))
+    elif found.shared or not run.quiet:
+        run.say(overlap_lines(found, run.style))
+    return exits.BAD_DATA if found.shared else exits.CLEAN

@@ -189,6 +189,14 @@ def where() -> list[Shared]:
     return [Shared(_RECORDS, "--where EXPR", str, text, multiple=True)]
 
 
+def unique() -> list[Shared]:
+    text = "Keep the first of those in which these fields are equal."
+    return [
+        Shared(_RECORDS, "--unique", None, "Keep the first of equal records."),
+        Shared(_RECORDS, "--unique-by a,b", str, text, multiple=True),
+    ]
+
+
 def sample() -> list[Shared]:
     fraction = Parsed("fraction", parse_fraction)
     return [Shared(_RECORDS, "--sample FRACTION", fraction, "Keep each with this chance.")]
@@ -220,9 +228,13 @@ def transforms() -> list[Shared]:
         Shared(section, "--skip-corrupt", None, "Drop damaged records, and exit 3 if any were."),
         Shared(section, "--skip N", COUNT, "Pass over the first N."),
         *where(),
+        *unique(),
+        Shared(section, "--rejects FILE", PATH, "Write there what those, or a contract, drop."),
         *sample(),
         Shared(section, "--shuffle", None, "Put them in a random order."),
+        column("--limit-per FEATURE=N", "Keep at most N for each value of the feature."),
         *limit(),
+        Shared(section, "--tail N", COUNT, "Keep the last N."),
         column("--fill-null [NAME=]VALUE", "Fill nulls. A bare number fills all numeric fields."),
         column("--pack NAME=a,b,c", "Replace the fields with one list."),
         column("--cast NAME=TYPE", "Make a field int64, float or bytes."),

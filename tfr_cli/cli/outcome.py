@@ -2,7 +2,7 @@
 
 from tfr_cli.cli import exits
 from tfr_cli.cli.invocation import Invocation
-from tfr_cli.engine.selection.tally import Tally
+from tfr_cli.engine.selection.tally import CONTRACT, Tally
 from tfr_cli.formats import FORMATS
 from tfr_cli.operations.convert import Written
 from tfr_cli.render.text import plural
@@ -23,7 +23,10 @@ def conclude(run: Invocation, written: Written, noun: str = "record") -> int:
         if written.tally and written.tally.chose_by_value:
             line += f". {_account(written.tally)}"
         run.tell("", line)
-    return exits.DROPPED if written.dropped else exits.CLEAN
+    if written.rejects and not run.quiet:
+        run.tell("", f"Set aside {plural(written.rejects[1], 'record')} in {written.rejects[0]}")
+    broke_contract = written.tally and CONTRACT in written.tally.dropped
+    return exits.DROPPED if written.dropped or broke_contract else exits.CLEAN
 
 
 def _account(tally: Tally) -> str:

@@ -26,6 +26,7 @@ from tfr_cli.operations.split import Layout, split
 @click.option("--window", type=DURATION, help="Close a shard of a live input this often.")
 @click.option("--ratio", metavar="NAME=WEIGHT,...", help="Deal records at random among parts.")
 @click.option("--by", metavar="FEATURE", help="Keep the records of each value in one part.")
+@click.option("--stratify", metavar="FEATURE", help="Deal the records of each value in the ratio.")
 @click.option("--template", metavar="TEXT", help="Beam's template.  [default: -SSSSS-of-NNNNN]")
 @click.option("--suffix", metavar="TEXT", help="Name each shard OUT + template + this.")
 def command(run: Invocation, output: str, **how: Any) -> int:

@@ -10,7 +10,7 @@ from tfr_cli.contracts.as_examples import featureless
 from tfr_cli.contracts.check import ContractCheck
 from tfr_cli.contracts.contract import Contract
 from tfr_cli.contracts.totals import Totals
-from tfr_cli.errors import Problem
+from tfr_cli.errors import Problem, error_for
 from tfr_cli.formats.batch import Batch
 from tfr_cli.limits import Limits
 
@@ -32,21 +32,34 @@ class ConversionCheck:
         partition_keys: frozenset[str] = frozenset(),
     ) -> None:
         """`is_fitted`: a stage converts values to the contract's types, and refuses other names."""
-        self._contract, self._limits, self._of_output = contract, limits, of_output
+        self.contract, self._limits, self._of_output = contract, limits, of_output
         self._is_fitted, self._partition_keys = is_fitted, partition_keys
         self._lock, self._totals = threading.Lock(), ContractCheck(contract, limits).totals
 
     def __reduce__(self) -> tuple[Any, ...]:
         how = self._of_output, self._is_fitted, self._partition_keys
-        return ConversionCheck, (self._contract, self._limits, *how)
+        return ConversionCheck, (self.contract, self._limits, *how)
 
     def problems(self, batch: Batch) -> Iterator[Problem]:
         """What is wrong with a record in any other way is left for the conversion to find."""
         if featureless(batch):
             return
-        check = ContractCheck(self._contract, self._limits)
+        check = ContractCheck(self.contract, self._limits)
         yield from map(self._weighed, filter(self._is_breach, check.add(batch)))
         self.add_totals(check.totals)
+
+    def breaches_of_records(self, batch: Batch) -> Iterator[Problem]:
+        """Every breach that one record is to blame for, with its place. Damage raises."""
+        if featureless(batch):
+            return
+        for problem in ContractCheck(self.contract, self._limits, listed=batch.count).add(batch):
+            details = problem.details or {}
+            if problem.code == "schema":
+                is_extra = details.get("rule") == "extra_features"
+                if not (is_extra and details["feature"] in self._partition_keys):
+                    yield problem
+            elif problem.severity == "error":
+                raise error_for(problem)
 
     def _is_breach(self, problem: Problem) -> bool:
         details = problem.details or {}
@@ -54,7 +67,7 @@ class ConversionCheck:
             return problem.topic == "pixels"
         if details["rule"] != "extra_features":
             return not (self._is_fitted and details["rule"] == "type")
-        refused_later = self._is_fitted and not self._contract.extra_features
+        refused_later = self._is_fitted and not self.contract.extra_features
         return not refused_later and details["feature"] not in self._partition_keys
 
     def _weighed(self, problem: Problem) -> Problem:
@@ -68,7 +81,7 @@ class ConversionCheck:
 
     def take_totals(self) -> Totals:
         with self._lock:
-            totals, self._totals = self._totals, Totals(self._contract, self._limits)
+            totals, self._totals = self._totals, Totals(self.contract, self._limits)
         return totals
 
     def last_problems(self, paths: Sequence[str], memory: int, complete: bool) -> Iterator[Problem]:

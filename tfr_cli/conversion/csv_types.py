@@ -77,7 +77,8 @@ def _stated_types(survey: Survey, request: Request) -> dict[str, Schema]:
         for name, type_ in _column_types(survey, request.output_schema).items()
     }
     made = {*columns.packs, *columns.casts}
-    unused = (name for name in columns.drops if name not in request.also_read)
+    dropped = () if request.reads_whole else columns.drops
+    unused = (name for name in dropped if name not in request.also_read)
     unparsed = [*unused, *(n for n, kind in columns.casts.items() if kind == "bytes")]
     return (
         {name: type_ for name, type_ in output.items() if name not in made}

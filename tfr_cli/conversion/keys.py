@@ -12,18 +12,19 @@ from typing import NamedTuple
 from tfr_cli.conversion.lookup import Lookup
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection.positions import Sourced
-from tfr_cli.errors import DataError, Problem, UsageError, error_for, near_miss
+from tfr_cli.engine.selection.sifting import Sifted
+from tfr_cli.errors import DataError, UsageError, near_miss
 from tfr_cli.expressions.columns import column_at
 from tfr_cli.expressions.features import stored_value
 from tfr_cli.expressions.projection import Projection
-from tfr_cli.formats.batch import Batch
+from tfr_cli.formats.batch import Batch, readable
 from tfr_cli.model.row_form import RowForm
 from tfr_cli.model.types import is_sequence
 from tfr_cli.model.values import Row
 from tfr_cli.native.text.canonical import canonical_lines
 
 MISSING = b"null"
-_FORM = RowForm(names_branches=False, is_flat=False)
+_FORM = RowForm()
 
 
 def key_of(value: Row) -> bytes:
@@ -75,14 +76,14 @@ class Keys(Lookup):
         """With several names, each key is theirs with tabs between."""
         return self.read(item, self._keys)
 
-    def single(self, item: Sourced) -> Sequence[bytes]:
+    def single(self, item: Sifted) -> Sequence[bytes]:
         """For an option that puts each record in one group."""
-        if any_list(keys := self.of(item)):
+        if any_list(keys := self.of(item.kept)):
             row = next(row for row, key in enumerate(keys) if key.startswith(b"["))
             count = len(json.loads(keys[row]))
             message = f"{self.option} '{self.names[0]}' has {count:,} values in this record"
             hint = "Choose a feature that has one, or leave such records out with --where."
-            raise DataError(message, hint, item.batch.places[row], "schema")
+            raise DataError(message, hint, item.kept.batch.places[row], "schema")
         return keys
 
     def _keys(self, batch: Batch, folders: Mapping[str, Row]) -> Sequence[bytes]:
@@ -108,10 +109,5 @@ class Keys(Lookup):
         return by_name
 
     def _from_rows(self, batch: Batch) -> list[list[bytes]]:
-        rows: list[Row] = []
-        for item in self._projection.decode(batch):
-            if not isinstance(item, Problem):
-                rows += item.rows
-            elif item.severity == "error":
-                raise error_for(item)
+        rows = [row for run in readable(self._projection.decode(batch)) for row in run.rows]
         return [[key_of(stored_value(row, name)) for row in rows] for name in self.names]

@@ -53,6 +53,7 @@ def _check_names(survey: Survey, request: Request, source: SourceType) -> NameWa
 
 def read_options(survey: Survey, request: Request, source: SourceType) -> ReadOptions:
     """Where the format can, the columns that nothing uses are left unread."""
-    can_skip = all(form.skips_columns for form in survey.formats) and not request.input_schema
+    needs_all = request.input_schema or request.reads_whole
+    can_skip = all(form.skips_columns for form in survey.formats) and not needs_all
     used = request.columns.used_type(source.records.schema, request.also_read) if can_skip else None
     return source.read_options._replace(schema=used) if used else source.read_options

@@ -131,5 +131,6 @@ def _request(survey: Survey, settings: Settings, target: WriteOptions, live: boo
         to_examples=form.holds_payloads and makes_examples,
         copies_records=can_copy and not (columns or output_schema or target.encoder),
         copies_cells=stays_cells and not (input_schema or output_schema or settings.unwrap),
+        reads_whole=settings.unique or settings.rejects is not None,
         keeps_avro_schema=survey.all_avro and form.uses_avro_schema and not output_schema,
     )

@@ -24,3 +24,4 @@ class Request(NamedTuple):
     copies_cells: bool = False  # CSV stays CSV, and no schema has a say in its cells.
     keeps_avro_schema: bool = False  # The output takes the inputs' own, so those must agree.
     also_read: tuple[str, ...] = ()  # Columns that the job looks at before they are shaped.
+    reads_whole: bool = False  # It looks at every column.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -51,9 +51,14 @@ class Settings(NamedTuple):
     # Which records.
     skip: int = 0
     where: Sequence[str] = ()
+    unique: bool = False
+    unique_by: Sequence[str] = ()
     sample: float | None = None
     shuffle: bool = False
+    limit_per: Sequence[str] = ()
     limit: int | None = None
+    tail: int | None = None
+    rejects: str | None = None
     seed: int = 0
     memory: int = 256_000_000
     skip_corrupt: bool = False
@@ -80,6 +85,22 @@ class Settings(NamedTuple):
     max: Mapping[str, int] | None = None
     runner: str | None = None
     beam_option: Sequence[str] = ()
+
+    def given_among(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if getattr(self, name) != self._field_defaults[name]]
+
+    def refuse(self, names: Iterable[str], cause: str, hint: str) -> None:
+        """If any of these options is given. `cause` follows its flag."""
+        for name in self.given_among(names):
+            raise UsageError(f"--{name.replace('_', '-')} {cause}", hint)
+
+    def refuse_under_runner(self) -> None:
+        if self.runner:
+            self.refuse(
+                ("unique", "unique_by", "shuffle", "limit_per", "tail", "rejects"),
+                "needs the whole input in one place, and under --runner each unit is taken alone",
+                "Leave out --runner: one machine does this for any size of input.",
+            )
 
     def limits(self) -> Limits:
         for name in self.max or ():

@@ -9,7 +9,7 @@ from copy import copy
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.model.values import JsonStyle, Schema, json_line
 from tfr_cli.native.frames.records import gather
 from tfr_cli.storage.base import Buffer
@@ -175,6 +175,15 @@ def map_batches(
             yield item
         else:
             yield from work(item)
+
+
+def readable(items: Iterable[_Out | Problem]) -> Iterator[_Out]:
+    """The batches. An error raises, and warnings are left to whoever writes the records."""
+    for item in items:
+        if not isinstance(item, Problem):
+            yield item
+        elif item.severity == "error":
+            raise error_for(item)
 
 
 class RowBatch(Batch):

@@ -9,16 +9,25 @@ from typing import Any, NamedTuple
 from tfr_cli.model.branches import InBranch
 from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.values import JsonStyle, Row, Schema, json_line
+from tfr_cli.native.columns.column import Column
+from tfr_cli.native.text.canonical import canonical_lines
 
 
 class RowForm(NamedTuple):
-    names_branches: bool  # Both sides tell which record of a union a value is.
-    is_flat: bool  # One side is CSV, where a nested field is a column `parent/child`.
+    names_branches: bool = False  # Both sides tell which record of a union a value is.
+    is_flat: bool = False  # One side is CSV, where a nested field is a column `parent/child`.
 
     def line(self, row: Row) -> bytes:
         if self.is_flat and isinstance(row, dict):
             row = _flattened(row)
         return json_line(self._canonical(row), JsonStyle())[:-1]
+
+    def lines(self, table: Column) -> bytes | None:
+        """Those of a table's rows, each with a line feed. None: use the rows."""
+        is_nested = any(field.kind == "record" for field in table.type.children)
+        if table.type.kind != "record" or self.names_branches or (self.is_flat and is_nested):
+            return None
+        return canonical_lines(table, False)
 
     def _canonical(self, value: Row) -> Row:
         """Keys sorted, null as absent, 1.0 as 1, and bytes as the text that they may spell."""

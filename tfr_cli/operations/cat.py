@@ -16,6 +16,7 @@ from tfr_cli.operations.convert import Encode, View, Written, convert
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.operations.suggestions import suggest_decoder
 from tfr_cli.storage.base import STDIO, Buffer
+from tfr_cli.storage.output.transaction import Transaction
 
 PRETTY, RAW = VIEW_NAMES = ("pretty", "raw")
 Show = Callable[[Row, Place], bytes]
@@ -44,11 +45,11 @@ def check_view(form: str, with_source: bool, feature: str | None) -> None:
         raise UsageError("--raw writes bytes as they are", "Leave out --to.")
 
 
-def viewing(dataset: Dataset, settings: Settings) -> Pipeline:
+def viewing(dataset: Dataset, settings: Settings, outputs: Transaction | None = None) -> Pipeline:
     """For a job that takes the records as values, and writes none."""
     settings = settings._replace(to=PRINTED_FORMAT)
     target = choose_target(STDIO, settings, dataset.job, lambda: PRINTED_FORMAT)
-    return Pipeline(dataset, settings, target._replace(as_values=True))
+    return Pipeline(dataset, settings, target._replace(as_values=True), outputs)
 
 
 def _pretty(show: Show, encode: Encode, batch: Batch) -> Iterator[Item]:

@@ -29,6 +29,12 @@ class Written(NamedTuple):
     format: str = ""
     parts: dict[str, int] | None = None  # Of a split by ratio, with their counts of records.
     tally: Tally | None = None
+    rejects: tuple[str, int] | None = None  # Its path, and its count of records.
+
+    @classmethod
+    def by(cls, pipeline: Pipeline, files: dict[str, int], format: str = "") -> Written:
+        rejects = (pipeline.rejects.path, pipeline.rejects.records) if pipeline.rejects else None
+        return cls(files, pipeline.policy.dropped, format, None, pipeline.tally, rejects)
 
 
 def input_format(dataset: Dataset) -> str:
@@ -50,13 +56,13 @@ def convert(
     target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
     with Transaction(dataset.inputs, settings.force) as outputs:
         outputs.claim([output])
-        with Pipeline(dataset, settings, target, interleave=interleave) as pipeline:
+        with Pipeline(dataset, settings, target, outputs, interleave=interleave) as pipeline:
             writer = ShardWriter(outputs, lambda _: output, file_opener(pipeline), Quota())
             encode = pipeline.conversion.encode
             results = pipeline.run(partial(view, encode) if view else encode)
             writer.write_all(batch for _, batch in results)
             pipeline.finish()
         writer.close()
-        outputs.commit([(writer.drafts[0], output)])
+        pipeline.commit([(writer.drafts[0], output)])
     counts = {output: writer.counts[0]}
-    return Written(counts, pipeline.policy.dropped, target.format, tally=pipeline.tally)
+    return Written.by(pipeline, counts, target.format)

@@ -15,6 +15,7 @@ from tfr_cli.engine.dataset import Dataset, Job, Progress
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
 from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.selection.sifting import begun, ended
 from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan
@@ -26,7 +27,6 @@ from tfr_cli.errors import (
     ProblemLog,
     StorageError,
     TfrError,
-    UsageError,
 )
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Item
@@ -85,11 +85,7 @@ class _Outcome:
 
 
 def convert_units(dataset: Dataset, settings: Settings, output: str) -> Written:
-    if settings.shuffle:
-        raise UsageError(
-            "--shuffle mixes the whole input, and under --runner each unit is converted alone",
-            "Leave out one of them. `tfr split --shuffle` shuffles any size on one machine.",
-        )
+    settings.refuse_under_runner()
     names = ShardNames.for_output(output, None, None)
     target = shard_target(dataset, settings, names)
     with Transaction(dataset.inputs, settings.force) as outputs:
@@ -228,7 +224,8 @@ class _Selector:
 
     @classmethod
     def of(cls, pipeline: Pipeline) -> _Selector:
-        return cls(pipeline.settings, pipeline.conversion.read_options, pipeline.where)
+        where = pipeline.chooser.where if pipeline.chooser else None
+        return cls(pipeline.settings, pipeline.conversion.read_options, where)
 
     def count_matches(self, piece: _Piece) -> int:
         matches = self._matches(piece, Tally())
@@ -246,7 +243,7 @@ class _Selector:
     def _matches(self, piece: _Piece, tally: Tally) -> Flow:
         flow = selection.skip(self._read(piece), max(0, self.settings.skip - piece.position))
         flow = tally.counted(READ, flow)
-        return self.where.select(flow, tally, jobs=1) if self.where else flow
+        return ended(self.where.sift(begun(flow), tally, jobs=1)) if self.where else flow
 
     def _read(self, piece: _Piece) -> Flow:
         options, records = self.options, 0

@@ -35,6 +35,10 @@ def count_chosen(
     dataset: Dataset, settings: Settings, by: str | None = None, verify: bool = True
 ) -> Counts:
     """The records that the options keep, in each file and for each value of the feature `by`."""
+    if settings.unique or settings.unique_by:
+        from tfr_cli.operations.count_unique import count_unique
+
+        return Counts(*count_unique(dataset, settings, by, verify))
     scan = Scan(dataset.options._replace(keep=False))
     where = keys = values = None
     if settings.where:

@@ -20,7 +20,7 @@ from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.convert import Written
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import STDIO
-from tfr_cli.storage.output.transaction import Transaction
+from tfr_cli.storage.output.transaction import Draft, Transaction
 from tfr_cli.storage.paths import join
 from tfr_cli.storage.terminal import is_terminal
 
@@ -33,10 +33,18 @@ class Value(NamedTuple):
 
 def extract(dataset: Dataset, settings: Settings, feature: str, output: str) -> Written:
     """To stdout, the one value. To a folder, a file for each."""
-    with viewing(dataset, settings) as pipeline:
-        if output != STDIO:
-            return _save_values(pipeline, feature, output)
-        first, *others = islice(_values(pipeline, feature), 2)
+    with Transaction(dataset.inputs, settings.force) as outputs:
+        with viewing(dataset, settings, outputs) as pipeline:
+            if output == STDIO:
+                named = [_print_value(pipeline, outputs, feature)]
+            else:
+                named = list(_save_values(pipeline, outputs, feature, output))
+        pipeline.commit(named)
+    return Written.by(pipeline, {path: 1 for _, path in named})
+
+
+def _print_value(pipeline: Pipeline, outputs: Transaction, feature: str) -> tuple[Draft, str]:
+    first, *others = islice(_values(pipeline, feature), 2)
     if others:
         raise UsageError(
             f"'{feature}' has more than one value, and stdout takes only one",
@@ -44,28 +52,24 @@ def extract(dataset: Dataset, settings: Settings, feature: str, output: str) -> 
         )
     if is_terminal(1) and first.data and not is_text(first.data):
         raise UsageError("the value is binary, and stdout is a terminal", "Redirect it to a file.")
-    with Transaction(dataset.inputs, settings.force) as outputs:
-        draft = outputs.create(STDIO)
-        sink = compressing(draft, pipeline.conversion.target)
-        sink.write(first.data)
-        sink.close()
-        outputs.commit([(draft, STDIO)])
-    return Written({STDIO: 1}, pipeline.policy.dropped)
+    draft = outputs.create(STDIO)
+    sink = compressing(draft, pipeline.conversion.target)
+    sink.write(first.data)
+    sink.close()
+    return draft, STDIO
 
 
-def _save_values(pipeline: Pipeline, feature: str, folder: str) -> Written:
-    with Transaction(pipeline.dataset.inputs, pipeline.settings.force) as outputs:
-        named = []
-        for record, number, data in _values(pipeline, feature):
-            name = f"{record:06}" if number is None else f"{record:06}-{number:03}"
-            path = join(folder, name + blob_kind(data).suffix)
-            outputs.claim([path])
-            draft = outputs.create(path)
-            draft.write(data)
-            draft.close()
-            named.append((draft, path))
-        outputs.commit(named)
-    return Written({path: 1 for _, path in named}, pipeline.policy.dropped)
+def _save_values(
+    pipeline: Pipeline, outputs: Transaction, feature: str, folder: str
+) -> Iterator[tuple[Draft, str]]:
+    for record, number, data in _values(pipeline, feature):
+        name = f"{record:06}" if number is None else f"{record:06}-{number:03}"
+        path = join(folder, name + blob_kind(data).suffix)
+        outputs.claim([path])
+        draft = outputs.create(path)
+        draft.write(data)
+        draft.close()
+        yield draft, path
 
 
 def _rows(pipeline: Pipeline) -> Iterator[tuple[Place, Row]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from copy import copy
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -12,24 +13,29 @@ from tfr_cli.conversion.plan import plan_conversion
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.selection import positions as selection
-from tfr_cli.engine.selection.positions import Flow, Sourced
-from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, WHERE, Tally
+from tfr_cli.engine.selection.positions import Flow, Sourced, sourced
+from tfr_cli.engine.selection.tally import LIMIT, READ, SAMPLE, TAIL, Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.splits import warn_of_pooled_splits
 from tfr_cli.engine.threads import ordered_map
-from tfr_cli.errors import Problem
+from tfr_cli.errors import Problem, UsageError
 from tfr_cli.formats.base import Span, WriteOptions
-from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
+from tfr_cli.formats.batch import BATCH_BYTES, Batch
 from tfr_cli.storage.base import Input
 
 if TYPE_CHECKING:
-    from tfr_cli.conversion.where import Where
     from tfr_cli.engine.pieces import Piece
+    from tfr_cli.operations.choosing import Chooser
+    from tfr_cli.operations.rejects import Rejects
+    from tfr_cli.storage.output.transaction import Draft, Transaction
 
 _Made = TypeVar("_Made", bound=Batch)
 _MOST_AHEAD = 8 * BATCH_BYTES
 # Gives each part's share of a batch, from the batch and its position in the stream.
 Partitioner = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
+_Share = tuple[tuple[int, Batch] | Problem, Input | None]
+_Numbered = Iterator[tuple[int, Sourced | Problem]]
+_BY_VALUE = ("where", "unique", "unique_by", "limit_per", "rejects")
 
 
 class Pipeline:
@@ -40,11 +46,17 @@ class Pipeline:
         dataset: Dataset,
         settings: Settings,
         target: WriteOptions,
+        outputs: Transaction | None = None,
         live: bool = False,
         interleave: bool = False,
         also_read: tuple[str, ...] = (),
     ) -> None:
-        """`also_read` names the columns that the job looks at before they are shaped."""
+        """`also_read` names the columns that the job looks at before they are shaped.
+
+        A job that gives its `outputs` can have --rejects, and ends with `commit`.
+        """
+        if settings.tail is not None and settings.limit is not None:
+            raise UsageError("-n and --tail do not go together", "Choose one of them.")
         self.dataset, self.settings, self._interleave = dataset, settings, interleave
         self.policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         # For each time that a file is read, how many records the earlier inputs had.
@@ -54,15 +66,21 @@ class Pipeline:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
         self.tally = Tally()  # Of the latest pass.
-        self.where: Where | None = None
-        if settings.where:
-            from tfr_cli.conversion import where
+        self.chooser: Chooser | None = None
+        if settings.given_among(_BY_VALUE):
+            from tfr_cli.operations import choosing
 
-            self.where = where.Where(settings.where, dataset)
-            also_read += self.where.names
+            self.chooser = choosing.Chooser(settings, dataset, live)
+            also_read += self.chooser.names
         self.conversion = plan_conversion(dataset, settings, target, live, also_read)
-        if self.where:
-            self.where.check_names(dataset, self.conversion.read_options, live)
+        self._outputs = outputs
+        self.rejects: Rejects | None = None
+        if settings.rejects is not None:
+            from tfr_cli.operations import rejects
+
+            self.rejects = rejects.Rejects(outputs, dataset, settings, self.conversion)
+        if self.chooser:
+            self.chooser.prepare(dataset, self.conversion.read_options)
         # A few records from the start are mostly of one split, so there only the end can tell.
         self._reads_a_prefix = settings.limit is not None and not (settings.shuffle or interleave)
         if not self._reads_a_prefix:
@@ -85,14 +103,18 @@ class Pipeline:
     @property
     def drops_records(self) -> bool:
         """Whether a record that is not skipped may yet be left out."""
-        settings = self.settings
-        return bool(settings.where) or settings.sample is not None or settings.limit is not None
+        return bool(self.chooser) or self.settings.sample is not None or self.cuts_by_order
+
+    @property
+    def cuts_by_order(self) -> bool:
+        """Whether the records that are kept depend on the order that --shuffle gives them."""
+        return bool(self.settings.given_among(("limit_per", "limit", "tail")))
 
     def finish(self) -> None:
         settings, notices = self.settings, self.dataset.job.notices
         read_all = not settings.skip and settings.limit is None and self._pieces is None
-        if self.where and settings.limit != 0:
-            self.where.finish(notices, self.tally.passed.get(WHERE, 0), read_all)
+        if self.chooser and settings.limit != 0:
+            self.chooser.finish(notices, self.tally, read_all)
         complete = read_all and not self.drops_records
         self.conversion.finish(notices, complete)
         paths = [input.path for input in self.dataset.inputs]
@@ -104,16 +126,34 @@ class Pipeline:
             warn_of_pooled_splits(begun, notices)
         self.policy.settle()
 
+    def commit(self, named: Sequence[tuple[Draft, str]]) -> None:
+        """Names the job's outputs, and with them the file of --rejects."""
+        assert self._outputs
+        self._outputs.commit([*named, self.rejects.close()] if self.rejects else named)
+
     def run(
         self, make: Callable[[Batch], Iterable[_Made | Problem]], deal: Partitioner | None = None
     ) -> Iterator[tuple[int, _Made]]:
         """What `make` makes of each shaped batch, in order, with the number of its part."""
+        return self._run(_positioned(self.selected()), partial(self.dealt, deal=deal), make)
 
+    def run_parts(
+        self, make: Callable[[Batch], Iterable[_Made | Problem]], shares: _Numbered
+    ) -> Iterator[tuple[int, _Made]]:
+        """As `run`, for selected records that already have the numbers of their parts."""
+        return self._run(shares, lambda item, part: [((part, item.batch), item.input)], make)
+
+    def _run(
+        self,
+        tasks: _Numbered,
+        shares_of: Callable[[Sourced, int], Iterable[_Share]],
+        make: Callable[[Batch], Iterable[_Made | Problem]],
+    ) -> Iterator[tuple[int, _Made]]:
         def work(task: tuple[int, Sourced | Problem]) -> Iterable[tuple[int, _Made] | Problem]:
-            position, item = task
+            number, item = task
             if isinstance(item, Problem):
                 return [item]
-            results, done, size = self._process(item, position, make, deal), [], 0
+            results, done, size = self._process(shares_of(item, number), make), [], 0
             for result in results:
                 done.append(result)
                 size += 0 if isinstance(result, Problem) else result[1].size
@@ -121,7 +161,6 @@ class Pipeline:
                     break  # The rest is made as it is taken, so that it need not all be held.
             return chain(done, results)
 
-        tasks = _positioned(self.selected())
         with closing(ordered_map(work, tasks, self.dataset.jobs, _weigh)) as results:
             for result in chain.from_iterable(results):
                 if isinstance(result, Problem):
@@ -130,13 +169,9 @@ class Pipeline:
                     yield result
 
     def _process(
-        self,
-        item: Sourced,
-        position: int,
-        make: Callable[[Batch], Iterable[_Made | Problem]],
-        deal: Partitioner | None,
+        self, shares: Iterable[_Share], make: Callable[[Batch], Iterable[_Made | Problem]]
     ) -> Iterator[tuple[int, _Made] | Problem]:
-        for share, input in self.dealt(item, position, deal):
+        for share, input in shares:
             if isinstance(share, Problem):
                 yield share
                 continue
@@ -144,9 +179,7 @@ class Pipeline:
                 for made in [shaped] if isinstance(shaped, Problem) else make(shaped):
                     yield made if isinstance(made, Problem) else (share[0], made)
 
-    def dealt(
-        self, item: Sourced, position: int, deal: Partitioner | None
-    ) -> Iterator[tuple[tuple[int, Batch] | Problem, Input | None]]:
+    def dealt(self, item: Sourced, position: int, deal: Partitioner | None) -> Iterator[_Share]:
         if deal is None:
             yield (0, item.batch), item.input
             return
@@ -157,7 +190,8 @@ class Pipeline:
                 yield from ((share, None) for share in deal(whole.batch, position))
                 position += whole.batch.count
 
-    def selected(self, shuffled: bool = True) -> Flow:
+    def selected(self, shuffled: bool = True, rehearsal: bool = False) -> Flow:
+        """A `rehearsal` chooses the same records, and writes no rejects."""
         settings = self.settings
         if self._interleave:
             from tfr_cli.engine.selection.interleave import interleave
@@ -171,16 +205,22 @@ class Pipeline:
             flow = self._after_skipping(settings.skip)
         tally = self.tally = Tally()
         flow = tally.counted(READ, flow)
-        if self.where:
-            flow = self.where.select(flow, tally, self.dataset.jobs)
+        if self.chooser:
+            flow = self.chooser.sift(flow, tally, self.rejects, rehearsal)
         if settings.sample is not None:
             sampled = selection.sample(flow, settings.sample, settings.seed, settings.skip)
             flow = tally.counted(SAMPLE, sampled)
         if settings.shuffle and shuffled:
             from tfr_cli.engine.selection.shuffle import shuffle
 
-            flow = self._partitioned(flow)
-            flow = shuffle(flow, settings.seed, settings.memory, self.dataset.jobs)
+            flow, wanted = self._partitioned(flow), None if settings.limit_per else settings.limit
+            flow = shuffle(flow, settings.seed, settings.memory, self.dataset.jobs, wanted)
+        if self.chooser:
+            flow = self.chooser.limit_groups(flow, tally)
+        if settings.tail is not None:
+            from tfr_cli.engine.selection.tail import tail
+
+            flow = tally.counted(TAIL, tail(flow, settings.tail))
         if settings.limit is not None:
             flow = tally.counted(LIMIT, selection.limit(flow, settings.limit))
         return flow
@@ -203,11 +243,11 @@ class Pipeline:
             earlier += _numbered(last) if last else span.first
 
     def _read(self, input: Input, span: Span) -> Flow:
-        return _sourced(self.dataset.read(input, self.conversion.read_options, span), input)
+        return sourced(self.dataset.read(input, self.conversion.read_options, span), input)
 
     def _read_pieces(self, pieces: Sequence[Piece]) -> Flow:
         for piece in pieces:
-            yield from _sourced(piece.read(self.dataset, self.conversion.read_options), piece.input)
+            yield from sourced(piece.read(self.dataset, self.conversion.read_options), piece.input)
 
     def _partitioned(self, flow: Flow) -> Flow:
         """With the fields of partition folders added, before the inputs lose their identity."""
@@ -215,11 +255,7 @@ class Pipeline:
             if isinstance(item, Problem) or item.input is None:
                 yield item
             else:
-                yield from _sourced(self.conversion.with_partitions(*item), None)
-
-
-def _sourced(items: Iterable[Item], input: Input | None) -> Flow:
-    return (item if isinstance(item, Problem) else Sourced(item, input) for item in items)
+                yield from sourced(self.conversion.with_partitions(*item), None)
 
 
 def _numbered(batch: Batch) -> int:
@@ -227,7 +263,7 @@ def _numbered(batch: Batch) -> int:
     return (batch.places[batch.count - 1].record or 0) + 1
 
 
-def _positioned(flow: Flow) -> Iterator[tuple[int, Sourced | Problem]]:
+def _positioned(flow: Flow) -> _Numbered:
     position = 0
     for item in flow:
         yield position, item

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tfr_cli.conversion.shard_writer import Quota, ShardWriter
 from tfr_cli.conversion.target import choose_target
@@ -11,6 +14,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Problem, UsageError, error_for
 from tfr_cli.formats.base import WriteOptions
+from tfr_cli.formats.batch import Batch
 from tfr_cli.operations.convert import Written, file_opener, input_format
 from tfr_cli.operations.count import count_files
 from tfr_cli.operations.pipeline import Pipeline
@@ -20,6 +24,8 @@ from tfr_cli.storage.output.transaction import Draft, Transaction
 if TYPE_CHECKING:
     from tfr_cli.engine.selection.parts import Parts
 
+_Item = TypeVar("_Item")
+
 
 class Layout(NamedTuple):
     shards: int | None = None
@@ -28,6 +34,7 @@ class Layout(NamedTuple):
     window: float | None = None
     ratio: str | None = None
     by: str | None = None
+    stratify: str | None = None
     template: str | None = None
     suffix: str | None = None
 
@@ -46,6 +53,11 @@ class Layout(NamedTuple):
             raise UsageError("nothing says how to split", hint)
         if self.by and not self.ratio:
             raise UsageError("--by places records in the parts of a --ratio", "Add --ratio.")
+        if self.stratify is not None and not self.ratio:
+            raise UsageError("--stratify deals each value in a --ratio", "Add --ratio.")
+        if self.stratify is not None and self.by:
+            message = "--by keeps a value in one part, and --stratify spreads it over all"
+            raise UsageError(message, "Choose one.")
         if (self.shards or 0) > MOST_SHARDS:
             raise UsageError(f"there can be at most {MOST_SHARDS:,} shards", "Ask for fewer.")
 
@@ -75,19 +87,11 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
         outputs.claim_shards(names)
         if parts:
             _warn_of_old_parts(dataset, outputs, names, layout.names(output, ANY_PART))
-        if (layout.shards or 0) > 1:
+        if (layout.shards or 0) > 1 or layout.stratify:
             dataset.rewindable()
-        keys = (layout.by,) if layout.by else ()
-        with Pipeline(dataset, settings, target, also_read=keys) as pipeline:
-            results = pipeline.run(pipeline.conversion.encode, parts.deal if parts else None)
-            if (layout.shards or 0) < 2:
-                totals = [0] * len(names)
-            elif settings.shuffle and not parts and settings.limit is None:
-                # A shuffle gives its first record only when it has read the last.
-                results = chain(list(islice(results, 1)), results)
-                totals = [pipeline.tally.kept]
-            else:
-                totals = _totals(pipeline, parts)
+        keys = tuple(filter(None, (layout.by, layout.stratify)))
+        with Pipeline(dataset, settings, target, outputs, also_read=keys) as pipeline:
+            results, totals = _results(pipeline, parts, layout)
             writers = [
                 _writer(outputs, pipeline, part, layout, total)
                 for part, total in zip(names, totals, strict=True)
@@ -106,8 +110,8 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
             paths = [part.name(number, len(writer.drafts)) for number in range(len(writer.drafts))]
             named += zip(writer.drafts, paths, strict=True)
             counts.update(zip(paths, writer.counts, strict=True))
-        outputs.commit(named)
-    return Written(counts, pipeline.policy.dropped, target.format, shares, pipeline.tally)
+        pipeline.commit(named)
+    return Written.by(pipeline, counts, target.format)._replace(parts=shares)
 
 
 def _warn_of_old_parts(
@@ -144,6 +148,50 @@ def _writer(
     )
 
 
+def _results(
+    pipeline: Pipeline, parts: Parts | None, layout: Layout
+) -> tuple[Iterator[tuple[int, Batch]], list[int]]:
+    """The encoded batches with their parts, and each part's total where the shards need that."""
+    if parts and layout.stratify is not None:
+        return _stratified(pipeline, parts, layout.stratify)
+    run = partial(pipeline.run, pipeline.conversion.encode, parts.deal if parts else None)
+    if (layout.shards or 0) < 2:
+        return run(), [0] * (len(parts.names) if parts else 1)
+    if pipeline.settings.shuffle and not parts and not pipeline.cuts_by_order:
+        # A shuffle gives its first record only when it has read the last.
+        results = run()
+        return chain(list(islice(results, 1)), results), [pipeline.tally.kept]
+    totals = _totals(pipeline, parts)
+    return run(), totals
+
+
+def _stratified(
+    pipeline: Pipeline, parts: Parts, feature: str
+) -> tuple[Iterator[tuple[int, Batch]], list[int]]:
+    from tfr_cli.conversion.keys import Keys
+    from tfr_cli.engine.selection.groups import Strata
+    from tfr_cli.engine.selection.sifting import begun, examined
+
+    dataset, settings, sizes = pipeline.dataset, pipeline.settings, Counter[bytes]()
+    keys = Keys("--stratify", [feature], dataset)
+    keys.check_names(dataset, pipeline.conversion.read_options)
+    rehearsal = pipeline.selected(shuffled=pipeline.cuts_by_order, rehearsal=True)
+    for _, found in _sound(examined(begun(rehearsal), keys.single, dataset.jobs), settings):
+        sizes.update(found)
+    strata = Strata(sizes, parts.weights, settings.seed)
+    shares = strata.deal(examined(begun(pipeline.selected()), keys.single, dataset.jobs))
+    return pipeline.run_parts(pipeline.conversion.encode, shares), strata.totals
+
+
+def _sound(flow: Iterable[_Item | Problem], settings: Settings) -> Iterator[_Item]:
+    """For a first pass, which leaves it to the second to tell of what it goes past."""
+    for item in flow:
+        if not isinstance(item, Problem):
+            yield item
+        elif item.severity == "error" and not settings.skip_corrupt:
+            raise error_for(item)
+
+
 def _totals(pipeline: Pipeline, parts: Parts | None) -> list[int]:
     """How many records each part will get: even shards need that before the first is written."""
     settings = pipeline.settings
@@ -152,12 +200,8 @@ def _totals(pipeline: Pipeline, parts: Parts | None) -> list[int]:
         records = sum(file.records for file in count_files(pipeline.dataset, options))
         return [max(0, records - settings.skip)]
     totals, position = [0] * (len(parts.names) if parts else 1), 0
-    order_matters = parts is not None and parts.by is not None and settings.limit is not None
-    for item in pipeline.selected(shuffled=order_matters):
-        if isinstance(item, Problem):
-            if item.severity == "error" and not settings.skip_corrupt:
-                raise error_for(item)
-            continue
+    order_matters = parts is not None and parts.by is not None and pipeline.cuts_by_order
+    for item in _sound(pipeline.selected(shuffled=order_matters, rehearsal=True), settings):
         for share, _ in pipeline.dealt(item, position, parts.deal if parts else None):
             if not isinstance(share, Problem):
                 totals[share[0]] += share[1].count

@@ -10,7 +10,7 @@ from tfr_cli.conversion.shard_writer import Quota, ShardWriter
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.threads import with_pauses
-from tfr_cli.errors import DataError, UsageError
+from tfr_cli.errors import DataError
 from tfr_cli.formats.batch import Batch
 from tfr_cli.operations.convert import Written, file_opener
 from tfr_cli.operations.pipeline import Pipeline
@@ -29,8 +29,8 @@ def split_windows(
 ) -> Written:
     """Windows lie on multiples of their length since 1970, and an empty one has no shard."""
     layout.check()
-    if settings.shuffle:
-        raise UsageError("--shuffle needs the whole input, and --window never waits for that")
+    cause = "needs the whole input, and --window never waits for that"
+    settings.refuse(("shuffle", "tail", "rejects"), cause, "Leave out one of them.")
     assert layout.window
     names = layout.names(output)
     with Transaction(dataset.inputs, settings.force) as outputs:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceReader, InputPartition
 
-from tfr_cli.api.keywords import IN_ORDER, dataset_of, given_among
+from tfr_cli.api.keywords import IN_ORDER, dataset_of
 from tfr_cli.api.scan import Scan
 from tfr_cli.engine.pieces import unit_pieces
 from tfr_cli.engine.settings import Settings
@@ -36,7 +36,7 @@ class TableReader(DataSourceReader):  # type: ignore[misc]
 
     def partitions(self) -> list[Any]:
         """A partition of None is the whole table."""
-        if given_among(self._table.settings, IN_ORDER):
+        if self._table.settings.given_among(IN_ORDER):
             return [InputPartition(None)]
         with self._table.dataset() as dataset:
             pieces = list(unit_pieces(dataset))

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceArrowWriter, WriterCommitMessage
 
-from tfr_cli.api.keywords import IN_ORDER, given_among, warn
+from tfr_cli.api.keywords import IN_ORDER, warn
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.given_table import given_table
@@ -39,7 +39,7 @@ class _Attempt(WriterCommitMessage):  # type: ignore[misc]
 
 class FolderWriter(DataSourceArrowWriter):  # type: ignore[misc]
     def __init__(self, folder: str, settings: Settings, schema: Any, overwrite: bool) -> None:
-        if names := given_among(settings, IN_ORDER):
+        if names := settings.given_among(IN_ORDER):
             raise UsageError(f"each task would apply `{names[0]}` alone: have Spark do that")
         self._folder, self._settings, self._overwrite = plain(folder), settings, overwrite
         self._schema, self._run = arrow_schema(schema), os.urandom(4).hex()

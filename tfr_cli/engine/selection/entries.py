@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import pickle
+from abc import abstractmethod
 from array import array
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import accumulate, groupby, pairwise
 
+from tfr_cli.engine.selection.positions import Sourced
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, PackedBatch, Places, RowBatch, map_batches
 from tfr_cli.model.values import Schema
@@ -16,7 +19,21 @@ from tfr_cli.storage.base import Buffer
 _NOWHERE = Places("", 0)
 
 
-class _PickledRows(PackedBatch):
+class _OwnForm(PackedBatch):
+    """Records that are packed only to be moved about. Nothing in them marks their boundaries."""
+
+    @abstractmethod
+    def unpacked(self) -> Batch: ...
+
+    def find_offsets(self) -> Sequence[int]:
+        raise TypeError("these records always come with their offsets")
+
+    def _rebased(self, rows: range) -> Sequence[int]:
+        bounds = self.offsets()[rows.start : rows.stop + 1]
+        return array("Q", map(bounds[0].__rsub__, bounds))
+
+
+class _PickledRows(_OwnForm):
     """Rows that have no encoded form of their own. Only this process reads them back."""
 
     @classmethod
@@ -27,9 +44,6 @@ class _PickledRows(PackedBatch):
         packed.schema = batch.schema
         return packed
 
-    def find_offsets(self) -> Sequence[int]:
-        raise TypeError("pickled rows always come with their offsets")
-
     def decode(self, exact: bool = False) -> Iterator[RowBatch]:
         yield self.unpacked()
 
@@ -38,7 +52,7 @@ class _PickledRows(PackedBatch):
         return RowBatch(rows, self.places, self.size, self.schema)
 
 
-class _PackedColumns(PackedBatch):
+class _PackedColumns(_OwnForm):
     """The rows of a table, each as the core packs it."""
 
     table_schema: Schema
@@ -55,9 +69,6 @@ class _PackedColumns(PackedBatch):
         packed.schema = packed.table_schema = columns.schema
         return packed
 
-    def find_offsets(self) -> Sequence[int]:
-        raise TypeError("packed columns always come with their offsets")
-
     def unpacked(self) -> Batch:
         from tfr_cli.formats.column_batch import ColumnBatch
         from tfr_cli.model.column_types import column_type
@@ -70,9 +81,6 @@ class _PackedColumns(PackedBatch):
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         return self.unpacked().decode(exact)
-
-
-_OwnForm = _PickledRows | _PackedColumns
 
 
 def packed(batch: Batch) -> Iterator[PackedBatch | Problem]:
@@ -90,6 +98,16 @@ class _ListedPlaces(Places):
         number, start = self._numbers[row], self._starts[row]
         path = self._paths[self._sources[row]]
         return Place(path, None if number < 0 else number, None if start < 0 else start)
+
+
+def detached(item: Sourced) -> Sourced:
+    """With places of its own, which do not refer to the batch that it was taken from."""
+    if item.input is None:
+        return item
+    batch = copy(item.batch)
+    numbers, starts = map(bytes, batch.places.columns(range(batch.count)))
+    batch.places = _ListedPlaces([item.input.path], bytes(len(numbers)), numbers, starts)
+    return Sourced(batch, item.input)
 
 
 class Entries:

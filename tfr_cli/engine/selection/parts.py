@@ -42,6 +42,7 @@ def parse_ratio(text: str) -> dict[str, float]:
 class Parts:
     def __init__(self, weights: Mapping[str, float], by: str | None, seed: int) -> None:
         self.names, self.by, self._seed = list(weights), by, seed
+        self.weights = weights
         self._salt = f"{seed}:".encode()
         total = sum(weights.values())
         self._bounds = bounds_of(weight / total for weight in weights.values())[:-1]

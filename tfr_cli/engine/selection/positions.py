@@ -13,12 +13,16 @@ from tfr_cli.native.frames.records import draw_rows
 from tfr_cli.storage.base import Input
 
 # Added to the seed, so that one use of it says nothing about another.
-SAMPLING, SHUFFLING, PARTING = (use << 56 for use in (1, 2, 3))
+SAMPLING, SHUFFLING, PARTING, ROUNDING = (use << 56 for use in (1, 2, 3, 4))
 
 
 class Sourced(NamedTuple):
     batch: Batch
     input: Input | None  # None once inputs are mixed; the batch then has its partition fields.
+
+    @property
+    def records(self) -> int:
+        return self.batch.count
 
     def take(self, rows: Sequence[int]) -> Sourced:
         return Sourced(self.batch.take(rows), self.input)

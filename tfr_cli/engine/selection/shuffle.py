@@ -9,39 +9,85 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import chain, cycle
+from itertools import chain, cycle, pairwise
+from operator import itemgetter
 
 from tfr_cli.engine.selection.entries import Entries, packed
 from tfr_cli.engine.selection.positions import SHUFFLING, Flow, Sourced, weigh
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import PackedBatch
-from tfr_cli.native.frames.records import deal_entries, draw_keys
+from tfr_cli.native.frames.records import ENTRY, deal_entries, draw_keys, draw_rows
 from tfr_cli.storage.spill import Spill
 
 _LEAST_ROOM = 1 << 16
 # The most that is dealt or sorted at once. The allocator reuses buffers of this size. Larger ones
 # come fresh from the system each time, and faulting them in costs far more than the sorting.
 _LOT = 2 << 20
+_LISTED_BYTES = 130  # What Python adds to an entry that it holds alone.
 
 
-def shuffle(flow: Flow, seed: int, memory: int, jobs: int) -> Flow:
-    entries, position = Entries(), 0
+def shuffle(flow: Flow, seed: int, memory: int, jobs: int, wanted: int | None = None) -> Flow:
+    """Only the first `wanted` records are sure to come."""
+    entries, position, room = Entries(), 0, max(memory // 2, _LEAST_ROOM)
     with Spill() as spill, closing(ordered_map(_packed, flow, jobs, weigh)) as packed_flow:
-        pile = _Pile(spill, max(memory // 2, _LEAST_ROOM), shift=56)
+        pile, shortlist = _Pile(spill, room, shift=56), None
+        if wanted and 2 * wanted * _LISTED_BYTES < room:
+            shortlist = _Shortlist(wanted, room, entries, pile)
         for batch in chain.from_iterable(packed_flow):
             if isinstance(batch, Problem):
                 yield batch
             elif batch.count:
                 keys = array("Q", draw_keys(seed + SHUFFLING, position, batch.count))
-                pile.add(entries.make(batch, keys))
+                if shortlist:
+                    bound = array("Q", shortlist.bound)
+                    rows = array("Q", draw_rows(seed + SHUFFLING, position, batch.count, bound)[0])
+                    shortlist.add(batch.take(rows), array("Q", map(keys.__getitem__, rows)))
+                else:
+                    pile.add(entries.make(batch, keys))
                 position += batch.count
+        if shortlist:
+            shortlist.flush()
         for ordered in map(entries.in_order, pile.drain()):
             yield from (Sourced(batch, None) for batch in ordered)
 
 
 def _packed(item: Sourced | Problem) -> Iterable[PackedBatch | Problem]:
     return [item] if isinstance(item, Problem) else packed(item.batch)
+
+
+class _Shortlist:
+    """The entries whose keys may be among the lowest. What exceeds `room` goes to the pile."""
+
+    def __init__(self, wanted: int, room: int, entries: Entries, pile: _Pile) -> None:
+        self._wanted, self._room, self._entries, self._pile = wanted, room, entries, pile
+        self._listed: list[tuple[int, bytes]] = []
+        self._size = 0
+        self.bound: list[int] = []  # Once it is known: a key that is too high to matter.
+
+    def add(self, batch: PackedBatch, keys: array[int]) -> None:
+        if not batch.count:
+            return
+        made = self._entries.make(batch, keys)
+        starts = (offset + row * ENTRY.size for row, offset in enumerate(batch.offsets()))
+        self._listed += zip(keys, (made[a:b] for a, b in pairwise(starts)), strict=True)
+        self._size += len(made) + batch.count * _LISTED_BYTES
+        if len(self._listed) >= 2 * self._wanted or self._size > self._room:
+            self._prune()
+            if self._size > self._room // 2:
+                self.flush()
+
+    def _prune(self) -> None:
+        self._listed.sort(key=itemgetter(0))
+        if len(self._listed) > self._wanted:
+            self.bound = [self._listed[self._wanted][0]]
+            del self._listed[self._wanted :]
+        self._size = sum(len(entry) + _LISTED_BYTES for _, entry in self._listed)
+
+    def flush(self) -> None:
+        while self._listed:
+            self._pile.add(self._listed.pop()[1])
+        self._size = 0
 
 
 class _Bucket:

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 from tfr_cli.engine.selection.positions import Flow, Sourced
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.errors import DataError, Problem
+from tfr_cli.native.columns.expression import rows_with
 
 _Found = TypeVar("_Found")
 Mask = bytes | bytearray  # A byte for each record: 1 to keep it, and 0 to drop it.
@@ -26,7 +27,7 @@ def masked(item: Sourced, mask: Mask) -> Sourced:
 
 
 def _rows_of(mask: Mask) -> Sequence[int]:
-    return array("Q", compress(range(len(mask)), mask))
+    return array("Q", rows_with(mask, b"\1", 0, len(mask)))
 
 
 class Sifted(NamedTuple):
@@ -38,6 +39,10 @@ class Sifted(NamedTuple):
     def of(cls, whole: Sourced, mask: Mask | None = None) -> Sifted:
         mask = b"\1" * whole.batch.count if mask is None else mask
         return cls(whole, mask, masked(whole, mask))
+
+    @property
+    def records(self) -> int:
+        return self.kept.batch.count
 
     def narrowed(self, mask: Mask) -> Sifted:
         """`mask` is over the records that are still kept."""
@@ -77,7 +82,10 @@ def ended(flow: Sifting, reject: Callable[[Sourced], None] | None = None) -> Flo
 
 
 def examined(
-    flow: Sifting, look: Callable[[Sifted], _Found], jobs: int, lose: Callable[[], None]
+    flow: Sifting,
+    look: Callable[[Sifted], _Found],
+    jobs: int,
+    lose: Callable[[], None] = lambda: None,
 ) -> Iterator[Examined[_Found]]:
     """What `look` finds in each batch, on `jobs` threads.
 

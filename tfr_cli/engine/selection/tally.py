@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING, TypeVar
 
-from tfr_cli.engine.selection.positions import Flow, Sourced
+from tfr_cli.engine.selection.positions import Sourced
+from tfr_cli.errors import Problem
 
-READ, DAMAGE, WHERE, SAMPLE, LIMIT = "read", "--skip-corrupt", "--where", "--sample", "-n"
+if TYPE_CHECKING:
+    from tfr_cli.engine.selection.sifting import Sifted
+
+READ, DAMAGE, CONTRACT, WHERE = "read", "--skip-corrupt", "the contract", "--where"
+UNIQUE, UNIQUE_BY, SAMPLE, LIMIT_PER = "--unique", "--unique-by", "--sample", "--limit-per"
+LIMIT, TAIL = "-n", "--tail"
+_Records = TypeVar("_Records", Sourced, "Sifted")
 
 
 class Tally:
@@ -14,18 +24,28 @@ class Tally:
 
     def __init__(self) -> None:
         self.passed: dict[str, int] = {}  # In order of effect.
+        self._lost: Counter[str] = Counter()
 
-    def counted(self, step: str, flow: Flow) -> Flow:
+    def counted(
+        self, step: str, flow: Iterator[_Records | Problem]
+    ) -> Iterator[_Records | Problem]:
         self.passed[step] = 0
         return self._counting(step, flow)
 
-    def _counting(self, step: str, flow: Flow) -> Flow:
+    def _counting(
+        self, step: str, flow: Iterator[_Records | Problem]
+    ) -> Iterator[_Records | Problem]:
         for item in flow:
-            if isinstance(item, Sourced):
-                self.passed[step] += item.batch.count
+            if not isinstance(item, Problem):
+                self.passed[step] += item.records
             yield item
 
+    def lose(self, step: str) -> None:
+        """The step could not read a record, and gave a problem in its place."""
+        self._lost[step] += 1
+
     def merge(self, other: Tally) -> None:
+        self._lost += other._lost
         for step, records in other.passed.items():
             self.passed[step] = self.passed.get(step, 0) + records
 
@@ -40,10 +60,12 @@ class Tally:
 
     @property
     def dropped(self) -> dict[str, int]:
-        steps = pairwise(self.passed.items())
-        return {step: before - after for (_, before), (step, after) in steps if before > after}
+        counts = {DAMAGE: self._lost.total()}
+        for (_, before), (step, after) in pairwise(self.passed.items()):
+            counts[step] = before - after - self._lost[step]
+        return {step: count for step, count in counts.items() if count}
 
     @property
     def chose_by_value(self) -> bool:
         """Otherwise the options alone say what was kept."""
-        return bool(self.passed.keys() - {READ, SAMPLE, LIMIT})
+        return bool(self.passed.keys() - {READ, SAMPLE, LIMIT, TAIL})

@@ -10,13 +10,12 @@ from typing import NamedTuple, TypeVar
 
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.threads import ordered_map
-from tfr_cli.errors import Problem, error_for
-from tfr_cli.formats.base import Span
 from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
-from tfr_cli.native.example.diff import SECOND_SIDE, differing_rows, digest_records
-from tfr_cli.operations.diff.forms import Form, common_forms
+from tfr_cli.native.example.diff import SECOND_SIDE, differing_rows
+from tfr_cli.operations.diff.forms import Form, common_forms, digests_of
 from tfr_cli.operations.diff.records import Pair, Record, paired
+from tfr_cli.operations.diff.side import Side, record_in
 
 SHOWN = 5
 _Batch = TypeVar("_Batch", bound=Batch)
@@ -35,38 +34,13 @@ class Difference(NamedTuple):
         return not (self.changed or any(self.only))
 
 
-class _Side:
+class _Side(Side):
     def __init__(self, dataset: Dataset, form: Form) -> None:
-        self.dataset, self.form = dataset, form
-        self.records = 0
-        self._warned: set[tuple[str, str]] = set()
-
-    def batches(self) -> Iterator[Batch]:
-        """Damage raises: it is no difference, and no likeness either."""
-        dataset, self.records = self.dataset, 0
-        for input in dataset.inputs:
-            for item in dataset.read(input, dataset.options, Span()):
-                if isinstance(item, Problem):
-                    self._report(item)
-                    continue
-                if (frames := item.as_frames()) and not frames.guessed:
-                    self._report(*(p for p in item.check() if p.severity == "error"))
-                self.records += item.count
-                yield item
-
-    def _report(self, *problems: Problem) -> None:
-        for problem in problems:
-            if problem.severity == "error":
-                raise error_for(problem)
-            if (problem.code, problem.topic) not in self._warned:
-                self._warned.add((problem.code, problem.topic))
-                self.dataset.job.notices.warn(f"{problem}. {problem.hint}")
+        super().__init__(dataset)
+        self.form = form
 
     def first_of(self, batch: Batch | None) -> Record | None:
-        return self.record(batch, 0) if batch else None
-
-    def record(self, batch: Batch, row: int) -> Record:
-        return Record.of(next(self.form.frames(batch.take(range(row, row + 1)))), 0)
+        return record_in(self.form, batch, 0) if batch else None
 
 
 def diff(first: Dataset, second: Dataset, unordered: bool, memory: int) -> Difference:
@@ -172,8 +146,7 @@ def _numbered(batches: Iterable[_Batch], first: int) -> Iterator[tuple[_Batch, i
 
 
 def _digests(form: Form, numbered: tuple[Batch, int]) -> bytes:
-    runs = _numbered(form.frames(numbered[0]), numbered[1])
-    return b"".join(digest_records(run.data, run.holds_examples, first) for run, first in runs)
+    return digests_of(form.frames(numbered[0]), numbered[1])
 
 
 def _fetched(side: _Side, wanted: list[tuple[int, int]]) -> list[Record]:
@@ -182,7 +155,7 @@ def _fetched(side: _Side, wanted: list[tuple[int, int]]) -> list[Record]:
     for batch, first in _numbered(side.batches() if wanted else (), 0):
         for number, copies in wanted:
             if first <= number < first + batch.count:
-                records.append(side.record(batch, number - first)._replace(copies=copies))
+                records.append(record_in(side.form, batch, number - first)._replace(copies=copies))
         if len(records) == len(wanted):
             break
     return records

@@ -6,7 +6,7 @@ as rows, since that mapping would narrow their floats and hide a difference.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.model.row_form import RowForm, flat_type
 from tfr_cli.model.values import Schema
+from tfr_cli.native.example.diff import digest_records
 from tfr_cli.native.frames.framing import pack_frames
 from tfr_cli.storage.base import Buffer
 
@@ -92,6 +93,9 @@ class Form:
     def _plain(self, batch: Batch) -> Iterator[FrameBatch]:
         from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads
 
+        if lines := self._lines_from_columns(batch):
+            yield FrameBatch.of(lines.splitlines(), batch.places, "json", self._decoding)
+            return
         is_guess = (frames := batch.as_frames()) and frames.guessed
         for item in batch.decode() if is_guess else self._mapper.rows(batch):
             if not isinstance(item, Problem):
@@ -100,6 +104,19 @@ class Form:
                 yield from self._framed_rows(rows, item)
             elif item.severity == "error":
                 raise error_for(item)
+
+    def _lines_from_columns(self, batch: Batch) -> bytes | None:
+        from tfr_cli.model.types import holds_payloads
+
+        if cells := batch.as_cells():
+            columns = cells.typed_as(self._schema).as_columns() if self._schema else None
+        elif shape := batch.shape():
+            columns = batch.spelled_columns(shape.schema())
+        else:
+            columns = batch.as_columns()
+        if not columns or holds_payloads(columns.schema):
+            return None
+        return self._row_form.lines(columns.table)
 
     def _framed_rows(self, rows: list[Any], batch: RowBatch) -> Iterator[FrameBatch]:
         start = 0
@@ -115,6 +132,23 @@ class Form:
 
 def _payload(row: str | bytes) -> bytes:
     return row.encode(errors="surrogatepass") if isinstance(row, str) else row
+
+
+def digests_of(runs: Iterable[FrameBatch], first: int = 0) -> bytes:
+    """Numbered from `first`."""
+    digests = []
+    for run in runs:
+        digests.append(digest_records(run.data, run.holds_examples, first))
+        first += run.count
+    return b"".join(digests)
+
+
+def own_form(dataset: Dataset, cell_types: Schema | None) -> Form:
+    """For comparing a dataset's records with one another."""
+    start = dataset.first_batch()
+    as_examples = bool(start and start.as_example_frames())
+    row_form = RowForm(names_branches=bool(start and _has_union_of_records(start, dataset)))
+    return Form(dataset, as_examples, cell_types, _ANYTHING, row_form)
 
 
 def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
