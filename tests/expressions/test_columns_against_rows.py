@@ -47,20 +47,8 @@ def _examples(rng):
 
 
 def _json_lines(rng):
-    odd = [
-        1,
-        2**70,
-        1.5,
-        True,
-        "1",
-        "NaN",
-        None,
-        [],
-        [1, None],
-        [[2]],
-        {"b": 1},
-        {"base64": "/w=="},
-    ]
+    odd = [1, 2**70, 1.5, True, "1", "NaN", None, [], [1, None], [[2]]]
+    odd += [{"b": 1}, {"base64": "/w=="}]
     rows = [{n: rng.choice(odd) for n in ("a", "b", "a/b") if rng.random() < 0.5}]
     rows += [rng.choice([rows[0]] * 8 + [1, {"context": rows[0], "feature_lists": {}}])]
     return JsonBatch.of([json.dumps(row).encode() for row in rows], Places("in", 0), ReadOptions())
