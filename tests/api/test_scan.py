@@ -3,6 +3,7 @@ import json
 import pickle
 import subprocess
 import sys
+import warnings
 from decimal import Decimal
 
 import duckdb
@@ -13,7 +14,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import tfr_cli
-from tests.support import example, frames, needs_core, sequence_example, tfr, write_records
+from tests.support import (
+    example,
+    frames,
+    needs_core,
+    rows_only,
+    sequence_example,
+    tfr,
+    write_records,
+)
 from tfr_cli import scan
 
 EXAMPLES = [
@@ -181,3 +190,22 @@ def test_a_reading_that_was_given_up_leaves_no_repeats_behind(data):
     table = scan(data, schema="c.json")
     pa.RecordBatchReader.from_stream(table).read_next_batch()
     assert len(pa.table(table)) == 3
+
+
+@pytest.mark.parametrize(
+    "rule", [{"max": 2}, {"length": 2}, {"values": [1, 2]}, {"required": True}, {"max": 3}]
+)
+def test_a_contract_warns_alike_by_columns_and_by_rows(here, rule):
+    write_records(here / "a.tfrecord", [example(n=[1]), example(n=[3]), example(n=None)])
+    contract = {"records": {"min": 3}, "features": {"n": {"type": "int64"} | rule}}
+    (here / "c.json").write_text(json.dumps(contract))
+
+    def scanned():
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            table = pa.table(scan("a.tfrecord", schema="c.json"))
+        return table, [str(warning.message) for warning in caught]
+
+    by_columns = scanned()
+    with rows_only():
+        assert scanned() == by_columns
+    assert bool(by_columns[1]) == (rule != {"max": 3})

@@ -74,6 +74,11 @@ class ContractCheck:
         core.keep_excerpts(state, sorted(name.encode(errors="replace") for name in names))
         return state
 
+    def passes(self, columns: Batch) -> bool:
+        """Whether it is quick to see that they keep every rule. `totals` does not count them."""
+        self._state = self._state or _checker(self._contract, self._listed)
+        return not self._checks and self._passes_as_columns(columns)
+
     def _breaches(self, batch: Batch) -> Iterator[Problem]:
         # Checks see the types that a file declares, such as dates and doubles.
         is_typed = batch.schema is not None and not (batch.as_cells() or batch.as_frames())

@@ -34,6 +34,7 @@ class ConversionCheck:
         """`is_fitted`: a stage converts values to the contract's types, and refuses other names."""
         self.contract, self._limits, self._of_output = contract, limits, of_output
         self._is_fitted, self._partition_keys = is_fitted, partition_keys
+        self._of_thread = threading.local()
         self._lock, self._totals = threading.Lock(), ContractCheck(contract, limits).totals
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,6 +61,16 @@ class ConversionCheck:
                     yield problem
             elif problem.severity == "error":
                 raise error_for(problem)
+
+    def passes(self, columns: Batch) -> bool:
+        """Whether `problems` need not be asked about the records that became these columns."""
+        if not hasattr(self._of_thread, "check"):
+            self._of_thread.check = ContractCheck(self.contract, self._limits)
+        if not self._of_thread.check.passes(columns):
+            return False
+        with self._lock:
+            self._totals.records += columns.count
+        return True
 
     def _is_breach(self, problem: Problem) -> bool:
         details = problem.details or {}

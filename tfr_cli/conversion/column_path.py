@@ -58,6 +58,12 @@ class ColumnPath:
             return None
         return [ColumnBatch(table, batch.places, batch.size, schema_of(table.type)), *warnings]
 
+    def contract_columns(self, batch: Batch) -> ColumnBatch | None:
+        """Examples that are to be a table, as the columns of the input's contract."""
+        source, frames = self._source, batch.as_example_frames()
+        is_wanted = source.makes_examples and self._to_table and not source.ignore_others
+        return frames.columns(source.schema) if frames and source.schema and is_wanted else None
+
     def _read(self, batch: Batch) -> tuple[Column, ColumnWork]:
         source, frames = self._source, batch.as_example_frames()
         are_examples = source.makes_examples or (bool(frames) and not source.stages)

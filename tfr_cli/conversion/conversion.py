@@ -105,14 +105,18 @@ class Conversion:
         return (batch.take(rows[start : start + step]) for start in rows[::step])
 
     def _shaped(self, batch: Batch) -> Iterator[Item]:
-        if self.checks.input:
-            yield from self.checks.input.problems(batch)
-        for item in self._changed(batch):
+        columns = None
+        if check := self.checks.input:
+            # The same columns serve the check and the stages, so Examples are parsed only once.
+            columns = self._column_path.contract_columns(batch) if self._column_path else None
+            if not (columns and check.passes(columns)):
+                yield from check.problems(batch)
+        for item in self._changed(batch, columns):
             if self.checks.output and not isinstance(item, Problem):
                 yield from self.checks.output.problems(item)
             yield item
 
-    def _changed(self, batch: Batch) -> Iterator[Item]:
+    def _changed(self, batch: Batch, columns: Batch | None) -> Iterator[Item]:
         if not self._stages:
             yield batch
         elif self._watch and self._watch.missing:
@@ -121,7 +125,7 @@ class Conversion:
             for run, done in self._projection.apply(examples):
                 yield from [run] if done else self._by_rows(run)
         else:
-            changed = self._column_path.run(batch) if self._column_path else None
+            changed = self._column_path.run(columns or batch) if self._column_path else None
             yield from changed or self._by_rows(batch)
 
     def _by_rows(self, batch: Batch) -> Iterator[Item]:

@@ -17,7 +17,7 @@ from tfr_cli.formats.batch import Batch, Item, Places
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.formats.tfrecord.frames import Damage, FrameReader, Frames
 from tfr_cli.formats.tfrecord.window import CHUNK, Window
-from tfr_cli.native.example.views import decode_examples
+from tfr_cli.native.example.views import decode_examples, scan_examples
 from tfr_cli.native.example.wire import SEQUENCE, inspect_example
 from tfr_cli.native.frames.framing import FRAMING, HEADER, frame_offsets, scan_frames
 from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES
@@ -164,8 +164,6 @@ def _judge(frames: memoryview, one_shape: bool) -> str | None:
 
 def _lists_follow(frames: memoryview) -> bool:
     """A writer may leave out `feature_lists` where there are none."""
-    from tfr_cli.native.example.views import scan_examples
-
     offsets = array("Q", frame_offsets(frames))
     start = frames[: offsets[bisect_right(offsets, _LOOK_AHEAD) - 1]]
     count, size = scan_examples(start, SEQUENCE)
