@@ -1,4 +1,4 @@
-from contextlib import suppress
+from contextlib import ExitStack
 
 import click
 
@@ -31,28 +31,22 @@ def command(run: Invocation, as_json: bool, html: str | None) -> int:
 
     Small data gets exact figures. An estimate is marked with ~, and --json gives its error.
     """
+    from tfr_cli.cli.reports import report_file
     from tfr_cli.operations.stats import stats
-    from tfr_cli.storage.output.transaction import Transaction
 
     if as_json and html == "-":
         raise UsageError(
             "only one of --json and --html - can have stdout", "Name a file for --html."
         )
-    with (
-        run.dataset("Reading") as dataset,
-        Transaction(dataset.inputs if html is not None else [], run.settings.force) as outputs,
-    ):
+    with run.dataset("Reading") as dataset, ExitStack() as files:
         if html is not None:
-            outputs.claim([html])
-            draft = outputs.create(html)
-        found = stats(dataset, with_samples=html is not None, settings=run.settings)
+            write = files.enter_context(report_file(html, dataset.inputs, run.settings.force))
+        found = stats(dataset, html is not None, run.settings, sketched=as_json)
         run.check_strict()
         if html is not None:
             from tfr_cli.render.stats.page import stats_page
 
-            with suppress(BrokenPipeError):
-                draft.write(stats_page(found))
-                outputs.commit([(draft, html)])
+            write(stats_page(found))
     if as_json:
         from tfr_cli.render.stats.document import stats_document
 

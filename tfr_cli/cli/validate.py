@@ -74,21 +74,9 @@ def command(
     elif for_people and not (run.quiet and report.ok):
         run.say(report_lines(report, run.style, list_files=run.settings.watch is None))
     if junit:
-        _write_junit(report, junit)
+        from tfr_cli.cli.reports import write_junit
+        from tfr_cli.render.junit import validation_junit
+
+        write_junit(validation_junit(report), junit, [file.input for file in report.files])
     codes = {problem.code for problem in report.failures()}
     return exits.BAD_DATA if codes - {"unreadable"} else exits.NO_VERDICT if codes else exits.CLEAN
-
-
-def _write_junit(report: Report, path: str) -> None:
-    from contextlib import suppress
-
-    from tfr_cli.render.junit import junit
-    from tfr_cli.storage.output.transaction import Transaction
-
-    # A report is replaced on every run, as test runners do; but never an input.
-    inputs = [file.input for file in report.files]
-    with Transaction(inputs, force=True) as outputs, suppress(BrokenPipeError):
-        outputs.claim([path])
-        draft = outputs.create(path)
-        draft.write(junit(report))
-        outputs.commit([(draft, path)])

@@ -76,8 +76,16 @@ class Stats(NamedTuple):
         return {name: Stats(own, None, [], [], {}) for name, own in shards.items()}
 
 
-def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EVERYTHING) -> Stats:
-    """Damage raises, since figures for a part would pass for those of the whole."""
+def stats(
+    dataset: Dataset,
+    with_samples: bool = False,
+    settings: Settings = _EVERYTHING,
+    sketched: bool = False,
+) -> Stats:
+    """Damage raises, since figures for a part would pass for those of the whole.
+
+    `sketched` keeps the detail that `drift` compares.
+    """
     suggest_decoder(dataset)
     warn_of_pooled_splits(dataset.inputs, dataset.job.notices)
     splits = splits_of(dataset.inputs)
@@ -102,7 +110,7 @@ def stats(dataset: Dataset, with_samples: bool = False, settings: Settings = _EV
     labels = label_names(dataset.inputs, options.limits)
     features = [
         with_label_names(feature, labels[feature.name]) if feature.name in labels else feature
-        for feature in choice.features(feature_stats(total, locate))
+        for feature in choice.features(feature_stats(total, locate, sketched))
     ]
     if settings.fields or settings.drop:
         samples = [sample.only({feature.name for feature in features}) for sample in samples]

@@ -15,7 +15,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection import positions, tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.units import Scan, Unit
-from tfr_cli.errors import Problem, UsageError
+from tfr_cli.errors import Notices, Problem, UsageError
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.limits import Limits
 from tfr_cli.stats.features import FeatureStats
@@ -40,8 +40,8 @@ class Choice:
                 "--sample and -n go by a record's position, which a runner's workers do not know",
                 "Leave out --runner.",
             )
-        self._leaves_out = self._by_position or bool(settings.where)
-        if self._leaves_out and rereads:
+        leaves_out = leaves_records_out(settings)
+        if leaves_out and rereads:
             dataset.rewindable()
         self._where: Where | None = None
         if settings.where:
@@ -51,7 +51,7 @@ class Choice:
         else:
             options = typed_options(dataset)
         self.options = options._replace(recover=False)
-        renumbers = self._leaves_out or settings.explode
+        renumbers = leaves_out or settings.explode
         self._make_tally = partial(_NumberedTally if renumbers else Tally, options.limits)
         self.total = self._make_tally()
 
@@ -78,30 +78,38 @@ class Choice:
         return total.number(record) if isinstance(total, _NumberedTally) else record - file_start
 
     def features(self, found: list[FeatureStats]) -> list[FeatureStats]:
-        """A nested field is flattened into several features, which all go with its name."""
-        if not (found and (self._settings.fields or self._settings.drop)):
-            return found
-        from tfr_cli.conversion.columns.options import ColumnOptions
-        from tfr_cli.conversion.columns.patterns import expanded
-        from tfr_cli.conversion.columns.plan import ColumnChanges
-
-        columns = ColumnChanges(ColumnOptions.of(self._settings))
         names = [feature.name for feature in found]
-
-        def members(path: str) -> list[str]:
-            below = [path] if path in names else [n for n in names if n.startswith(f"{path}/")]
-            if not below and not self._leaves_out:
-                raise columns.unknown(path, names)
-            if not below:
-                self._dataset.job.notices.warn(f"none of the chosen records has '{path}'")
-            return below
-
-        kept, dropped = (
-            {name for path in expanded(given, names, names) for name in members(path)}
-            for given in (columns.fields, columns.drops)
-        )
-        kept = (kept if columns.fields else set(names)) - dropped
+        kept = chosen_names(names, self._settings, self._dataset.job.notices)
         return [feature for feature in found if feature.name in kept]
+
+
+def chosen_names(names: list[str], settings: Settings, notices: Notices) -> set[str]:
+    """A nested field is flattened into several features, which all go with its name."""
+    if not (names and (settings.fields or settings.drop)):
+        return set(names)
+    from tfr_cli.conversion.columns.options import ColumnOptions
+    from tfr_cli.conversion.columns.patterns import expanded
+    from tfr_cli.conversion.columns.plan import ColumnChanges
+
+    columns = ColumnChanges(ColumnOptions.of(settings))
+
+    def members(path: str) -> list[str]:
+        below = [path] if path in names else [n for n in names if n.startswith(f"{path}/")]
+        if not below and not leaves_records_out(settings):
+            raise columns.unknown(path, names)
+        if not below:
+            notices.warn(f"none of the chosen records has '{path}'")
+        return below
+
+    kept, dropped = (
+        {name for path in expanded(given, names, names) for name in members(path)}
+        for given in (columns.fields, columns.drops)
+    )
+    return (kept if columns.fields else set(names)) - dropped
+
+
+def leaves_records_out(settings: Settings) -> bool:
+    return settings.sample is not None or settings.limit is not None or bool(settings.where)
 
 
 class _InOrder:

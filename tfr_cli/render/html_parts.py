@@ -1,4 +1,4 @@
-"""The pieces that the page is made of. Any text that is not `Markup` is escaped."""
+"""The pieces that pages are made of. Any text that is not `Markup` is escaped."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from tfr_cli.render.text import safe
+
+Bar = tuple[float, str, bool]  # A height, a tooltip, and whether it gathers outliers.
 
 
 class Markup(str):
@@ -40,28 +42,37 @@ def note(text: str) -> Markup:
     return tag("p", text, class_="note")
 
 
-def bar(part: float, whole: float) -> Markup:
-    length = max(100 * part / whole, 0.5) if part else 0
-    return tag("svg", tag("rect", width=f"{length:.1f}%", height="100%"), class_="bar")
+def bar(part: float, whole: float, earlier: float | None = None) -> Markup:
+    """`earlier` is a part to draw behind it."""
+
+    def rect(amount: float, class_: str | None) -> Markup:
+        length = max(100 * amount / whole, 0.5) if amount else 0
+        return tag("rect", width=f"{length:.1f}%", height="100%", class_=class_)
+
+    if earlier is None:
+        return tag("svg", rect(part, None), class_="bar")
+    return tag("svg", rect(earlier, "earlier"), rect(part, "later"), class_="bar")
 
 
-def chart(bars: Sequence[tuple[int, str, bool]], left: str, right: str) -> Markup:
-    """Each bar has a count, a tooltip, and whether it gathers outliers."""
-    highest, step = max(1, *(count for count, _, _ in bars)), 100 / len(bars)
-    drawn = []
-    for at, (count, tooltip, is_tail) in enumerate(bars):
+def chart(bars: Sequence[Bar], left: str, right: str, earlier: Sequence[Bar] = ()) -> Markup:
+    """`earlier` bars are drawn behind the others, to the same scale."""
+    highest, step = max(count for count, _, _ in (*bars, *earlier)), 100 / len(bars)
+
+    def rect(at: int, count: float, tooltip: str, class_: str | None) -> Markup:
         height = max(100 * count / highest, 3) if count else 0
-        drawn.append(
-            tag(
-                "rect",
-                tag("title", tooltip),
-                x=f"{(at + 0.06) * step:.2f}%",
-                y=f"{100 - height:.1f}%",
-                width=f"{0.88 * step:.2f}%",
-                height=f"{height:.1f}%",
-                class_="tail" if is_tail else None,
-            )
+        return tag(
+            "rect",
+            tag("title", tooltip),
+            x=f"{(at + 0.06) * step:.2f}%",
+            y=f"{100 - height:.1f}%",
+            width=f"{0.88 * step:.2f}%",
+            height=f"{height:.1f}%",
+            class_=class_,
         )
+
+    drawn = [rect(at, count, tooltip, "earlier") for at, (count, tooltip, _) in enumerate(earlier)]
+    for at, (count, tooltip, is_tail) in enumerate(bars):
+        drawn.append(rect(at, count, tooltip, "later" if earlier else "tail" if is_tail else None))
     axis = tag("div", tag("span", left), tag("span", right), class_="axis")
     return tag(
         "div", tag("svg", drawn, role="img", aria_label=f"{left} to {right}"), axis, class_="chart"

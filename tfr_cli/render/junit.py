@@ -1,5 +1,7 @@
-"""The validation report as JUnit XML: a test case for each file, and one for the dataset."""
+"""Reports as JUnit XML."""
 
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tfr_cli.errors import ProblemLog
@@ -7,12 +9,26 @@ from tfr_cli.operations.validate.report import Report
 from tfr_cli.render.text import safe
 
 
-def junit(report: Report) -> bytes:
+class Case(NamedTuple):
+    name: str
+    lines: Sequence[str]
+    code: str = ""  # None given: it has passed.
+    message: str = ""
+
+
+def junit(command: str, cases: Iterable[Case]) -> bytes:
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name="tfr validate")
-    for file in report.files:
-        _add_case(suite, file.path, file.problems, report)
-    _add_case(suite, "dataset", report.problems, report)
+    suite = ElementTree.SubElement(root, "testsuite", name=f"tfr {command}")
+    for name, lines, code, message in cases:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=f"tfr.{command}", name=_text(name)
+        )
+        text = "\n".join(map(_text, lines))
+        if code:
+            tag = "error" if code == "unreadable" else "failure"
+            ElementTree.SubElement(case, tag, type=code, message=_text(message)).text = text
+        elif lines:
+            ElementTree.SubElement(case, "system-out").text = text
     for element in (root, suite):
         element.set("tests", str(len(suite)))
         element.set("failures", str(len(suite.findall("testcase/failure"))))
@@ -22,18 +38,19 @@ def junit(report: Report) -> bytes:
     return document + b"\n"
 
 
-def _add_case(suite: ElementTree.Element, name: str, log: ProblemLog, report: Report) -> None:
-    case = ElementTree.SubElement(suite, "testcase", classname="tfr.validate", name=_text(name))
+def validation_junit(report: Report) -> bytes:
+    """A test case for each file, and one for the dataset."""
+    logs = [*((file.path, file.problems) for file in report.files), ("dataset", report.problems)]
+    return junit("validate", (_case(name, log, report) for name, log in logs))
+
+
+def _case(name: str, log: ProblemLog, report: Report) -> Case:
     lines = []
     for problem, _ in log:
         times = f" ({problem.repeats:,} times)" if problem.repeats > 1 else ""
-        lines.append(_text(f"{problem.severity} {problem.code}: {problem}{times}. {problem.hint}"))
-    if failure := next((problem for problem, _ in log if report.fails(problem)), None):
-        tag = "error" if failure.code == "unreadable" else "failure"
-        detail = ElementTree.SubElement(case, tag, type=failure.code, message=_text(str(failure)))
-        detail.text = "\n".join(lines)
-    elif lines:
-        ElementTree.SubElement(case, "system-out").text = "\n".join(lines)
+        lines.append(f"{problem.severity} {problem.code}: {problem}{times}. {problem.hint}")
+    failure = next((problem for problem, _ in log if report.fails(problem)), None)
+    return Case(name, lines, failure.code, str(failure)) if failure else Case(name, lines)
 
 
 def _text(text: str) -> str:

@@ -14,12 +14,13 @@ from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
 from tfr_cli.native.stats import values as sorts
 from tfr_cli.native.stats.columns import Column
 from tfr_cli.native.stats.spread import key_float
-from tfr_cli.native.stats.values import TOP_VALUES, Values
+from tfr_cli.native.stats.values import Values, common_room
 from tfr_cli.stats.blobs import BlobCount, BlobCounts, Sides
 from tfr_cli.stats.figures import Distribution, distribution, estimate_distinct
 from tfr_cli.stats.kinds import BOOLEAN, DOUBLE, restored
 from tfr_cli.stats.tally import Key, Tally
 
+TOP_VALUES = 10
 Locate = Callable[[int], Place]
 
 
@@ -38,6 +39,22 @@ class TopValue(NamedTuple):
     times: int
     size: int | None = None  # Of bytes, where `value` is only their start.
     label: str | None = None  # The name of a number.
+    digest: int | None = None  # Of all the bytes, where `value` is only their start.
+
+
+class Common(NamedTuple):
+    """The commonest byte strings."""
+
+    values: list[TopValue]
+    others: int  # The most times that any other occurs.
+
+    @classmethod
+    def of(cls, values: list[TopValue], room: int, distinct: int, error: int) -> Common:
+        """From a list with `room` for so many, whose counts can be short by `error`."""
+        if len(values) == distinct and not error:
+            return cls(values, 0)
+        rarest = values[-1].times if len(values) == room else error
+        return cls([one for one in values if one.times > rarest], rarest + error)
 
 
 class KindStats(NamedTuple):
@@ -53,6 +70,7 @@ class KindStats(NamedTuple):
     numbers: Distribution | None  # For bytes, their sizes.
     odd: list[Sighting]
     blobs: list[Sighting]  # The commonest first.
+    common: Common | None = None  # For bytes: far more values than `top` has.
 
 
 class FeatureStats(NamedTuple):
@@ -65,9 +83,9 @@ class FeatureStats(NamedTuple):
     kinds: list[KindStats]  # The commonest first.
 
 
-def feature_stats(tally: Tally, locate: Locate) -> list[FeatureStats]:
-    """Sorted by name, with the feature lists last."""
-    features = [_feature(column, tally, locate) for column in tally.columns()]
+def feature_stats(tally: Tally, locate: Locate, sketched: bool) -> list[FeatureStats]:
+    """Sorted by name, with the feature lists last. `sketched` adds `ranges` and `common`."""
+    features = [_feature(column, tally, locate, sketched) for column in tally.columns()]
     parents = {(feature.name.rpartition("/")[0], feature.is_list) for feature in features}
     kept = (f for f in features if f.kinds or f.nulls or (f.name, f.is_list) not in parents)
     return sorted(kept, key=lambda feature: (feature.is_list, feature.name))
@@ -81,12 +99,12 @@ def with_label_names(feature: FeatureStats, names: list[str]) -> FeatureStats:
     return feature._replace(kinds=list(map(named, feature.kinds)))
 
 
-def _feature(column: Column, tally: Tally, locate: Locate) -> FeatureStats:
+def _feature(column: Column, tally: Tally, locate: Locate, sketched: bool) -> FeatureStats:
     key = (column.name, column.is_list)
-    lengths, steps = distribution(column.lengths), distribution(column.steps)
+    lengths, steps = (distribution(s, with_ranges=sketched) for s in (column.lengths, column.steps))
     present = steps if column.is_list else lengths
     marked = tally.blobs.get(key, BlobCounts())
-    kinds = [_kind(values, marked, locate) for values in _undoubled(column, tally, key)]
+    kinds = [_kind(values, marked, locate, sketched) for values in _undoubled(column, tally, key)]
     return FeatureStats(
         column.name.decode(),
         column.is_list,
@@ -110,30 +128,37 @@ def _undoubled(column: Column, tally: Tally, key: Key) -> Iterator[Values]:
     return (values for kind, values in column.kinds.items() if kind not in dropped)
 
 
-def _kind(values: Values, marked: BlobCounts, locate: Locate) -> KindStats:
+def _kind(values: Values, marked: BlobCounts, locate: Locate, sketched: bool) -> KindStats:
     count, first = values.tallies[sorts.ALL]
     names = {sorts.NAN: "NaN", sorts.BELOW: "-Infinity", sorts.ABOVE: "Infinity"}
     tallies = ((name, values.tallies[sort]) for sort, name in names.items())
     odd = [Sighting(name, times, locate(record)) for name, (times, record) in tallies if times]
     is_bytes = values.kind == BYTES
-    numbers = distribution(values.spread, None if is_bytes or values.floor else values.counts)
+    if is_bytes:
+        numbers = distribution(values.spread)
+    else:
+        numbers = distribution(values.spread, values.counts, not values.floor, sketched)
     distinct, error = values.distinct, 0.0
     if values.floor and numbers:
         estimate, error = estimate_distinct(values.registers)
         distinct = min(round(estimate), numbers.values)
     found = _blobs(values, marked, locate) if is_bytes else []
-    top = _top(values)
-    return KindStats(
-        values.kind, count, locate(first), distinct, error, top, values.floor, numbers, odd, found
+    top, floor = _top(values, TOP_VALUES), values.floor
+    stats = KindStats(
+        values.kind, count, locate(first), distinct, error, top, floor, numbers, odd, found
     )
+    if is_bytes and sketched:
+        room = common_room(values.room)
+        return stats._replace(common=Common.of(_top(values, room), room, distinct, floor))
+    return stats
 
 
-def _top(values: Values) -> list[TopValue]:
+def _top(values: Values, most: int) -> list[TopValue]:
     counts = values.counts
     if values.kind == BYTES:
-        keys = sorted(counts, key=values.rank)
+        keys = sorted(counts, key=values.rank)[:most]
     else:
-        keys = nlargest(TOP_VALUES, counts, counts.__getitem__)
+        keys = nlargest(most, counts, counts.__getitem__)
     return [_top_value(values, key) for key in keys]
 
 
@@ -144,7 +169,7 @@ def _top_value(values: Values, key: int) -> TopValue:
         return (
             TopValue(start, count)
             if size == len(start)
-            else TopValue(_whole_text(start), count, size)
+            else TopValue(_whole_text(start), count, size, digest=key)
         )
     if values.kind == BOOLEAN:
         return TopValue(bool(key), count)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tfr_cli.native.stats.spread import Spread, float_key, key_float
 
 PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 BINS = 20
+Range = tuple[float, float, int]  # So many numbers lie from the first to the second, both included.
 
 
 class Histogram(NamedTuple):
@@ -30,20 +32,26 @@ class Distribution(NamedTuple):
     quantiles: dict[int, float]  # By percent, interpolated as numpy's `quantile` does.
     errors: dict[int, float]  # The most by which a quantile can be wrong; empty if all are exact.
     histogram: Histogram
+    ranges: Sequence[Range] = ()  # All the numbers, far more finely than the histogram has them.
 
 
-def distribution(spread: Spread, exact: dict[int, int] | None = None) -> Distribution | None:
-    """`exact` has the count of every key, in order, where those are still known."""
+def distribution(
+    spread: Spread,
+    counts: Mapping[int, int] | None = None,
+    exact: bool = False,
+    with_ranges: bool = False,
+) -> Distribution | None:
+    """`counts` are those of common keys, in order: of every key if `exact`, or else too low."""
     if not spread.buckets:
         return None
-    ranks = _Ranks(spread, exact)
+    ranks = _Ranks(spread, counts if exact else None)
     estimates = {percent: ranks.quantile(percent) for percent in PERCENTS}
     quantiles = {percent: value for percent, (value, _) in estimates.items()}
     errors = {percent: error for percent, (_, error) in estimates.items()}
     least, most = ranks.number(spread.lowest), ranks.number(spread.highest)
-    edges, tails = _edges(least, most, quantiles[1], quantiles[99], spread.floats)
+    edges, tails = bin_edges(least, most, quantiles[1], quantiles[99], spread.floats)
     below = [(0, 0), *map(ranks.below, edges[1:-1]), (ranks.total, 0)]
-    counts = [upper - lower for (lower, _), (upper, _) in pairwise(below)]
+    bins = [upper - lower for (lower, _), (upper, _) in pairwise(below)]
     doubt = max(lower + upper for (_, lower), (_, upper) in pairwise(below))
     return Distribution(
         ranks.total,
@@ -52,7 +60,8 @@ def distribution(spread: Spread, exact: dict[int, int] | None = None) -> Distrib
         *_mean_and_deviation(spread, ranks.total),
         quantiles,
         errors if any(errors.values()) else {},
-        Histogram(edges, counts, tails, doubt),
+        Histogram(edges, bins, tails, doubt),
+        ranks.ranges(counts or {}) if with_ranges else (),
     )
 
 
@@ -71,7 +80,7 @@ def _mean_and_deviation(spread: Spread, count: int) -> tuple[float, float]:
     return total / (count << -unit), root / (count << 64 - unit)
 
 
-def _edges(
+def bin_edges(
     least: float, most: float, low: float, high: float, floats: bool
 ) -> tuple[list[float], tuple[bool, bool]]:
     """Even bins. They stop at `low` or `high` where outliers would squeeze the rest together."""
@@ -92,7 +101,7 @@ def _edges(
 class _Ranks:
     """The numbers in order, each known to lie within its bucket."""
 
-    def __init__(self, spread: Spread, exact: dict[int, int] | None) -> None:
+    def __init__(self, spread: Spread, exact: Mapping[int, int] | None) -> None:
         self._spread, self._exact = spread, exact is not None
         counts = spread.buckets if exact is None else exact
         self._keys = list(counts)
@@ -125,6 +134,23 @@ class _Ranks:
                 share = count * (key - low) // (high - low + 1)
                 return self._before[index] + share, max(share, count - share)
         return self._before[after], 0
+
+    def ranges(self, common: Mapping[int, int]) -> list[Range]:
+        """A range for each key if there is room. Else neighbours are joined, to even counts."""
+        before, room = self._before, self._spread.room // 4
+        step = self.total // room if len(self._keys) > room else 0
+        heavy = [key for key, count in common.items() if count > step]
+        ranges, start = [], 0
+        while start < len(self._keys):
+            stop = max(bisect_right(before, before[start] + step) - 1, start + 1)
+            low, high = self._bounds(start)[0], self._bounds(stop - 1)[1]
+            # A value that is known to be common is not left to blur with its bucket.
+            inside = heavy[bisect_left(heavy, low) : bisect_right(heavy, high)]
+            ranges += [(key, key, common[key]) for key in inside]
+            if rest := before[stop] - before[start] - sum(map(common.__getitem__, inside)):
+                ranges.append((low, high, rest))
+            start = stop
+        return [(self.number(low), self.number(high), count) for low, high, count in ranges]
 
     def _at(self, rank: int) -> tuple[float, float]:
         low, high = self._bounds(bisect_right(self._before, rank) - 1)

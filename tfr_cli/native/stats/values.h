@@ -1,4 +1,4 @@
-// One feature's values of one kind. The twin, `native/sketch_values.py`, explains the method.
+// One feature's values of one kind. The twin, `values.py`, explains the method.
 #pragma once
 
 #include <functional>
@@ -33,6 +33,7 @@ inline int64_t key_of(Bytes value) {
 }
 
 inline size_t bucket_room(size_t room) { return std::clamp<size_t>(room, 512, 4096); }
+inline size_t common_room(size_t room) { return std::max<size_t>(room / 64, 32); }
 
 constexpr size_t kPreview = 100;
 
@@ -121,13 +122,14 @@ class Values {
     distinct_ = counters.size();
     const auto is_rare = [&](const Counter& counter) { return counter.count <= floor_; };
     counters.erase(std::remove_if(counters.begin(), counters.end(), is_rare), counters.end());
-    if (has_bytes() && counters.size() > kTopValues) {
+    const size_t kept = common_room(room_);
+    if (has_bytes() && counters.size() > kept) {
       const auto rank = [&](const Counter& counter) {
         return std::tuple(~counter.count, previews_.start_at(counter.preview), counter.key);
       };
-      std::partial_sort(counters.begin(), counters.begin() + kTopValues, counters.end(),
+      std::partial_sort(counters.begin(), counters.begin() + kept, counters.end(),
                         [&](const Counter& a, const Counter& b) { return rank(a) < rank(b); });
-      counters.resize(kTopValues);
+      counters.resize(kept);
     }
     counters_.reindex(0);
   }
@@ -173,7 +175,7 @@ class Values {
   int kind;
 
  private:
-  static constexpr size_t kWorkingRoom = 1024, kMostRegisters = 16384, kTopValues = 10;
+  static constexpr size_t kWorkingRoom = 1024, kMostRegisters = 16384;
   struct Tally {
     uint64_t count = 0, first = 0;
   };

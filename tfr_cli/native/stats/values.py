@@ -19,7 +19,6 @@ from tfr_cli.native.stats.words import Saved, sized, words
 # The sorts of value that are counted, each with the first record that has one.
 ALL, NAN, BELOW, ABOVE, TEXT, BINARY = range(6)
 
-TOP_VALUES = 10
 _PREVIEW = 100  # Bytes that are kept of a value.
 _HIGHEST_RANK = 49
 _WORKING_ROOM = 1024  # Once exactness is lost, fewer counters are quicker and serve as well.
@@ -46,6 +45,11 @@ def bytes_key(value: bytes) -> int:
 
 def bucket_room(room: int) -> int:
     return min(max(room, 512), 4096)
+
+
+def common_room(room: int) -> int:
+    """How many byte strings outlast `settle`."""
+    return max(room // 64, 32)
 
 
 class Values:
@@ -108,13 +112,13 @@ class Values:
         """Let the spread and the registers know of every value. Nothing can be added after.
 
         Only the counters stay whose values are sure to be commoner than any that was dropped, and
-        of byte strings only the top ones. Those of numbers are wanted for exact quantiles.
+        of byte strings only the commonest. Those of numbers are wanted for exact quantiles.
         """
         self._spill(self.counts)
         self.distinct = len(self.counts)
         kept = [key for key, count in self.counts.items() if count > self.floor]
         if self.kind % 4 == BYTES:
-            kept = nsmallest(TOP_VALUES, kept, self.rank)
+            kept = nsmallest(common_room(self.room), kept, self.rank)
         self.counts = {key: self.counts[key] for key in kept}
 
     def rank(self, key: int) -> tuple[int, bytes, int]:

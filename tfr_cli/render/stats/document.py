@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from tfr_cli.contracts.contract import SECTIONS
 from tfr_cli.errors import Place
 from tfr_cli.model.values import jsonable
 from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
+from tfr_cli.native.floats import shortest
 from tfr_cli.operations.stats import Shard, Stats
 from tfr_cli.stats.features import FeatureStats, KindStats, Sighting, TopValue
 from tfr_cli.stats.figures import Distribution
@@ -16,10 +19,6 @@ Json = dict[str, Any]
 
 
 def stats_document(stats: Stats) -> Json:
-    features, lists = (
-        {feature.name: _feature(feature) for feature in stats.features if feature.is_list == wanted}
-        for wanted in (False, True)
-    )
     splits = {
         name: {"records": split.records, "bytes": split.size, "files": len(split.shards)}
         for name, split in stats.splits().items()
@@ -31,9 +30,37 @@ def stats_document(stats: Stats) -> Json:
         "record_sizes": _counted(stats.sizes),
         "files": list(map(_file, stats.shards)),
         **({"splits": splits} if splits else {}),
-        "features": features,
-        "feature_lists": lists,
+        **_sections(stats.features, _feature),
+        "sketches": _sections(stats.features, _sketches),
     }
+
+
+def _sections(features: list[FeatureStats], describe: Callable[[FeatureStats], Json]) -> Json:
+    return {
+        section: {one.name: describe(one) for one in features if one.is_list == is_list}
+        for is_list, section in enumerate(SECTIONS)
+    }
+
+
+def _sketches(feature: FeatureStats) -> Json:
+    """What `drift` compares. It stands apart, since it would bury the figures that people read."""
+    counted = {"length": feature.lengths, "steps": feature.steps}
+    found: Json = {name: numbers.ranges for name, numbers in counted.items() if numbers}
+    for stats in feature.kinds:
+        name = KIND_NAMES[stats.kind]
+        if stats.common:
+            values = [_top(one) | _digest(one) for one in stats.common.values]
+            found[name] = {"top": values, "others": stats.common.others}
+        elif stats.numbers and stats.kind == FLOAT:
+            ranges = stats.numbers.ranges
+            found[name] = [(shortest(low), shortest(high), count) for low, high, count in ranges]
+        elif stats.numbers:
+            found[name] = stats.numbers.ranges
+    return found
+
+
+def _digest(top: TopValue) -> Json:
+    return {} if top.digest is None else {"hash": f"{top.digest:x}"}
 
 
 def _file(shard: Shard) -> Json:

@@ -1,18 +1,15 @@
-"""The statistics as one page that needs no network and runs no script."""
+"""The statistics as one page."""
 
 from __future__ import annotations
 
-from base64 import b64encode
 from collections.abc import Iterator
-from hashlib import sha256
-from importlib.resources import files
 from itertools import islice
 
-from tfr_cli import __version__
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.native.example.wire import BYTES
 from tfr_cli.operations.stats import Sample, Shard, Stats
 from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
+from tfr_cli.render.html_page import page
 from tfr_cli.render.inline import series, with_names
 from tfr_cli.render.stats import words
 from tfr_cli.render.stats.page_features import features_section, figures, histogram
@@ -25,29 +22,16 @@ _RECORDS_SHOWN, _FIELDS_SHOWN, _VALUE_ROOM = 5, 200, 160
 
 
 def stats_page(stats: Stats) -> bytes:
-    css = files(__package__).joinpath("page.css").read_text("utf-8")
-    digest = b64encode(sha256(css.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'"
-    title = _title(stats.shards)
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        Markup(f'<meta http-equiv="Content-Security-Policy" content="{policy}">'),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{title} · tfr stats"),
-        tag("style", Markup(css)),
-    )
-    body = tag(
-        "body",
-        tag("header", tag("h1", title), tag("p", (tag("span", x) for x in words.overview(stats)))),
+    return page(
+        "stats",
+        _title(stats.shards),
+        words.overview(stats),
         _findings(stats),
         tag("div", _splits(stats), _shards(stats.shards), _record_sizes(stats), class_="pair"),
         features_section(stats) if stats.features else "",
         gallery_section(stats.samples, stats.label_names),
         _records(stats),
-        tag("footer", f"Made by tfr {__version__}. {words.ESTIMATE} marks an estimate."),
     )
-    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
 
 
 def _title(shards: list[Shard]) -> str:

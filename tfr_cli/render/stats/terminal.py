@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 
 from tfr_cli.native.example.wire import BYTES, FLOAT
 from tfr_cli.operations.stats import Shard, Stats
 from tfr_cli.render.stats import words
+from tfr_cli.render.stats.sparklines import bins_for, blocks, sparklines
 from tfr_cli.render.stats.table import Column, Table
 from tfr_cli.render.stats.words import ESTIMATE, Figures
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import cells, safe, size
 from tfr_cli.stats.features import FeatureStats, KindStats
-from tfr_cli.stats.figures import BINS, Distribution, Histogram
+from tfr_cli.stats.figures import Distribution, Histogram
 from tfr_cli.stats.kinds import KIND_NAMES
 
 Entry = tuple[FeatureStats, KindStats]
-_BARS = " ▁▂▃▄▅▆▇█"
 _SHARDS_LISTED = 8
 _FINDINGS_LISTED = 40
 _ESSENTIAL = 4  # Integers lose digits before a column of this rank or less is left out.
-_WIDE = 120
 
 
 def stats_lines(stats: Stats, style: Style) -> Iterator[str]:
-    bins = BINS if (style.width or _WIDE) >= _WIDE else BINS // 2
+    bins = bins_for(style.width)
     yield style(style.wrapped(" · ".join(words.overview(stats)), 0), "bold")
     if stats.sizes:
         yield _record_sizes(stats.sizes, style, bins)
@@ -49,21 +47,13 @@ def stats_lines(stats: Stats, style: Style) -> Iterator[str]:
         yield style(style.wrapped(" ".join(notes), 0), "dim")
 
 
-def sparkline(histogram: Histogram, bins: int) -> str:
-    """A bin that holds anything is never blank. Angles stand for outliers beyond the bars."""
-    below, above = histogram.tails
-    even = histogram.counts[below : len(histogram.counts) - above]
-    bars = _bars([sum(group) / len(group) for group in words.grouped(even, bins)])
-    return ESTIMATE * bool(histogram.error) + "‹" * below + bars + "›" * above
-
-
-def _bars(counts: list[float]) -> str:
-    highest = max(counts) or 1
-    return "".join(_BARS[math.ceil(8 * (count / highest))] for count in counts)
+def _sparkline(histogram: Histogram, bins: int) -> str:
+    [line] = sparklines([histogram.counts], histogram.tails, bins)
+    return ESTIMATE * bool(histogram.error) + line
 
 
 def _record_sizes(sizes: Distribution, style: Style, bins: int) -> str:
-    figure, bars = Figures(sizes, BYTES), sparkline(sizes.histogram, bins)
+    figure, bars = Figures(sizes, BYTES), _sparkline(sizes.histogram, bins)
     if sizes.least == sizes.most:
         return f"record size: {figure(sizes.least)}"
     ends = f"{figure(sizes.least)} to {figure(sizes.most)}"
@@ -90,7 +80,7 @@ def _shards(shards: list[Shard], style: Style) -> Iterator[str]:
     listed, title = shards, "file"
     if style.width and len(shards) > _SHARDS_LISTED:
         groups = words.grouped([shard.size for shard in shards], max(style.width - 20, 8))
-        yield f"bytes by file: {style(_bars(list(map(max, groups))), 'cyan')}"
+        yield f"bytes by file: {style(blocks(map(max, groups), largest), 'cyan')}"
         by_size = sorted(shards, key=lambda shard: shard.size)
         listed, title = (
             [by_size[-1], by_size[len(shards) // 2], by_size[0]],
@@ -166,7 +156,7 @@ def _number_table(
         Column("max", texts(lambda spell, numbers: spell(numbers.most)), rank=2),
         Column("mean", texts(lambda spell, numbers: spell(numbers.mean)), rank=4),
         Column("std", texts(lambda spell, numbers: spell.distance(numbers.deviation)), rank=6),
-        Column("histogram", texts(lambda _, n: sparkline(n.histogram, bins)), 3, True, "cyan"),
+        Column("histogram", texts(lambda _, n: _sparkline(n.histogram, bins)), 3, True, "cyan"),
     ]
     return Table(names, columns, "top values", lambda row, room: _contents(kinds[row], room), 10)
 
