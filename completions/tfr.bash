@@ -11,7 +11,7 @@ _tfr() {
     "")
       flags="--version -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        *) words="cat count validate convert split merge schema stats repair index diff manifest completion " ;;
+        *) words="cat count validate convert split merge schema stats repair index diff drift manifest completion " ;;
       esac ;;
     "cat")
       flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
@@ -352,6 +352,36 @@ _tfr() {
         --decode) words=" " ;;
         --explode) words=" " ;;
         --memory) words=" " ;;
+      esac ;;
+    "drift")
+      flags="--max-drift --json --junit --html --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --max-drift) words=" " ;;
+        --split) words=" " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
+        --environment) words=" " ;;
+        --where) words=" " ;;
+        --sample) words=" " ;;
+        -n|--limit) words=" " ;;
+        --fields) words=" " ;;
+        --drop) words=" " ;;
+        --seed) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
+        --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) words=" " ;;
+        --runner) words=" " ;;
+        --beam-option) words=" " ;;
       esac ;;
     "manifest")
       flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"

@@ -489,6 +489,47 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -s q -l quiet -d 'Print no
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l debug -d 'Show the traceback of an error'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s h -l help -d 'Show this message and exit'
+complete -c tfr -n __fish_use_subcommand -a drift -d 'Compare each features distribution, and exit 1 if any has drifted'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l max-drift -d 'The distance to allow a feature that has no max_drift in --schema' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l json -d 'Print the report as JSON'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l junit -d 'Also write it as JUnit XML' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l html -d 'Also write a page with both histograms' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l allow-missing -d 'Pass over an input that matches nothing'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l split -d 'Read only this split of a TFDS folder' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l delimiter -d 'The separator of CSV, read or written' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l columns -d 'The input has no header, and these are its columns' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l no-header -d 'The same, with Sparks names'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l skip-lines -d 'Pass over N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l quote -d 'The inputs quote sign, or none' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l escape -d 'What escapes a quote inside quotes' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l null -d 'Read this cell as null' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l environment -d 'The environment of a TFDV schema' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l sample -d 'Keep each with this chance' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l fields -d 'Keep only these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l message -d 'The messages full name, for proto' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l unsafe-pickle -d 'Let pickles run any code they hold'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l decode -d 'Decode a features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s f -l force -d 'Replace an output that exists'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l beam-option -d 'Pass on to Beam' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l no-color -d 'Print no colours'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a manifest -d 'List each files size, count and SHA-256, for tfr validate --manifest'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -s o -l output -d 'The manifest, or - for stdout' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l files-from -d 'Read more inputs from LIST, one a line' -r -F

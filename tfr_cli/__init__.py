@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfr_cli.api.functions import count, read, validate, write
+    from tfr_cli.api.functions import count, drift, read, validate, write
     from tfr_cli.api.records import Records
     from tfr_cli.api.scan import scan
     from tfr_cli.decoders.base import Decoder, DecoderOptions, Encoder
@@ -26,13 +26,14 @@ __all__ = [
     "TfrError",
     "UsageError",
     "count",
+    "drift",
     "read",
     "scan",
     "validate",
     "write",
 ]
 _HOMES = {
-    "api.functions": ("count", "read", "validate", "write"),
+    "api.functions": ("count", "drift", "read", "validate", "write"),
     "api.records": ("Records",),
     "api.scan": ("scan",),
     "decoders.base": ("Decoder", "DecoderOptions", "Encoder"),

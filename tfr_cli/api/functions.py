@@ -1,4 +1,4 @@
-"""The functions that do what a command does: read, write, count and validate."""
+"""The functions that do what a command does: read, write, count, validate and drift."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from tfr_cli.api.keywords import (
     Shard,
     check_shard,
     dataset_of,
+    paths_of,
     settings_of,
     value_of,
     warn,
@@ -30,19 +31,21 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-class ValidationReport(dict[str, Any]):
-    """The report of `tfr validate --json`. It is true when the dataset passes."""
+class Report(dict[str, Any]):
+    """What a command prints with --json. It is true when the dataset passes."""
 
     @property
     def ok(self) -> bool:
         return bool(self["ok"])
 
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+class ValidationReport(Report):
     @property
     def records(self) -> int:
         return int(self["records"])
-
-    def __bool__(self) -> bool:
-        return self.ok
 
 
 def read(
@@ -138,6 +141,19 @@ def validate(
     expected = Expectations(counts, allow_empty, partial, value_of("manifest", manifest))
     with dataset_of(inputs, settings, required=False) as dataset:
         return ValidationReport(validate(dataset, settings, expected).as_json())
+
+
+def drift(
+    baseline: Inputs, new: Inputs, *, max_drift: float | str | None = None, **options: Any
+) -> Report:
+    """Compare as `tfr drift` does. Each side is a dataset, or a file of `tfr stats --json`."""
+    from tfr_cli.operations.drift import drift, located
+    from tfr_cli.render.drift.document import drift_document
+
+    settings, limit = settings_of(options), value_of("max_drift", max_drift)
+    job = settings.job(Notices(warn))
+    with located(paths_of(baseline), paths_of(new), settings, job) as sides:
+        return Report(drift_document(drift(sides, settings, limit)))
 
 
 def _records(dataset: Dataset, settings: Settings, shard: Shard | None) -> Iterator[Any]:

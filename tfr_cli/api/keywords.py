@@ -23,7 +23,7 @@ Shard = tuple[int, int]
 _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("memory", "size"), quantities.parse_size),
     **dict.fromkeys(("watch", "idle_timeout"), quantities.parse_duration),
-    "sample": quantities.parse_fraction,
+    **dict.fromkeys(("sample", "max_drift"), quantities.parse_fraction),
     "expect_count": quantities.parse_count_range,
 }
 _REPEATABLE = (
@@ -48,6 +48,7 @@ _LEAST = {
     "limit": 0,
     "tail": 0,
     "sample": 0,
+    "max_drift": 0,
     "jobs": 1,
     "shards": 1,
     "records": 1,
@@ -86,9 +87,13 @@ def _depth_of_caller() -> int:
     return next((depth for depth, name in enumerate(packages, 1) if name not in ours), 1)
 
 
-def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:
+def paths_of(inputs: Inputs) -> list[str]:
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    dataset = settings.dataset([os.fspath(path) for path in paths], settings.job(Notices(warn)))
+    return [os.fspath(path) for path in paths]
+
+
+def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:
+    dataset = settings.dataset(paths_of(inputs), settings.job(Notices(warn)))
     if required and settings.watch is None:
         require_inputs(dataset, settings.allow_missing)
     return dataset
@@ -131,7 +136,7 @@ def value_of(name: str, value: Any) -> Any:
             value = _PARSERS[name](value)
     except ValueError as error:
         raise UsageError(f"{name}: {error}") from None
-    most = 1 if name == "sample" else float("inf")
+    most = 1 if name in ("sample", "max_drift") else float("inf")
     if name in _LEAST and value is not None and not _LEAST[name] <= value <= most:
         raise UsageError(f"{name} cannot be {value}")
     return value

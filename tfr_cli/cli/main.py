@@ -32,6 +32,7 @@ COMMANDS = (
     "repair",
     "index",
     "diff",
+    "drift",
     "manifest",
     "completion",
 )

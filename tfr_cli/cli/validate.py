@@ -7,7 +7,7 @@ from tfr_cli.cli.values import PATH, Parsed
 from tfr_cli.engine.combine import FileSummary
 from tfr_cli.engine.quantities import CountRange, parse_count_range
 from tfr_cli.errors import UsageError
-from tfr_cli.operations.validate.report import Expectations, Report, validate
+from tfr_cli.operations.validate.report import Expectations, validate
 from tfr_cli.render.validation import file_lines, report_lines
 
 

@@ -178,10 +178,10 @@ class Settings(NamedTuple):
         return ProgressWithoutCore(notices, reads_all=self.limit is None)
 
     def dataset(self, inputs: Sequence[str], job: Job) -> Dataset:
-        options, partitions = self.read_options(), not self.no_partitions
         if self.watch is not None:
             from tfr_cli.engine.watch import watched
 
+            options, partitions = self.read_options(), not self.no_partitions
             if self.split or self.decoder == TFDS:
                 message = "--watch cannot follow a TFDS folder, whose metadata is written last"
                 raise UsageError(message, "Leave out --watch.")
@@ -191,7 +191,14 @@ class Settings(NamedTuple):
             return self.unpacked(dataset)
         if self.idle_timeout is not None:
             raise UsageError("--idle-timeout is for --watch", "Add --watch INTERVAL.")
-        dataset = Dataset.locate(inputs, options, job, self.allow_missing, partitions)
+        return self.narrowed(self.located(inputs, job))
+
+    def located(self, inputs: Sequence[str], job: Job) -> Dataset:
+        """The files alone. `narrowed` applies the options that need them to hold records."""
+        partitions = not self.no_partitions
+        return Dataset.locate(inputs, self.read_options(), job, self.allow_missing, partitions)
+
+    def narrowed(self, dataset: Dataset) -> Dataset:
         if self.split and dataset.inputs:
             from tfr_cli.engine.splits import in_split
 

@@ -8,8 +8,8 @@ from itertools import islice
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.native.example.wire import BYTES
 from tfr_cli.operations.stats import Sample, Shard, Stats
-from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
 from tfr_cli.render.html_page import page
+from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
 from tfr_cli.render.inline import series, with_names
 from tfr_cli.render.stats import words
 from tfr_cli.render.stats.page_features import features_section, figures, histogram

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from tfr_cli.native.example.wire import BYTES, INT64
 from tfr_cli.operations.stats import Stats
@@ -13,15 +12,14 @@ from tfr_cli.render.stats.words import ESTIMATE, Figures
 from tfr_cli.render.text import plural
 from tfr_cli.stats.features import FeatureStats, KindStats
 from tfr_cli.stats.figures import Distribution
-from tfr_cli.stats.kinds import MOMENTS
 
-_MOST_FEATURES = 500
+MOST_FEATURES = 500
 _TOP_SHOWN = 4
 _HEADINGS = ("Feature", "Missing", "Distinct", "Figures", "Distribution", "")
 
 
 def features_section(stats: Stats) -> Markup:
-    shown = stats.features[:_MOST_FEATURES]
+    shown = stats.features[:MOST_FEATURES]
     rows = (row for feature in shown for row in _rows(feature, stats.records))
     more = len(stats.features) - len(shown)
     rest = (
@@ -31,16 +29,13 @@ def features_section(stats: Stats) -> Markup:
 
 
 def histogram(numbers: Distribution, kind: int) -> Markup:
-    spell, (edges, counts, tails, error) = Figures(numbers, kind), numbers.histogram
-    whole = isinstance(numbers.least, int) and kind not in MOMENTS
+    edges, counts, tails, error = numbers.histogram
+    labels, (left, right) = words.bin_labels(numbers, kind, edges, tails)
     bars = []
-    for at, ((low, high), count) in enumerate(zip(pairwise(edges), counts, strict=True)):
-        ends = dict.fromkeys([spell(low), spell(min(high - whole, numbers.most))])
+    for at, (label, count) in enumerate(zip(labels, counts, strict=True)):
         is_tail = (at == 0 and tails[0]) or (at == len(counts) - 1 and tails[1])
         amount = f"{ESTIMATE}{count:,} (±{error:,})" if error else f"{count:,}"
-        bars.append((count, f"{' to '.join(ends)}: {amount}", is_tail))
-    left = f"‹ {spell(edges[1])}" if tails[0] else spell(numbers.least)
-    right = f"{spell(edges[-2])} ›" if tails[1] else spell(numbers.most)
+        bars.append((count, f"{label}: {amount}", is_tail))
     return chart(bars, left + f"  ({ESTIMATE} estimated counts)" * bool(error), right)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from datetime import datetime, time
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from tfr_cli.formats import FORMATS
@@ -56,6 +56,20 @@ class Figures:
             return _rounded(number, 4, brief=True)
         seconds, unit = next(span for span in _SPANS if number >= span[0])
         return f"{_rounded(number / (seconds or 1), 3, brief=True)} {unit}"
+
+
+def bin_labels(
+    numbers: Distribution, kind: int, edges: list[float], tails: tuple[bool, bool]
+) -> tuple[list[str], tuple[str, str]]:
+    """What each bin holds, and the two ends of the axis."""
+    spell, whole = Figures(numbers, kind), isinstance(numbers.least, int) and kind not in MOMENTS
+    labels = [
+        " to ".join(dict.fromkeys([spell(low), spell(min(high - whole, numbers.most))]))
+        for low, high in pairwise(edges)
+    ]
+    left = f"‹ {spell(edges[1])}" if tails[0] else spell(numbers.least)
+    right = f"{spell(edges[-2])} ›" if tails[1] else spell(numbers.most)
+    return labels, (left, right)
 
 
 def _rounded(number: float, digits: int, brief: bool) -> str:

@@ -1,0 +1,74 @@
+"""Which features have drifted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tfr_cli.contracts.contract import FeatureKey
+from tfr_cli.stats.drift.aspects import Aspect, Gap, aspects, family
+from tfr_cli.stats.drift.chance import surprise_needed
+from tfr_cli.stats.features import FeatureStats
+
+ADDED, REMOVED, RETYPED = "added", "removed", "retyped"
+
+
+class Side(NamedTuple):
+    name: str
+    records: int
+    features: list[FeatureStats]
+
+
+class FeatureDrift(NamedTuple):
+    baseline: FeatureStats  # A feature that a side lacks is missing from all its records.
+    new: FeatureStats
+    change: str  # ADDED, REMOVED, RETYPED or nothing.
+    aspects: list[Aspect]
+    limit: float
+    needed: float = 0  # The surprise that chance does not explain.
+
+    @property
+    def distance(self) -> float:
+        return 1.0 if self.change else max(aspect.distance for aspect in self.aspects)
+
+    @property
+    def error(self) -> float:
+        """The true distance is at least `distance`, and at most this much more."""
+        return max(*(aspect.most - self.distance for aspect in self.aspects), 0.0)
+
+    @property
+    def drifted(self) -> bool:
+        return bool(self.change) or any(map(self.alarming, self.aspects))
+
+    def alarming(self, aspect: Aspect) -> list[Gap]:
+        return [gap for gap in aspect.gaps if gap.size > self.limit and gap.surprise > self.needed]
+
+
+def compare(
+    baseline: Side, new: Side, limit: float, own_limits: Mapping[FeatureKey, float]
+) -> list[FeatureDrift]:
+    """The worst first."""
+    before, after = (
+        {FeatureKey(feature.name, feature.is_list): feature for feature in side.features}
+        for side in (baseline, new)
+    )
+    found = []
+    for key in sorted(before | after):
+        old = before.get(key) or _absent(key, baseline.records)
+        now = after.get(key) or _absent(key, new.records)
+        change = ADDED if key not in before else REMOVED if key not in after else _retyped(old, now)
+        compared = list(aspects([old, now], [baseline.records, new.records]))
+        found.append(FeatureDrift(old, now, change, compared, own_limits.get(key, limit)))
+    needed = surprise_needed(sum(bool(aspect.most) for one in found for aspect in one.aspects))
+    judged = (one._replace(needed=needed) for one in found)
+    return sorted(judged, key=lambda one: (not one.drifted, -one.distance))
+
+
+def _absent(key: FeatureKey, records: int) -> FeatureStats:
+    return FeatureStats(*key, records, None, None, 0, [])
+
+
+def _retyped(old: FeatureStats, new: FeatureStats) -> str:
+    """In a mixed feature, chance can decide which type is the commonest; so it must be gone."""
+    before, after = ([family(kind.kind) for kind in side.kinds] for side in (old, new))
+    return RETYPED if before and after and not (before[0] in after and after[0] in before) else ""
