@@ -5,7 +5,6 @@ from array import array
 from importlib.machinery import ExtensionFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from types import ModuleType
-from typing import Any, NamedTuple
 
 from tests.fuzz.kit import assert_same
 
@@ -13,11 +12,12 @@ _NAME = "tfr_cli.native._core"
 _UNORDERED = ("take_unlisted", "take_value_counts")
 
 
-class State(NamedTuple):
+class State:
     """What the core and the twin each hold between calls."""
 
-    core: Any
-    twin: Any
+    def __init__(self, core, twin):
+        self.core, self.twin = core, twin
+        self.alone = False  # A fast path has had the core's, so the twin's is out of date.
 
 
 def install(path):
@@ -38,9 +38,11 @@ class _Both:
     def __call__(self, *arguments):
         twin = sys.modules["tfr_cli.native"].TWINS.get(self.name)
         if twin is None:  # A fast path, which its fuzzer compares with the rows.
-            return self.core(*map(_fenced, arguments))
+            return self._fast_path(*arguments)
         if _Both.within_twin:
             return twin(*arguments)
+        if any(type(a) is State and a.alone for a in arguments):
+            return self._fast_path(*arguments)
         if self.name == "stream_examples_json":
             return self._streamed(twin, *arguments)
         found = self.core(*(a.core if type(a) is State else _fenced(a) for a in arguments))
@@ -52,6 +54,12 @@ class _Both:
         if not (type(found) is type(expected) is int and found == expected):  # Most calls are so.
             assert_same(found, expected, f"{self.name}: the core, then its twin")
         return found
+
+    def _fast_path(self, *arguments):
+        for argument in arguments:
+            if type(argument) is State:
+                argument.alone = True
+        return self.core(*(a.core if type(a) is State else _fenced(a) for a in arguments))
 
     def _streamed(self, twin, *arguments):
         found, expected = [], []

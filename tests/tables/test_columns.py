@@ -104,3 +104,12 @@ def test_differing_avro_schemas_are_unified_only_for_other_formats(here):
     assert repr(here.examples("both.parquet")) == expected
     here("convert b.avro --drop y -o less.avro")
     assert b"avro.codec\x04xz" in (here / "less.avro").read_bytes()
+
+
+def test_a_table_with_dates_fits_the_contract_that_was_inferred_from_it(here):
+    day = {"type": "int", "logicalType": "date"}
+    here.write("t.avsc", {"type": "record", "name": "R", "fields": [{"name": "d", "type": day}]})
+    here.write("t.jsonl", [{"d": "2020-02-29"}])
+    here("convert t.jsonl --schema t.avsc -o t.avro")
+    here.write("t.json", here("schema t.avro --json").out)
+    assert here.examples("t.avro", "--output-schema", "t.json") == [{"d": ["2020-02-29"]}]

@@ -44,7 +44,7 @@ def compare(arguments, folder):
 def test_any_table_with_any_options(tmp_path, source, seed):
     random = Random(f"{source} {seed}")
     data, names = write_table(random, tmp_path, source)
-    look_both_ways(data, tmp_path)
+    look_both_ways(data, tmp_path, random.choice(FORMATS))
     for target in FORMATS:
         command = ["convert"]
         if random.random() < 0.2:
@@ -69,13 +69,13 @@ def nested_table(random, path):
 def test_any_type(tmp_path, source, seed):
     random = Random(f"{source} {seed}")
     data, out = nested_table(random, tmp_path / f"table.{source}"), tmp_path / "out"
-    look_both_ways(data, tmp_path)
+    look_both_ways(data, tmp_path, random.choice(FORMATS))
     for target in FORMATS:
         unwrap = ["--unwrap"] if random.random() < 0.3 else []
         compare(["convert", data, *unwrap, "-o", out / f"table.{target}"], out)
 
 
-def look_both_ways(data, folder):
+def look_both_ways(data, folder, target):
     """The contract is that of the first records, so that later ones may break it."""
     out, start, contract = folder / "out", folder / "start.tfrecord", folder / "contract.json"
     compare(["stats", data, "--json"], out)
@@ -83,7 +83,8 @@ def look_both_ways(data, folder):
     if tfr("convert", data, "-n", 4, "-o", start, code=None).code == 0:
         contract.write_bytes(tfr("schema", start, "--json").raw)
         compare(["validate", data, "--schema", contract, "--json"], out)
-        compare(["convert", data, "--output-schema", contract, "-o", out / "fit.tfrecord"], out)
+        for option in ("--schema", "--output-schema"):
+            compare(["convert", data, option, contract, "-o", out / f"fit.{target}"], out)
 
 
 @pytest.fixture

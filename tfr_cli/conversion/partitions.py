@@ -130,7 +130,8 @@ class Partitions:
                 yield item
                 continue
             rows = [extended(row) if isinstance(row, dict) else row for row in item.rows]
-            yield RowBatch(rows, item.places, item.size)
+            schema = item.schema and self.plan(item.schema, as_features=False)
+            yield RowBatch(rows, item.places, item.size, schema)
             if not all(isinstance(row, dict) for row in rows):
                 message = "records that are not objects cannot take the partition folders' values"
                 yield Problem("partitions", message, "Give --no-partitions.", item.places[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from numbers import Number
 from typing import Any, NamedTuple
 
 from tfr_cli.model import scalars
@@ -44,6 +45,11 @@ def _quoted_float(value: Row) -> float:
     return scalars.to_float32_range(scalars.unquoted(value))
 
 
+def _declared_bytes(value: Row) -> bytes:
+    """A date or a UUID is its text, as it is without a contract. A number is refused."""
+    return scalars.to_bytes(value) if isinstance(value, Number | None) else scalars.spelled(value)
+
+
 def _spelled(value: Row) -> bytes:
     if value is None:
         raise scalars.not_a("a value", value)
@@ -58,7 +64,7 @@ _SPELLED = Leaf(BytesList, _spelled)
 _DECLARED = {
     "int64": Leaf(Int64List, _quoted_int64),
     "float": Leaf(FloatList, _quoted_float),
-    "bytes": _BYTES,
+    "bytes": Leaf(BytesList, _declared_bytes),
 }
 
 

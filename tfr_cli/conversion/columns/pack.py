@@ -21,7 +21,7 @@ from tfr_cli.model.types import (
 )
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
 from tfr_cli.native.columns.column import Column, ColumnType
-from tfr_cli.native.columns.reshaping import cast_column, narrow_column, pack_columns
+from tfr_cli.native.columns.reshaping import cast_column, list_lengths, narrow_column, pack_columns
 
 _PLAIN_NUMBERS = {int, float}
 _SPELLED_ALIKE = ({"int", "long"}, {"float", "double"}, {"string", "bytes"})
@@ -91,6 +91,8 @@ class Pack:
             one_spelling = len(kinds) == 1 or kinds in _SPELLED_ALIKE or items.kind == "float"
             if not one_spelling and name not in self._numeric - self._sources:
                 work.at_most(Likeness.TYPED)
+                if "boolean" in kinds and any(map(_has_empty_list, parts)):
+                    raise UseRows  # Where a row has no number, its booleans stay booleans.
             fields[name] = or_use_rows(pack_columns(alike, ColumnType("array", children=(items,))))
         return {name: column for name, column in fields.items() if name not in self._used}
 
@@ -122,6 +124,10 @@ class Pack:
 
 def _items_of(part: Column) -> Column:
     return part.children[0] if part.type.kind == "array" else part
+
+
+def _has_empty_list(part: Column) -> bool:
+    return part.type.kind == "array" and 0 in (list_lengths(part) or ())
 
 
 def _packed_type(types: list[Schema]) -> Schema:
