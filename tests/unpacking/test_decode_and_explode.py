@@ -187,8 +187,8 @@ def test_ranking_lists(here):
     assert len(tfr("cat", path, "-d", "elwc", "--explode", "examples").rows) == 3
     Path("c.json").write_text(tfr("schema", path, "-d", "elwc", "--json").out)
     tfr("validate", path, "--schema", "c.json")
-    for command in "cat", "stats", "schema":
-        assert "-d elwc" in tfr(command, path, code=None).err
+    for command in ["cat"], ["stats"], ["schema"], ["convert", "-o", "o.avro"]:
+        assert "-d elwc" in tfr(*command, path, code=None).err
     plain = records({"a": [1]})
     assert "elwc" not in tfr("cat", plain).err
     assert "not an ExampleListWithContext" in tfr("cat", plain, "-d", "elwc", code=1).err

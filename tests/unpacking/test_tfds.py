@@ -1,4 +1,5 @@
 import json
+import random
 import struct
 import zlib
 
@@ -211,3 +212,49 @@ def test_where_sees_the_steps(folder):
     options = ("--split", "val", "-d", "tfds", "--explode", "steps", "--where", "`steps/last`")
     assert tfr("cat", folder, *options).rows == [{"id": 8, "kind": 1, "steps": STEPS[1]}]
     assert tfr("count", folder, *options).out == "1\n"
+
+
+def test_metadata_counts_the_stored_records(folder):
+    tfr("manifest", folder, "-o", "m.json")
+    options = ("-d", "tfds", "--explode", "steps", "--manifest", "m.json", "--expect-count", 6)
+    tfr("validate", folder, *options)
+
+
+def test_work_units_and_damage(here, monkeypatch):
+    monkeypatch.setattr("tfr_cli.engine.units.UNIT_BYTES", 1000)
+    tfds_folder(here, FEATURES, train=[EPISODE] * 30 + [EPISODE | {"id": [-1]}] + [EPISODE] * 9)
+    report = tfr("validate", ".", "-d", "tfds", "--explode", "steps", "--json", code=1).json
+    assert report["records"] == 78
+    assert [problem["index"] for problem in report["files"][0]["problems"]] == [30]
+
+
+@needs_core
+def test_columns_judge_changed_records_as_the_rows_do(here):
+    rng = random.Random(0)
+    features = group(
+        deep=sequence(sequence(sequence(tensor("int8", -1)))),
+        grid=sequence(tensor("int16", -1, -1, encoding="bytes"), 1),
+        steps=sequence(STEP),
+    )
+    sound = {key: values for key, values in EPISODE.items() if "/" in key} | {
+        "deep/ragged_flat_values": [1, 2, 3, 4],
+        "deep/ragged_row_lengths_0": [2, 0],
+        "deep/ragged_row_lengths_1": [1, 1],
+        "grid/shape": [1, 2],
+        "grid/value": [b"abcd"],
+    }
+
+    def changed():
+        key = rng.choice(list(sound))
+        numbers = [rng.choice([0, 1, 2, -1, 2**31, 2**63 - 1]) for _ in range(rng.randint(1, 3))]
+        return sound | {key: rng.choice([None, int, sound[key] * 2, numbers, numbers])}
+
+    codes = set()
+    for _ in range(60):
+        tfds_folder(here, features, train=[sound, changed(), changed()][: rng.randint(2, 3)])
+        run = tfr("cat", ".", "-d", "tfds", "--skip-corrupt", code=None)
+        with rows_only():
+            by_rows = tfr("cat", ".", "-d", "tfds", "--skip-corrupt", code=run.code)
+        assert (run.out, run.err) == (by_rows.out, by_rows.err)
+        codes.add(run.code)
+    assert {0, 3} <= codes

@@ -15,7 +15,7 @@ class FileSummary:
     # A report holds one for each of many thousands of files.
     __slots__ = (
         "compression", "format", "input", "problems", "records", "sha256", "size", "spans",
-        "unchecked_codec",
+        "stored_records", "unchecked_codec",
     )  # fmt: skip
 
     def __init__(self, input: Input) -> None:
@@ -23,6 +23,7 @@ class FileSummary:
         self.format: str | None = None  # None if it could not be opened or recognised.
         self.compression: str | None = None
         self.records = 0  # The intact ones.
+        self.stored_records = 0  # Before --explode, and with the damaged ones.
         self.size = 0  # Their bytes, before compression.
         self.unchecked_codec: str | None = None
         self.sha256: str | None = None  # Of its stored bytes, if that was asked for.
@@ -68,6 +69,7 @@ def combine(
         if total is not None:
             total.merge(summary.accumulator, numbered)
         position, numbered = summary.ended, numbered + summary.numbered
+    file.stored_records = numbered
     if (error := file.problems.first_error()) and error.code == "unknown-format":
         file.format = None
     else:

@@ -199,7 +199,7 @@ class Settings(NamedTuple):
         return Dataset.locate(inputs, self.read_options(), job, self.allow_missing, partitions)
 
     def narrowed(self, dataset: Dataset) -> Dataset:
-        if self.split and dataset.inputs:
+        if self.split is not None and dataset.inputs:
             from tfr_cli.engine.splits import in_split
 
             dataset.inputs = in_split(dataset.inputs, self.split)

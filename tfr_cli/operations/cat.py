@@ -14,7 +14,6 @@ from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, RowBatch, map_
 from tfr_cli.model.values import JsonStyle, Row, json_line
 from tfr_cli.operations.convert import Encode, View, Written, convert
 from tfr_cli.operations.pipeline import Pipeline
-from tfr_cli.operations.suggestions import suggest_decoder
 from tfr_cli.storage.base import STDIO, Buffer
 from tfr_cli.storage.output.transaction import Transaction
 
@@ -31,8 +30,6 @@ def cat(
         settings, view = settings._replace(to=PRINTED_FORMAT), partial(_pretty, show)
     elif settings.to == RAW:
         settings, view = settings._replace(to=DEFAULT_FORMAT), _raw_payloads
-    if settings.to == PRINTED_FORMAT:
-        suggest_decoder(dataset)
     written = convert(dataset, settings, output, view=view)
     return written._replace(format="") if view else written
 

@@ -11,10 +11,11 @@ from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection.tally import Tally
 from tfr_cli.engine.settings import Settings
-from tfr_cli.formats import DEFAULT_FORMAT
+from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import FileWriter
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.operations.pipeline import Pipeline
+from tfr_cli.operations.suggestions import suggest_decoder
 from tfr_cli.storage.base import Sink
 from tfr_cli.storage.output.transaction import Transaction
 
@@ -54,6 +55,8 @@ def convert(
     view: View | None = None,
 ) -> Written:
     target = choose_target(output, settings, dataset.job, lambda: input_format(dataset))
+    if not FORMATS[target.format].holds_payloads:
+        suggest_decoder(dataset)
     with Transaction(dataset.inputs, settings.force) as outputs:
         outputs.claim([output])
         with Pipeline(dataset, settings, target, outputs, interleave=interleave) as pipeline:

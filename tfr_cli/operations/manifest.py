@@ -81,7 +81,7 @@ def _whole(path: str) -> str:
 
 def _entry(file: FileSummary, folder: str) -> Entry:
     name = _whole(file.path).removeprefix(folder)
-    return Entry(name, file.input.size or 0, file.records, file.sha256 or "")
+    return Entry(name, file.input.size or 0, file.stored_records, file.sha256 or "")
 
 
 class Manifest:

@@ -6,7 +6,9 @@ from tfr_cli.engine.dataset import Dataset
 
 
 def suggest_decoder(dataset: Dataset) -> None:
-    if dataset.options.decoder != "auto" or dataset.options.unpacking:
+    if dataset.options.decoder != "auto" or not dataset.inputs:
+        return
+    if not all(form.holds_payloads for form in dataset.distinct_formats()):
         return
     batch = dataset.first_batch()
     if not (frames := batch.as_frames() if batch else None):

@@ -24,10 +24,11 @@ def tfds_problems(
             continue
         for name, expected in lengths.items():
             file = by_name.get(name)
-            if file and file.records != expected and not file.problems.first_error():
+            if file and file.stored_records != expected and not file.problems.first_error():
                 yield Problem(
                     "count-mismatch",
-                    f"it has {file.records:,} records, but dataset_info.json says {expected:,}",
+                    f"it has {file.stored_records:,} records, "
+                    f"but dataset_info.json says {expected:,}",
                     "Copy the shard again, or generate the dataset again.",
                     Place(file.path),
                     topic=file.path,
