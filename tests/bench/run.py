@@ -17,6 +17,7 @@ from pathlib import Path
 import measure
 import rows_api
 import rows_avro
+import rows_choose
 import rows_convert
 import rows_damage
 import rows_gate
@@ -37,6 +38,7 @@ CASES = {
         rows_read,
         rows_write,
         rows_where,
+        rows_choose,
         rows_convert,
         rows_api,
         rows_nested,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @declare(
     "diff",
-    examples=["tfr diff data/ train.tfrecord", "tfr diff --overlap --by user train/ test/"],
+    examples=["tfr diff data/ train.tfrecord", "tfr diff --unordered --json data/ train.tfrecord"],
     shared=[options.reading, options.decoding, options.memory],
 )
 @click.argument("a", type=PATH)

@@ -95,12 +95,11 @@ class Settings(NamedTuple):
             raise UsageError(f"--{name.replace('_', '-')} {cause}", hint)
 
     def refuse_under_runner(self) -> None:
-        if self.runner:
-            self.refuse(
-                ("unique", "unique_by", "shuffle", "limit_per", "tail", "rejects"),
-                "needs the whole input in one place, and under --runner each unit is taken alone",
-                "Leave out --runner: one machine does this for any size of input.",
-            )
+        self.refuse(
+            ("unique", "unique_by", "shuffle", "limit_per", "tail", "rejects"),
+            "needs the whole input in one place, and under --runner each unit is taken alone",
+            "Leave out --runner: one machine does this for any size of input.",
+        )
 
     def limits(self) -> Limits:
         for name in self.max or ():

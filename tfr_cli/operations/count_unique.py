@@ -21,7 +21,8 @@ def count_unique(
     dataset: Dataset, settings: Settings, by: str | None, verify: bool
 ) -> tuple[list[tuple[str, int]], list[ValueCount] | None]:
     """A record counts for the first file that has it."""
-    settings.refuse_under_runner()
+    if dataset.job.runner:
+        settings.refuse_under_runner()
     options, notices = (
         typed_options(dataset)._replace(verify=verify, recover=False),
         dataset.job.notices,
