@@ -18,7 +18,7 @@ _tfr() {
       case "$prev" in
         --raw) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -31,7 +31,7 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --watch) words=" " ;;
         --idle-timeout) words=" " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record pretty raw " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -62,7 +62,7 @@ _tfr() {
       case "$prev" in
         --by) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -88,7 +88,7 @@ _tfr() {
       case "$prev" in
         --expect-count) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -114,7 +114,7 @@ _tfr() {
       flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -125,7 +125,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -166,7 +166,7 @@ _tfr() {
         --template) words=" " ;;
         --suffix) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -177,7 +177,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -207,7 +207,7 @@ _tfr() {
       flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -218,7 +218,7 @@ _tfr() {
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
-        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --to) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --compression) words="none gzip zlib bzip2 xz zstd " ;;
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
@@ -249,7 +249,7 @@ _tfr() {
       case "$prev" in
         --as) words="tf avro spark tfdv " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -272,7 +272,7 @@ _tfr() {
       flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -300,7 +300,7 @@ _tfr() {
       flags="-o --output --json --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --compression --level --codec -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -319,7 +319,7 @@ _tfr() {
       flags="-o --output --check --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -336,7 +336,7 @@ _tfr() {
       case "$prev" in
         --by) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -358,7 +358,7 @@ _tfr() {
       case "$prev" in
         --max-drift) words=" " ;;
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;
@@ -387,7 +387,7 @@ _tfr() {
       flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
-        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         --delimiter) words=" " ;;
         --encoding) words=" " ;;

@@ -12,7 +12,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes 
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV' -r -f
@@ -27,7 +27,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l strict -d 'Fail on any w
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Keep looking for new files, and take each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'Stop watching after this long idle' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow pretty raw'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record, pretty, raw' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record pretty raw'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -76,7 +76,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not c
 complete -c tfr -n '__fish_seen_subcommand_from count' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV' -r -f
@@ -117,7 +117,7 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l partial -d 'Accept 
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV' -r -f
@@ -152,7 +152,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -s o -l output -d 'The 
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV' -r -f
@@ -165,7 +165,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l null -d 'Read this c
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -222,7 +222,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each s
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV' -r -f
@@ -235,7 +235,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from split' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -282,7 +282,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l interleave -d 'Take a 
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV' -r -f
@@ -295,7 +295,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l to -d 'Write as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l compression -d 'Compress the file' -r -f -a 'none gzip zlib bzip2 xz zstd'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l level -d 'The level of compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l codec -d 'The codec inside Avro' -r -f -a 'null deflate snappy zstandard bzip2 xz'
@@ -343,7 +343,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l tight -d 'With --json
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV' -r -f
@@ -375,7 +375,7 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l html -d 'Write a page 
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV' -r -f
@@ -413,7 +413,7 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -l json -d 'Print the re
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV' -r -f
@@ -440,7 +440,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -l check -d 'Verify the i
 complete -c tfr -n '__fish_seen_subcommand_from index' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from index' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV' -r -f
@@ -465,7 +465,7 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -l by -d 'With --overlap, 
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV' -r -f
@@ -496,7 +496,7 @@ complete -c tfr -n '__fish_seen_subcommand_from drift' -l junit -d 'Also write i
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l html -d 'Also write a page with both histograms' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l encoding -d 'The text encoding of CSV' -r -f
@@ -535,7 +535,7 @@ complete -c tfr -n '__fish_seen_subcommand_from manifest' -s o -l output -d 'The
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l split -d 'Read only this split of a TFDS folder' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from manifest' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow'
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, csv, parquet, arrow, array-record' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l delimiter -d 'The separator of CSV, read or written' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l encoding -d 'The text encoding of CSV' -r -f

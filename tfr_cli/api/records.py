@@ -101,8 +101,9 @@ class Records:
         file, record = self._files[number], position - self._firsts[number]
         block = file.block_of(record)
         if (last := self._last) is None or last[:2] != (file, block):
-            offsets = file.contents.offsets
-            data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
+            data = b""
+            if offsets := file.contents.offsets:
+                data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
             if self._as_stored and (row := file.reader.only_row(data)):
                 return row
             batches, warnings = file.read(block, data)

@@ -16,7 +16,7 @@ from tfr_cli.storage.compression.kinds import TENSORFLOW_TYPES, canonical, split
 from tfr_cli.storage.terminal import is_terminal
 
 _FOREIGN_SUFFIXES = frozenset((
-    ".7z", ".array_record", ".arrow", ".db", ".feather", ".h5", ".hdf5", ".html", ".lmdb", ".mat",
+    ".7z", ".db", ".h5", ".hdf5", ".html", ".lmdb", ".mat",
     ".msgpack", ".npy", ".npz", ".orc", ".pickle", ".pkl", ".pt", ".safetensors", ".sqlite",
     ".tar", ".tgz", ".xls", ".xlsx", ".xml", ".yaml", ".zarr", ".zip",
 ))  # fmt: skip

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.engine.combine import FileSummary, combine
+from tfr_cli.engine.tfds_copies import in_one_format
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed
 from tfr_cli.errors import DataError, Notices, Problem, TfrError, UsageError, error_for
@@ -85,7 +86,8 @@ class Dataset:
         pipes = [input.path for input in found.inputs if input.size is None]
         if len(set(pipes)) < len(pipes):
             raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
-        dataset = cls(found.inputs, options, job, partitions)
+        inputs = in_one_format(found.inputs, options.format, job.notices)
+        dataset = cls(inputs, options, job, partitions)
         dataset.specs, dataset.problems = specs, found.problems
         return dataset
 
@@ -113,6 +115,8 @@ class Dataset:
     def open(self, input: Input, options: ReadOptions, last: bool = True) -> Source:
         """Unless this is the `last` time, a pipe keeps what is read from it."""
         if input.size is None:
+            input = self._pipe(input).spooled or input
+        if input.size is None:
             raw = self._pipe(input).open(last)
         elif self._read_ahead and is_url(input.path) and not input.copy:
             raw = self._read_ahead.open(input, whole=last)
@@ -131,6 +135,9 @@ class Dataset:
     def reader(self, input: Input, options: ReadOptions, last: bool = True) -> Iterator[Reader]:
         try:
             source = self.open(input, options, last)
+            if input.size is None and not last and FORMATS[source.format].has_footer:
+                source.stream.close()  # Even a look reads all of it, which is too much to hold.
+                source = self.open(self._pipe(input).spool(self._cleanup), options, last)
             with closing(source.stream):
                 yield source.reader(options)
         except TfrError as error:

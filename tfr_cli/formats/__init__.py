@@ -27,7 +27,7 @@ class Format(NamedTuple):
     # How it is stored.
     binary: bool = True
     has_codec: bool = False  # Compresses inside the file, and so refuses --compression.
-    has_footer: bool = False  # Its schema is at its end, so a pipe must be copied to a file.
+    has_footer: bool = False  # It is read from its end, so a pipe must be copied to a file.
     is_json_lines: bool = False
     is_framed: bool = False  # By TensorFlow, which reads it, and for which `index` is.
     repairable: bool = False  # Its reader finds the records after any damage.
@@ -64,6 +64,7 @@ def _starts_with_frame(head: bytes) -> bool:
 
 
 ARROW_MAGIC = b"ARROW1"
+RIEGELI_MAGIC = bytes.fromhex("83af70d10d884a3f")
 
 
 def _starts_as_arrow(head: bytes) -> bool:
@@ -167,6 +168,18 @@ FORMATS = {
             skips_columns=True,
             needs_schema=True,
             needs_columns=True,
+        ),
+        Format(
+            "array-record",
+            "ArrayRecord",
+            ".array_record.format",
+            suffixes=(".array_record", ".arrayrecord"),
+            name_words=("array_record", "arrayrecord"),
+            signature=lambda head: head.startswith(RIEGELI_MAGIC),
+            has_codec=True,
+            has_footer=True,
+            has_random_access=True,
+            holds_payloads=True,
         ),
     )
 }

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Place, Problem
@@ -14,6 +15,8 @@ from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, Schema
 from tfr_cli.storage.base import Input, Sink, Stream
+from tfr_cli.storage.paths import failure, is_url
+from tfr_cli.storage.streams import as_file, open_seekable
 
 if TYPE_CHECKING:
     from tfr_cli.formats.unpacking.step import Unpacking
@@ -51,7 +54,7 @@ class Span(NamedTuple):
 class Contents(NamedTuple):
     """The boundaries of a file's blocks: the least runs of records that can be read alone."""
 
-    offsets: Sequence[int] = (0,)
+    offsets: Sequence[int] | None = (0,)  # None: `read_block` needs no bytes, only the number.
     records: Sequence[int] = (0,)  # A `range` where each block is one record.
 
 
@@ -73,6 +76,30 @@ class Source(NamedTuple):
     def size(self) -> int | None:
         """The stream's length, if any part of it can be read with `open_stream(input, start)`."""
         return self.input.size if self.compression == "none" else None
+
+    @property
+    def is_local_file(self) -> bool:
+        return self.size is not None and not is_url(self.input.copy or self.input.path)
+
+    def seekable(self, local: bool = False) -> BinaryIO:
+        """For a format whose index is at its end.
+
+        A pipe or a compressed file is first copied to disk, and with `local` a remote file too.
+        """
+        if self.is_local_file or (self.size is not None and not local):
+            return open_seekable(self.input)
+        import shutil
+        import tempfile
+
+        try:
+            with ExitStack() as on_failure:
+                copy = on_failure.enter_context(tempfile.TemporaryFile(prefix="tfr-"))
+                shutil.copyfileobj(as_file(self.stream), copy)
+                copy.flush()
+                on_failure.pop_all()
+        except OSError as error:
+            raise failure(error, "keep a temporary copy of", self.input.path) from error
+        return copy
 
 
 class Reader(ABC):

@@ -27,7 +27,6 @@ _SIGNATURES = [
     (rb"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", _UNPACK),
     (rb"\x04\x22\x4d\x18", "an LZ4 frame", "Decompress it with `lz4 -d`."),
     (rb"\xff\x06\0\0sNaPpY", "a framed snappy stream", "Decompress it with `snzip -d`."),
-    (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file", _NOT_READ),
     (rb"\x89HDF\r\n", "an HDF5 file", _NOT_READ),
     (rb"FEA1\0\0\0\0", "a Feather version 1 file", "Save it again with pandas or Polars."),
     (rb"SQLite format 3\0", "an SQLite database", _NOT_READ),

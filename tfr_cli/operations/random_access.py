@@ -72,7 +72,9 @@ class RandomAccessFile:
     def read(self, block: int, data: bytes) -> tuple[list[Batch], list[Problem]]:
         """The batches in a block's bytes, and their warnings. Damage raises."""
         offsets, records = self.contents
-        place = Place(self.input.path, self._stored_records[block], offsets[block])
+        place = Place(
+            self.input.path, self._stored_records[block], offsets[block] if offsets else None
+        )
         items = list(self.reader.read_block(data, place))
         problems = [item for item in items if isinstance(item, Problem)]
         if error := next((one for one in problems if one.severity == "error"), None):

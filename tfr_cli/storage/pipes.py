@@ -15,6 +15,7 @@ class Pipe:
     def __init__(self, input: Input, stream: Stream) -> None:
         self.input, self.stream = input, stream
         self.seen = bytearray()
+        self.spooled: Input | None = None
 
     def open(self, last: bool) -> Stream:
         """A stream from the first byte. All but the last keep what they read for the next."""
@@ -22,6 +23,8 @@ class Pipe:
 
     def spool(self, cleanup: ExitStack) -> Input:
         """Copy all of it to a temporary file, which lasts until `cleanup` closes."""
+        if self.spooled:
+            return self.spooled
         import tempfile
 
         stream, piece = self.open(last=True), memoryview(bytearray(_STEP))
@@ -31,13 +34,14 @@ class Pipe:
             with open(descriptor, "wb") as copy:
                 while count := stream.readinto(piece):
                     copy.write(piece[:count])
-                return self.input._replace(copy=path, size=copy.tell())
+                self.spooled = self.input._replace(copy=path, size=copy.tell())
         except OSError as error:
             raise StorageError(
                 f"cannot keep a temporary copy of it: {str(error.strerror).lower()}",
                 "Set TMPDIR to a folder with enough room, or name a file in place of the pipe.",
                 Place(self.input.path),
             ) from error
+        return self.spooled
 
 
 class _Replay:

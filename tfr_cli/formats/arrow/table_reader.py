@@ -17,8 +17,6 @@ from tfr_cli.formats.base import Reader, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
 from tfr_cli.model.types import columns_of
 from tfr_cli.model.values import Schema
-from tfr_cli.storage.paths import failure
-from tfr_cli.storage.streams import as_file, open_seekable
 
 # In `metadata`: the columns' exact types, with and without the writer's notes on the whole table.
 ARROW_SCHEMA, ARROW_FIELDS = "ARROW:schema", "ARROW:fields"
@@ -112,23 +110,9 @@ class TableReader(Reader):
         )
 
     def seekable(self) -> BinaryIO:
-        """The index is at the end, so a pipe or a compressed file is first copied to disk."""
-        source = self.source
-        if source.size is not None:
-            file = open_seekable(source.input)
-            weakref.finalize(self, file.close)
-            return file
-        import shutil
-        import tempfile
-
-        try:
-            copy = tempfile.TemporaryFile(prefix="tfr-")  # noqa: SIM115 (closed with the reader)
-            weakref.finalize(self, copy.close)
-            shutil.copyfileobj(as_file(source.stream), copy)
-            copy.flush()
-        except OSError as error:
-            raise failure(error, "keep a temporary copy of", source.input.path) from error
-        return copy
+        file = self.source.seekable()
+        weakref.finalize(self, file.close)
+        return file
 
 
 def _projection(stored: Arrow, wanted: Schema | None) -> list[str] | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from tfr_cli.errors import Problem, UsageError
+from tfr_cli.errors import Problem
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.arrow.arrow_types import (
     Arrow,
@@ -22,6 +22,7 @@ from tfr_cli.formats.arrow.pandas_notes import without_range_index
 from tfr_cli.formats.arrow.table_reader import ARROW_FIELDS, ARROW_SCHEMA
 from tfr_cli.formats.base import WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch
+from tfr_cli.formats.codecs import chosen_codec
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.row_mapping import map_rows
 from tfr_cli.model.conform import conformer
@@ -40,8 +41,6 @@ from tfr_cli.model.types import (
     table_type,
 )
 from tfr_cli.native.arrow.capsules import exported
-
-_SPELLINGS = {"null": "none", "uncompressed": "none", "deflate": "gzip", "zstandard": "zstd"}
 
 
 class TableWriter(Writer):
@@ -153,20 +152,14 @@ class TableWriter(Writer):
 
 
 def checked_codec(options: WriteOptions, codecs: tuple[str, ...]) -> str:
-    """The first of `codecs` is the default."""
-    codec, level = (options.codec or codecs[0]).lower(), options.level
-    codec = _SPELLINGS.get(codec, codec)
-    if codec not in codecs:
-        hint = f"Choose {', '.join(codecs[:-1])} or {codecs[-1]}."
-        raise UsageError(f"{FORMATS[options.format].title} has no codec '{options.codec}'", hint)
-    if level is not None:
-        if codec == "none" or not pa.Codec.supports_compression_level(codec):
-            raise UsageError(f"{codec} has no levels", "Leave out --level, or use --codec zstd.")
-        least = max(pa.Codec.minimum_compression_level(codec), 0)
-        most = pa.Codec.maximum_compression_level(codec)
-        if not least <= level <= most:
-            raise UsageError(f"{codec} has no level {level}", f"Choose from {least} to {most}.")
-    return codec
+    return chosen_codec(options, codecs, _levels)
+
+
+def _levels(codec: str) -> range:
+    if codec == "none" or not pa.Codec.supports_compression_level(codec):
+        return range(0)
+    least = max(pa.Codec.minimum_compression_level(codec), 0)
+    return range(least, pa.Codec.maximum_compression_level(codec) + 1)
 
 
 def _restored(array: Arrow, type_: Arrow) -> Arrow:

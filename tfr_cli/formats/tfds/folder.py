@@ -37,16 +37,34 @@ class Folder:
         self.path = path
 
     @cached_property
-    def splits(self) -> list[Split]:
-        if not (text := self._read(TFDS_INFO)):
-            return []
-        import json
+    def _info(self) -> Any:
+        if text := self._read(TFDS_INFO):
+            import json
 
+            with suppress(ValueError, RecursionError):
+                return json.loads(text)
+        return {}
+
+    @cached_property
+    def splits(self) -> list[Split]:
         try:
-            info = json.loads(text)
-            return [_split(info, split) for split in info["splits"]]
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return [_split(self._info, split) for split in self._info["splits"]]
+        except (ValueError, KeyError, TypeError, AttributeError):
             return []  # Other tools, such as Hugging Face's, use the same name for other content.
+
+    @property
+    def file_format(self) -> str:
+        """As TFDS spells it. Only for a folder that has splits."""
+        return _file_format(self._info)
+
+    def splits_in_format_of(self, path: str) -> list[Split]:
+        """A folder may hold copies of its shards in formats other than its own."""
+        others = self._info.get("alternativeFileFormats") if self.splits else None
+        for name in others if isinstance(others, list) else ():
+            if f".{name}-" in base_name(path):
+                info = self._info | {"fileFormat": name}
+                return [_split(info, split) for split in info["splits"]]
+        return self.splits
 
     @cached_property
     def features_text(self) -> bytes | None:
@@ -81,6 +99,10 @@ class Folder:
         return None
 
 
+def _file_format(info: dict[str, Any]) -> str:
+    return str(info.get("fileFormat", "tfrecord"))
+
+
 def _split(info: dict[str, Any], split: dict[str, Any]) -> Split:
     lengths = split.get("shardLengths", ())
     template = split.get("filepathTemplate", _TEMPLATE)
@@ -91,7 +113,7 @@ def _split(info: dict[str, Any], split: dict[str, Any]) -> Split:
             str(n).zfill(max(5, len(str(len(lengths))))) for n in (number, len(lengths))
         )
         values = names | {
-            "FILEFORMAT": info.get("fileFormat", "tfrecord"),
+            "FILEFORMAT": _file_format(info),
             "SHARD_INDEX": index,
             "NUM_SHARDS": count,
             "SHARD_X_OF_Y": f"{index}-of-{count}",

@@ -130,7 +130,7 @@ class TfrecordReader(Reader):
     def _batch(self, frames: Frames, first: int) -> FrameBatch:
         path, options = self.source.input.path, self.options
         if self.decoder is None and options.keep:
-            self.decoder = _judge(frames.data, options.one_shape)
+            self.decoder = guess_decoder(frames.data, options.one_shape)
         places = Places(path, first, _Offsets(frames))
         decoder = self.decoder or "example"
         batch = FrameBatch.framed(frames.data, frames.records, places, decoder, options.decoding)
@@ -143,13 +143,14 @@ class TfrecordReader(Reader):
         """So that every span of a file is read as one pass would read it."""
         for piece in self._frames(Window(self.source.stream, 0, self.source.size)).read(0, None):
             if isinstance(piece, Frames) and (
-                decoder := _judge(piece.data, self.options.one_shape)
+                decoder := guess_decoder(piece.data, self.options.one_shape)
             ):
                 self.decoder = decoder
                 return
 
 
-def _judge(frames: memoryview, one_shape: bool) -> str | None:
+def guess_decoder(frames: memoryview, one_shape: bool) -> str | None:
+    """What `auto` makes of the first payload that is not empty."""
     for at in range(0, len(frames), FRAMING):
         if length := int.from_bytes(frames[at : at + 8], "little"):
             payload = frames[at + HEADER : at + HEADER + length]

@@ -19,7 +19,7 @@ def tfds_problems(
     folder = folder_of(files[0].path)
     by_name = {base_name(file.path): file for file in files}
     whole_folder = any(_is_within(folder, spec) for spec in specs)
-    for split, lengths, _ in Folder(folder).splits:
+    for split, lengths, _ in Folder(folder).splits_in_format_of(files[0].path):
         if any("/" in name for name in lengths):
             continue
         for name, expected in lengths.items():

@@ -53,9 +53,8 @@ def locate(
     skipped = [path for path in finder.skipped if path not in found]
     inputs, skipped, warnings = without_table_logs(finder.inputs, skipped, finder.walker)
     inputs = without_sidecars(inputs, notices)
-    note_skipped(
-        notices, skipped, "it is not TFRecord, Avro, Parquet or Arrow (--from reads JSONL and CSV)"
-    )
+    reason = "it is not TFRecord, Avro, Parquet, Arrow or ArrayRecord (--from reads JSONL and CSV)"
+    note_skipped(notices, skipped, reason)
     note_skipped(notices, sorted(set(finder.walker.repeated)), "it links to a folder already read")
     return Located(
         inputs, [*finder.commits.values(), *finder.missing, *finder.walker.problems, *warnings]

@@ -10,7 +10,7 @@ Partitions = tuple[tuple[str, str | None], ...]
 
 TFDS_INFO = "dataset_info.json"
 _DATA = (
-    r"(?i)tfrecord|tfevents|\.(tfrec|records?|avro|parquet|arrows?|feather)($|[.-])"
+    r"(?i)tfrecord|tfevents|\.(array_?record|tfrec|records?|avro|parquet|arrows?|feather)($|[.-])"
     r"|^part-|-\d{5,}-of-\d{5,}"
 )
 # What `map`, `filter` and `shuffle` leave beside a Hugging Face dataset.
