@@ -10,6 +10,7 @@ import numpy as np
 from tfr_cli.formats.batch import Batch
 from tfr_cli.model.column_types import values_of
 from tfr_cli.model.moments import stored
+from tfr_cli.model.scalars import to_bytes
 from tfr_cli.model.types import branches, columns_of, kind_of, record_of
 from tfr_cli.model.values import Schema
 from tfr_cli.native import Buffer
@@ -85,6 +86,8 @@ def _from_values(values: list[Any], schema: Schema) -> Arrays:
             items = _from_values([item for value in lists for item in value], branch["items"])
         return Ragged(items, _offsets(list(map(len, lists))))
     present = [value for value in values if value is not None]
+    if kind in ("string", "bytes"):  # A row may hold either for both.
+        present = [data.decode() if kind == "string" else data for data in map(to_bytes, present)]
     if kind in _MOMENTS:
         array = np.array([stored(value, kind) for value in present], "i8").astype(_MOMENTS[kind])
     else:
