@@ -262,6 +262,21 @@ def test_rejects_are_unchanged(tmp_path):
     assert bad.read_bytes() == frame(payloads[1])
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "options"),
+    [
+        ('a;"b;c"\r\n', '1,50;"=x\r\né"\r\n', []),
+        ("", "NA\t007\n", ["--no-header", "--null", "NA"]),
+        ("a,b\n", '"\\"",é\n', ["--escape", "\\", "--encoding", "cp1252"]),
+    ],
+)
+def test_rejected_csv_keeps_its_dialect(tmp_path, header, row, options):
+    encoding = "cp1252" if "cp1252" in options else "utf-8"
+    (table := tmp_path / "a.csv").write_bytes((header + 3 * row).encode(encoding))
+    tfr("cat", table, "--unique", "--rejects", tmp_path / "r.csv", *options)
+    assert (tmp_path / "r.csv").read_bytes() == (header + 2 * row).encode(encoding)
+
+
 def test_a_failed_run_leaves_no_rejects(tmp_path):
     data = frames([example(a=[1])] * 3)[:-1]
     tfr("convert", "--unique", "--rejects", "r", "-o", "o", stdin=data, cwd=tmp_path, code=1)

@@ -23,10 +23,8 @@ def count_unique(
     """A record counts for the first file that has it."""
     if dataset.job.runner:
         settings.refuse_under_runner()
-    options, notices = (
-        typed_options(dataset)._replace(verify=verify, recover=False),
-        dataset.job.notices,
-    )
+    options = typed_options(dataset)._replace(verify=verify, recover=False)
+    notices = dataset.job.notices
     chooser, tally, values = Chooser(settings, dataset), Tally(), None
     chooser.prepare(dataset, options)
     if by is not None:
@@ -45,6 +43,6 @@ def count_unique(
                 policy.handle(problem)
     chooser.finish(notices, tally, complete=True)
     if values:
-        keys.finish(notices, complete=False)
+        keys.finish(notices, complete=not (settings.where or settings.unique_by))
     files = [(input.path, counts.pop(input.path, 0)) for input in dataset.inputs]
     return files, values.commonest_first() if values else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from tfr_cli.contracts.conversion_check import ConversionCheck
@@ -18,14 +19,15 @@ from tfr_cli.engine.selection.tally import CONTRACT, Tally
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Problem, ProblemLog, UsageError
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
+from tfr_cli.formats.base import FileWriter
 from tfr_cli.formats.batch import map_batches
 from tfr_cli.formats.detect import claimed_format
-from tfr_cli.storage.base import STDIO
+from tfr_cli.storage.base import STDIO, Sink
 from tfr_cli.storage.output.transaction import Draft, Transaction
 
 
 class Rejects:
-    """It is written as `tfr convert` writes the input's own format, with no options."""
+    """The records stay in the input's format, and no column option applies to them."""
 
     def __init__(
         self,
@@ -57,15 +59,20 @@ class Rejects:
             **{name: getattr(settings, name) for name in _OF_THE_INPUT},
         )
         target = choose_target(path, plain, dataset.job, lambda: DEFAULT_FORMAT)
-        self._copy = copy = plan_conversion(dataset, plain, target, settings.watch is not None)
+        self._copy: Conversion | None = None
+        open_file = _verbatim_writer(dataset)
+        if not open_file:
+            self._copy = plan_conversion(dataset, plain, target, settings.watch is not None)
+            open_file = self._copy.open
         self._writer = ShardWriter(
-            outputs, lambda _: path, lambda sink: copy.open(compressing(sink, target)), Quota()
+            outputs, lambda _: path, lambda sink: open_file(compressing(sink, target)), Quota()
         )
         self._policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
         self.path = path
 
     def write(self, item: Sourced) -> None:
-        for made in map_batches(self._copy.encode, self._copy.shape(*item)):
+        copy = self._copy
+        for made in map_batches(copy.encode, copy.shape(*item)) if copy else [item.batch]:
             if isinstance(made, Problem):
                 self._policy.handle(made)
             else:
@@ -82,7 +89,18 @@ class Rejects:
         return sum(self._writer.counts)
 
 
-_OF_THE_INPUT = ("delimiter", "encoding", "descriptor", "message", "unsafe_pickle", "jobs", "max")
+_OF_THE_INPUT = ("delimiter", "encoding", "jobs", "max")
+
+
+def _verbatim_writer(dataset: Dataset) -> Callable[[Sink], FileWriter] | None:
+    """For CSV, which a conversion would respell. Folders' values need columns, and so get that."""
+    has_folders = dataset.partitions and any(input.partitions for input in dataset.inputs)
+    start = dataset.first_batch()
+    if has_folders or not (cells := start and start.as_cells()):
+        return None
+    from tfr_cli.formats.csv.verbatim import VerbatimCsv
+
+    return partial(VerbatimCsv, cells)
 
 
 def _format_of(path: str, dataset: Dataset) -> str:

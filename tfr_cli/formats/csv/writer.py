@@ -113,7 +113,7 @@ class CsvWriter(Writer):
     def open(self, sink: Sink) -> FileWriter:
         names = [self._text(name, name, Changes()) for name in self._columns]
         try:
-            return _CsvFile(sink, self._codec, self._delimiter.join(names))
+            return CsvFileWriter(sink, self._codec, self._delimiter.join(names))
         except UnicodeEncodeError:
             message = f"the header cannot be written in {self._codec}"
             raise DataError(message, "Use --encoding utf-8.", code="schema") from None
@@ -170,7 +170,7 @@ class CsvWriter(Writer):
         return '"' + text.replace('"', '""') + '"' if self._needs_quotes.search(text) else text
 
 
-class _CsvFile(FileWriter):
+class CsvFileWriter(FileWriter):
     """Batches hold UTF-8. Another encoding is applied here, where a BOM is written only once."""
 
     def __init__(self, sink: Sink, codec: str, header: str) -> None:

@@ -112,7 +112,7 @@ class _Values:
         if MISSING in keys or any_list(keys):
             keys = [value for _, value in self._values(keys)]
         # As for `split --by`, 7 is "7": formats disagree on whether an id is a number.
-        texts = b"\n".join(keys).replace(b'"', b"").split(b"\n") if keys else []
+        texts = [key.strip(b'"') for key in keys]
         return digest_records(pack_frames(texts), False, 0)
 
     def fetch(self, batch: Batch, number: int) -> tuple[Row, Place]:
