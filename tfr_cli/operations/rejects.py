@@ -96,7 +96,7 @@ def _verbatim_writer(dataset: Dataset) -> Callable[[Sink], FileWriter] | None:
     """For CSV, which a conversion would respell. Folders' values need columns, and so get that."""
     has_folders = dataset.partitions and any(input.partitions for input in dataset.inputs)
     start = dataset.first_batch()
-    if has_folders or not (cells := start and start.as_cells()):
+    if has_folders or not start or not (cells := start.as_cells()):
         return None
     from tfr_cli.formats.csv.verbatim import VerbatimCsv
 
