@@ -127,6 +127,14 @@ def test_damage_raises_in_the_consumer(data, consumer):
         assert len(pa.table(scan(data, skip_corrupt=True))) == 2
 
 
+@pytest.mark.parametrize("consumer", CONSUMERS)
+def test_damage_in_the_first_record_is_not_a_table_without_columns(data, consumer):
+    data.write_bytes(frames(EXAMPLES)[:30])
+    table = scan(data)
+    with pytest.raises(Exception, match=r"a\.tfrecord: record 0"):
+        CONSUMERS[consumer](table)
+
+
 def run(script, **how):
     return subprocess.run([sys.executable, "-c", script], check=True, timeout=60, **how)
 

@@ -30,6 +30,14 @@ def test_shards_are_disjoint_and_whole_and_none_is_idle(here, name, files):
         assert all(parts)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_csv_is_never_cut_inside_a_quoted_cell(here, encoding):
+    lines = "".join(f'{n},"é\r\n{n},x\r\n"\r\n' for n in range(30))
+    (here / "a.csv").write_bytes(f"a title\r\nid,text\r\n{lines}".encode(encoding))
+    parts = shards("a.csv", 7, encoding=encoding, skip_lines=1)
+    assert ids(row for part in parts for row in part) == list(range(30))
+
+
 def test_row_groups_are_dealt_whole(here):
     pq.write_table(pa.table({"id": range(40)}), "a.parquet", row_group_size=10)
     assert [ids(part) for part in shards("a.parquet", 2)] == [[*range(20)], [*range(20, 40)]]

@@ -12,6 +12,7 @@ from tfr_cli.api.keywords import Inputs, Shard, check_shard, dataset_of, setting
 from tfr_cli.engine.pieces import Piece, shard_pieces
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.arrow.extra import require_pyarrow
+from tfr_cli.model.types import columns_of
 from tfr_cli.native.arrow.capsules import Capsule, export_stream
 from tfr_cli.operations.scan import TableScan
 
@@ -51,6 +52,9 @@ class Scan:
         self._widths: Widths | None = None
 
     def __arrow_c_schema__(self) -> Capsule:
+        if not columns_of(self._table.maker.schema) and self._table.settings.watch is None:
+            # Damage may have hidden every record, and a consumer would only say "no columns".
+            next(self._table.batches(self._pieces), None)
         return self._table.maker.arrow_schema()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Capsule:
