@@ -4,8 +4,6 @@ import sys
 import pytest
 from pyspark.sql import SparkSession
 
-import tfr_cli
-
 
 @pytest.fixture(scope="session")
 def spark():
@@ -18,6 +16,5 @@ def spark():
         "spark.sql.shuffle.partitions": "2",
     }
     session = SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate()
-    tfr_cli.spark.register(session)
     yield session
     session.stop()

@@ -26,6 +26,11 @@ print(json.dumps(sorted([*row["y"].numpy().tolist(), row["x"].numpy().tolist()] 
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def registered(spark):
+    tfr_cli.spark.register(spark)
+
+
 def load(spark, path, **options):
     return spark.read.format("tfr").options(**options).load(str(path))
 
