@@ -47,8 +47,8 @@ def test_summaries(runner, home, command):
     assert set(run.json["features"]) == {"id", "score", "blob"}
 
 
-def test_manifest(runner, home, tmp_path):
-    inputs = ["big.avro", "small.tfrecord"]
+def test_manifest(dask, home, tmp_path):
+    runner, inputs = dask.flags, ["big.avro", "small.tfrecord"]
     (tmp_path / "m.json").write_text(
         same_as_local(runner, "manifest", *inputs, "-o-", cwd=home).out
     )
@@ -57,7 +57,7 @@ def test_manifest(runner, home, tmp_path):
     assert run.out.count("error manifest") == 2
 
 
-def test_the_rules_of_a_gate(runner, home, tmp_path):
+def test_the_rules_of_a_gate(home, tmp_path):
     features = {
         "id": {"type": "int64", "unique": True},
         "score": {"type": "float", "values": [0], "values_share": 0.5},
@@ -67,7 +67,7 @@ def test_the_rules_of_a_gate(runner, home, tmp_path):
     contract = {"records": 1, "checks": ["id < 100"], "features": features}
     (tmp_path / "c.json").write_text(json.dumps(contract))
     given = ["big.tfrecord", "small.tfrecord", "--schema", tmp_path / "c.json"]
-    report = same_as_local(runner, "validate", "--json", *given, cwd=home, code=1).json
+    report = same_as_local(PROCESSES, "validate", "--json", *given, cwd=home, code=1).json
     rules = {p["rule"] for part in (report, *report["files"]) for p in part["problems"]}
     assert rules == {"unique", "values_share", "image", "presence", "records", "check"}
 
@@ -76,7 +76,7 @@ def test_the_rules_of_a_gate(runner, home, tmp_path):
         return sorted(line for line in told.splitlines() if line.startswith("warning"))
 
     assert len(local := warnings("local.tfrecord")) == len(rules)
-    assert warnings("out/a.tfrecord", *runner) == local
+    assert warnings("out/a.tfrecord", *IN_MEMORY) == local
 
 
 def test_a_tight_contract(home):
