@@ -101,6 +101,14 @@ def test_a_conversion_warns_of_its_input_and_refuses_a_bad_output(given, tmp_pat
     assert not (tmp_path / "b").exists()
 
 
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_the_defects_can_be_set_aside(given, suffix):
+    arguments = given(DETECTION, detections() * 12, suffix)
+    tfr("convert", *arguments, "--rejects", f"bad.{suffix}", "-o", "good.tfrecord", code=3)
+    assert tfr_cli.count(f"bad.{suffix}") == 5 * 12
+    tfr("validate", "good.tfrecord", *arguments[1:], "--expect-count", 15 * 12)
+
+
 def test_every_breach_of_a_check_is_counted_and_unknown_passes(given, monkeypatch):
     monkeypatch.setattr(units, "UNIT_BYTES", 1000)
     records = [example(a=[n]) if n % 5 else example() for n in range(300)]

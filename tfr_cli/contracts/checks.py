@@ -10,7 +10,7 @@ from typing import Any
 
 from tfr_cli.contracts.contract import Contract
 from tfr_cli.contracts.wording import VALUES_SHOWN, as_reported, as_shown
-from tfr_cli.errors import Problem, UsageError
+from tfr_cli.errors import PLACES_KEPT, Problem, UsageError
 from tfr_cli.expressions.judge import Judge
 from tfr_cli.expressions.syntax import parse, unknown_name
 from tfr_cli.expressions.tree import FAILED, FALSE, OVER_VALUES, Node
@@ -45,8 +45,12 @@ class Checks:
             broken, row = truths.translate(_IS_BROKEN), -1
             while self._breaches[which] < self._listed and (row := broken.find(1, row + 1)) >= 0:
                 self._breaches[which] += 1
-                self._latest[which], broken[row] = self._problem(which, batch, row), 0
-                yield self._latest[which]
+                broken[row] = 0
+                if (
+                    self._breaches[which] <= PLACES_KEPT
+                ):  # Explaining is slow, and no more are shown.
+                    self._latest[which] = self._problem(which, batch, row)
+                yield self._latest[which]._replace(place=batch.places[row])
             if unlisted := broken.count(1):
                 yield self._latest[which]._replace(place=None, repeats=unlisted)
 
