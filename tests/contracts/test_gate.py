@@ -109,6 +109,11 @@ def test_the_defects_can_be_set_aside(given, suffix):
     tfr("validate", "good.tfrecord", *arguments[1:], "--expect-count", 15 * 12)
 
 
+def test_what_is_left_after_the_rejects_must_be_enough(given):
+    arguments = given(DETECTION | {"records": {"min": 16}}, detections())
+    assert "there are 15 records" in tfr("cat", *arguments, "--rejects", "bad", code=3).err
+
+
 def test_every_breach_of_a_check_is_counted_and_unknown_passes(given, monkeypatch):
     monkeypatch.setattr(units, "UNIT_BYTES", 1000)
     records = [example(a=[n]) if n % 5 else example() for n in range(300)]
@@ -128,6 +133,8 @@ def test_a_check_on_a_name_that_no_record_has_is_a_mistake(given):
     arguments = given({"checks": ["lable > 0"]}, records)
     assert "Did you mean label?" in tfr("validate", *arguments, code=2).err
     assert "Did you mean label?" in tfr("cat", *arguments, code=2).err
+    assert "Did you mean label?" in tfr("cat", *arguments, "--rejects", "bad", code=2).err
+    assert "Did you mean label?" in tfr("cat", *arguments, "-n", 1).err
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "WebP", "BMP", "TIFF"])

@@ -34,7 +34,7 @@ class ConversionCheck:
         """`is_fitted`: a stage converts values to the contract's types, and refuses other names."""
         self.contract, self._limits, self._of_output = contract, limits, of_output
         self._is_fitted, self._partition_keys = is_fitted, partition_keys
-        self._of_thread = threading.local()
+        self._of_thread, self._for_passing = threading.local(), contract
         self._lock, self._totals = threading.Lock(), ContractCheck(contract, limits).totals
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -45,9 +45,17 @@ class ConversionCheck:
         """What is wrong with a record in any other way is left for the conversion to find."""
         if featureless(batch):
             return
-        check = ContractCheck(self.contract, self._limits)
+        check = ContractCheck(self._for_passing, self._limits)
         yield from map(self._weighed, filter(self._is_breach, check.add(batch)))
         self.add_totals(check.totals)
+
+    def trust_images(self) -> None:
+        """Spares `problems` decoding them again, where only sound records reach it."""
+        features, lists = (
+            {name: rule._replace(image=None) for name, rule in section.items()}
+            for section in (self.contract.features, self.contract.feature_lists)
+        )
+        self._for_passing = self.contract._replace(features=features, feature_lists=lists)
 
     def breaches_of_records(self, batch: Batch) -> Iterator[Problem]:
         """Every breach that one record is to blame for, with its place. Damage raises."""
@@ -101,3 +109,6 @@ class ConversionCheck:
         yield from map(self._weighed, totals.repeats(paths, memory))
         if complete or self._of_output:
             yield from map(self._weighed, totals.problems(paths))
+        elif mistake := totals.names and totals.names.mistake():
+            message = f"{mistake} among those that were read"
+            yield Problem("input-schema", message, mistake.problem.hint, topic="names")

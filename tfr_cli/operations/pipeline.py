@@ -35,6 +35,7 @@ _MOST_AHEAD = 8 * BATCH_BYTES
 Partitioner = Callable[[Batch, int], Iterable[tuple[int, Batch] | Problem]]
 _Share = tuple[tuple[int, Batch] | Problem, Input | None]
 _Numbered = Iterator[tuple[int, Sourced | Problem]]
+_LEAVE_OUT = ("where", "unique", "unique_by", "sample", "limit_per", "tail")
 _BY_VALUE = ("where", "unique", "unique_by", "limit_per", "rejects")
 
 
@@ -115,8 +116,9 @@ class Pipeline:
         read_all = not settings.skip and settings.limit is None and self._pieces is None
         if self.chooser and settings.limit != 0:
             self.chooser.finish(notices, self.tally, read_all)
-        complete = read_all and not self.drops_records
-        self.conversion.finish(notices, complete)
+        self.conversion.finish(notices, read_all and not self.drops_records)
+        # What is left when a contract's breakers are set aside must still be enough.
+        complete = read_all and not settings.given_among(_LEAVE_OUT)
         paths = [input.path for input in self.dataset.inputs]
         for check in filter(None, self.conversion.checks):
             for problem in check.last_problems(paths, settings.memory, complete):

@@ -125,6 +125,7 @@ class _Breakers:
         self, check: ConversionCheck, conversion: Conversion, dataset: Dataset, path: str
     ) -> None:
         self._check, self._conversion = check, conversion
+        check.trust_images()
         self._hint = f"Such records are set aside in {path}."
         names = (key.name for key, rule in check.contract.rules() if rule.unique)
         self.unique = [Keys("the contract", [name], dataset) for name in names]
