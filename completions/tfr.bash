@@ -1,7 +1,7 @@
 # Completion for tfr. Made by `tfr completion bash`.
 _tfr() {
   local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]}
-  local verb= word flags= words=
+  local verb= word flags= words= features=
   if [[ $cur == = ]]; then cur=
   elif [[ $prev == = ]]; then prev=${COMP_WORDS[COMP_CWORD - 2]}; fi
   for word in "${COMP_WORDS[@]:1:COMP_CWORD - 1}"; do
@@ -14,9 +14,10 @@ _tfr() {
         *) words="cat count validate convert split merge schema stats repair index diff drift manifest completion " ;;
       esac ;;
     "cat")
-      flags="-o --output --with-source --raw --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --with-source --full --no-pager --raw --name --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --watch --idle-timeout --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --raw) words=" " ;;
+        --raw) features=1 ;;
+        --name) words=" " ;;
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
@@ -38,7 +39,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
-        --unique-by) words=" " ;;
+        --unique-by) features=1 ;;
         --sample) words=" " ;;
         --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
@@ -46,8 +47,8 @@ _tfr() {
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
         --environment) words=" " ;;
@@ -55,12 +56,13 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
       esac ;;
     "count")
-      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --unique --unique-by -d --decoder --descriptor --message --unsafe-pickle --decode --explode --no-partitions --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--by --per-file --json --no-verify --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --unique --unique-by -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --no-partitions --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --by) words=" " ;;
+        --by) features=1 ;;
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
@@ -74,17 +76,18 @@ _tfr() {
         -j|--jobs) words=" " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
         --where) words=" " ;;
-        --unique-by) words=" " ;;
+        --unique-by) features=1 ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --memory) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --list-bad --expect-count --manifest --allow-empty --partial --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --watch --idle-timeout -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --memory --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --expect-count) words=" " ;;
         --split) words=" " ;;
@@ -105,13 +108,14 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --memory) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "convert")
-      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="-o --output --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
@@ -132,7 +136,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
-        --unique-by) words=" " ;;
+        --unique-by) features=1 ;;
         --sample) words=" " ;;
         --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
@@ -140,8 +144,8 @@ _tfr() {
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
         --environment) words=" " ;;
@@ -149,20 +153,21 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "split")
-      flags="-o --output --shards --records --size --window --ratio --by --stratify --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --shards --records --size --window --ratio --by --stratify --template --suffix --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --shards) words=" " ;;
         --records) words=" " ;;
         --size) words=" " ;;
         --window) words=" " ;;
         --ratio) words=" " ;;
-        --by) words=" " ;;
-        --stratify) words=" " ;;
+        --by) features=1 ;;
+        --stratify) features=1 ;;
         --template) words=" " ;;
         --suffix) words=" " ;;
         --split) words=" " ;;
@@ -184,7 +189,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
-        --unique-by) words=" " ;;
+        --unique-by) features=1 ;;
         --sample) words=" " ;;
         --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
@@ -192,8 +197,8 @@ _tfr() {
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
         --environment) words=" " ;;
@@ -201,10 +206,11 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
       esac ;;
     "merge")
-      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode -q --quiet --no-color --debug -h --help"
+      flags="-o --output --interleave --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --to --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --skip-corrupt --skip --where --unique --unique-by --rejects --sample --shuffle --limit-per -n --limit --tail --fill-null --pack --cast --fields --drop --rename --seed --schema --environment --no-partitions --memory -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
@@ -225,7 +231,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --skip) words=" " ;;
         --where) words=" " ;;
-        --unique-by) words=" " ;;
+        --unique-by) features=1 ;;
         --sample) words=" " ;;
         --limit-per) words=" " ;;
         -n|--limit) words=" " ;;
@@ -233,8 +239,8 @@ _tfr() {
         --fill-null) words=" " ;;
         --pack) words=" " ;;
         --cast) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --rename) words=" " ;;
         --seed) words=" " ;;
         --environment) words=" " ;;
@@ -242,10 +248,11 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
       esac ;;
     "schema")
-      flags="--json --as --tight --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where -d --decoder --descriptor --message --unsafe-pickle --decode --explode --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --as --tight --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --as) words="tf avro spark tfdv " ;;
         --split) words=" " ;;
@@ -264,12 +271,13 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "stats")
-      flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --html --files-from --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
@@ -286,13 +294,14 @@ _tfr() {
         --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --seed) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
@@ -332,9 +341,9 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= " ;;
       esac ;;
     "diff")
-      flags="--unordered --overlap --by --json --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --memory -q --quiet --no-color --debug -h --help"
+      flags="--unordered --overlap --by --json --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --memory -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        --by) words=" " ;;
+        --by) features=1 ;;
         --split) words=" " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json csv parquet arrow array-record " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
@@ -350,11 +359,12 @@ _tfr() {
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --memory) words=" " ;;
       esac ;;
     "drift")
-      flags="--max-drift --json --junit --html --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--max-drift --json --junit --html --allow-missing --split --from --input-compression --delimiter --encoding --columns --no-header --skip-lines --quote --escape --null -j --jobs --strict --max --schema --environment --where --sample -n --limit --fields --drop --seed -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from -f --force --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --max-drift) words=" " ;;
         --split) words=" " ;;
@@ -373,13 +383,14 @@ _tfr() {
         --where) words=" " ;;
         --sample) words=" " ;;
         -n|--limit) words=" " ;;
-        --fields) words=" " ;;
-        --drop) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
         --seed) words=" " ;;
         -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
         --message) words=" " ;;
         --decode) words=" " ;;
-        --explode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
@@ -410,6 +421,11 @@ _tfr() {
   if [[ $cur == -* ]]; then words=$flags; fi
   if [[ $words ]]; then
     COMPREPLY=($(compgen -W "$words" -- "$cur"))
+  elif [[ $features ]]; then
+    COMPREPLY=()
+    while IFS= read -r word; do
+      printf -v word %q "$word"; COMPREPLY+=("${word//\\,/,}")
+    done < <(command tfr __features -- "$COMP_LINE" "$cur" 2>/dev/null)
   else
     local IFS=$'\n'
     COMPREPLY=($(compgen -f -- "$cur"))

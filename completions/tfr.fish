@@ -1,4 +1,8 @@
 # Completion for tfr. Made by `tfr completion fish`.
+function __tfr_features
+  set -l word (commandline -ct | string replace -r -- '^--[^=]*=' '')
+  command tfr __features -- (commandline -p | string collect) "$word" 2>/dev/null
+end
 complete -c tfr -n __fish_use_subcommand -f
 complete -c tfr -n __fish_use_subcommand -l version -d 'Show the version, and whether the compiled core is in use'
 complete -c tfr -n __fish_use_subcommand -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -6,9 +10,12 @@ complete -c tfr -n __fish_use_subcommand -l no-color -d 'Print no colours'
 complete -c tfr -n __fish_use_subcommand -l debug -d 'Show the traceback of an error'
 complete -c tfr -n __fish_use_subcommand -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a cat -d 'Print records'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -s o -l output -d 'Write to this file, or with --raw to a file per value in this folder' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s o -l output -d 'Write to this file' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l with-source -d 'Add each records file, index and offset'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l full -d 'Show long values whole in the pretty view'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-pager -d 'Print straight to the terminal'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l raw -d 'Write the bytes of this features value' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l name -d 'Name the files of --raw, as in label/.jpg' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l split -d 'Read only this split of a TFDS folder' -r -f
@@ -38,20 +45,20 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l unwrap -d 'Write feature
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l skip -d 'Pass over the first N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l unique -d 'Keep the first of equal records'
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l rejects -d 'Write there what those, or a contract, drop' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l rejects -d 'Write there what --where, --unique or a contract drops' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -s n -l limit -d 'Stop after N records' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l cast -d 'Make a field int64, float or bytes' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
@@ -63,13 +70,15 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l descriptor -d 'The FileD
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l debug -d 'Show the traceback of an error'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -s h -l help -d 'Show this message and exit'
 complete -c tfr -n __fish_use_subcommand -a count -d 'Count the records'
-complete -c tfr -n '__fish_seen_subcommand_from count' -l by -d 'Count the records of each value, commonest first' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l by -d 'Count the records of each value, commonest first' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l per-file -d 'List each files count and path'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-verify -d 'Do not check the payloads checksums'
@@ -89,15 +98,17 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from count' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from count' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l unique -d 'Keep the first of equal records'
-complete -c tfr -n '__fish_seen_subcommand_from count' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from count' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from count' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from count' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-partitions -d 'Do not make fields of key=value folders'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
@@ -139,7 +150,9 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l descriptor -d 'The 
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l beam-option -d 'Pass on to Beam' -r -f
@@ -176,20 +189,20 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l unwrap -d 'Write fea
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l skip -d 'Pass over the first N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l unique -d 'Keep the first of equal records'
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l rejects -d 'Write there what those, or a contract, drop' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l rejects -d 'Write there what --where, --unique or a contract drops' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -s n -l limit -d 'Stop after N records' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l cast -d 'Make a field int64, float or bytes' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
@@ -201,7 +214,9 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l descriptor -d 'The F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -215,8 +230,8 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l records -d 'Put N reco
 complete -c tfr -n '__fish_seen_subcommand_from split' -l size -d 'Put at most this much in each, before compression' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l window -d 'Close a shard of a live input this often' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l ratio -d 'Deal records at random among parts' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l by -d 'Keep the records of each value in one part' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l stratify -d 'Deal the records of each value in the ratio' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l by -d 'Keep the records of each value in one part' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l stratify -d 'Deal the records of each value in the ratio' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l template -d 'Beams template' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l suffix -d 'Name each shard OUT  template  this' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l files-from -d 'Read more inputs from LIST, one a line' -r -F
@@ -246,20 +261,20 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l unwrap -d 'Write featu
 complete -c tfr -n '__fish_seen_subcommand_from split' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l skip -d 'Pass over the first N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l unique -d 'Keep the first of equal records'
-complete -c tfr -n '__fish_seen_subcommand_from split' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l rejects -d 'Write there what those, or a contract, drop' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from split' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l rejects -d 'Write there what --where, --unique or a contract drops' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -s n -l limit -d 'Stop after N records' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l cast -d 'Make a field int64, float or bytes' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
@@ -271,7 +286,9 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l descriptor -d 'The Fil
 complete -c tfr -n '__fish_seen_subcommand_from split' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from split' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l debug -d 'Show the traceback of an error'
@@ -306,20 +323,20 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l unwrap -d 'Write featu
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l int64-as-string -d 'Quote integers in JSON, so jq keeps them'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip-corrupt -d 'Drop damaged records, and exit 3 if any were'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l skip -d 'Pass over the first N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l unique -d 'Keep the first of equal records'
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l rejects -d 'Write there what those, or a contract, drop' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l unique-by -d 'Keep the first of those in which these fields are equal' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l rejects -d 'Write there what --where, --unique or a contract drops' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l sample -d 'Keep each with this chance' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l shuffle -d 'Put them in a random order'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l limit-per -d 'Keep at most N for each value of the feature' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -s n -l limit -d 'Stop after N' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -s n -l limit -d 'Stop after N records' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l tail -d 'Keep the last N' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l fill-null -d 'Fill nulls' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l pack -d 'Replace the fields with one list' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l cast -d 'Make a field int64, float or bytes' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l rename -d 'Rename a field' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
@@ -331,7 +348,9 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l descriptor -d 'The Fil
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-color -d 'Print no colours'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l debug -d 'Show the traceback of an error'
@@ -356,13 +375,15 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l null -d 'Read this ce
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l beam-option -d 'Pass on to Beam' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -s q -l quiet -d 'Print no notes, warnings or progress'
@@ -388,18 +409,20 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l null -d 'Read this cel
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s j -l jobs -d 'Threads to use' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l strict -d 'Fail on any warning'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l sample -d 'Keep each with this chance' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -s n -l limit -d 'Stop after N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -s n -l limit -d 'Stop after N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l beam-option -d 'Pass on to Beam' -r -f
@@ -461,7 +484,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -s h -l help -d 'Show thi
 complete -c tfr -n __fish_use_subcommand -a diff -d 'Compare two datasets by content, and exit 1 if they differ'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unordered -d 'Ignore the order of the records'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l overlap -d 'Find what the two share, and exit 1 if anything'
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l by -d 'With --overlap, compare this features values' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l by -d 'With --overlap, compare this features values' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l json -d 'Print the result as JSON'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l allow-missing -d 'Pass over an input that matches nothing'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l split -d 'Read only this split of a TFDS folder' -r -f
@@ -483,7 +506,9 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -l descriptor -d 'The File
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l memory -d 'Spill to disk beyond this much memory' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -s q -l quiet -d 'Print no notes, warnings or progress'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-color -d 'Print no colours'
@@ -511,18 +536,20 @@ complete -c tfr -n '__fish_seen_subcommand_from drift' -l strict -d 'Fail on any
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels='
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l schema -d 'A contract, .pbtxt or .avsc for the input' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l environment -d 'The environment of a TFDV schema' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l where -d 'Keep those for which it is true, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l sample -d 'Keep each with this chance' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -s n -l limit -d 'Stop after N' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l fields -d 'Keep only these fields' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l drop -d 'Remove these fields' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -s n -l limit -d 'Stop after N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l seed -d 'The seed of every random choice' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -s d -l decoder -d 'What a TFRecord payload is' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l descriptor -d 'The FileDescriptorSet for proto' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l message -d 'The messages full name, for proto' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l unsafe-pickle -d 'Let pickles run any code they hold'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l decode -d 'Decode a features values' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l explode -d 'Make a record of each element of this list' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l explode -d 'Make a record of each element of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l load -d 'Add the bytes of the file that the column names' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l load-from -d 'Where those files are' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from drift' -s f -l force -d 'Replace an output that exists'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l runner -d 'Run as an Apache Beam pipeline on this runner' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l beam-option -d 'Pass on to Beam' -r -f

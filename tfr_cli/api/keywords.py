@@ -24,6 +24,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("memory", "size"), quantities.parse_size),
     **dict.fromkeys(("watch", "idle_timeout"), quantities.parse_duration),
     **dict.fromkeys(("sample", "max_drift"), quantities.parse_fraction),
+    **dict.fromkeys(("skip", "skip_lines", "limit", "tail", "records"), quantities.parse_count),
     "expect_count": quantities.parse_count_range,
 }
 _REPEATABLE = (
@@ -34,6 +35,7 @@ _REPEATABLE = (
     "limit_per",
     "decode",
     "explode",
+    "load",
     "fill_null",
     "pack",
     "cast",

@@ -8,10 +8,11 @@ from tfr_cli.cli import options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
+from tfr_cli.cli.values import FEATURE
 from tfr_cli.conversion.target import warn_of_suffix
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import Place
+from tfr_cli.errors import Place, UsageError
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.detect import claimed_format
 from tfr_cli.model.values import Row
@@ -32,26 +33,45 @@ from tfr_cli.storage.terminal import is_terminal
         options.decoding,
     ],
 )
-@options.output("Write to this file, or with --raw to a file per value in this folder.", False)
+@options.output("Write to this file. With --raw and several values, to this folder.", False)
 @click.option("--with-source", is_flag=True, help="Add each record's file, index and offset.")
-@click.option("--raw", metavar="FEATURE", help="Write the bytes of this feature's value.")
-def command(run: Invocation, output: str | None, with_source: bool, raw: str | None) -> int:
+@click.option("--full", is_flag=True, help="Show long values whole in the pretty view.")
+@click.option("--no-pager", is_flag=True, help="Print straight to the terminal.")
+@click.option(
+    "--raw", type=FEATURE, metavar="FEATURE", help="Write the bytes of this feature's value."
+)
+@click.option(
+    "--name", metavar="TEMPLATE", help="Name the files of --raw, as in '{label}/{#}.jpg'."
+)
+def command(
+    run: Invocation,
+    output: str | None,
+    with_source: bool,
+    full: bool,
+    no_pager: bool,
+    raw: str | None,
+    name: str | None,
+) -> int:
     """Print records: as JSON lines when piped, and for reading on a terminal."""
     output = output or STDIO
     form = run.settings.to or _usual_form(output, with_source, raw)
     check_view(form, with_source, raw)
+    if name is not None and not (raw and output != STDIO):
+        raise UsageError("--name is for the files of --raw", "Give --raw FEATURE -o DIR.")
+    style = run.style if output == STDIO else None
+    pages = output == STDIO and not no_pager and run.settings.watch is None
     # A bar would be mixed with what the next program in a pipe prints.
     to_file = output != STDIO or stat.S_ISREG(os.fstat(1).st_mode)
-    with run.dataset("Reading" if to_file else None) as dataset:
+    with run.dataset("Reading" if to_file else None) as dataset, run.pager(pages):
         if raw:
             from tfr_cli.operations.extract import extract
 
-            written = extract(dataset, run.settings, raw, output)
+            written = extract(dataset, run.settings, raw, output, name)
         else:
             if not run.settings.to and form != PRETTY:
                 warn_of_suffix(output, form, run.notices)
             labels = _label_names(dataset, run.settings) if form == PRETTY else {}
-            show = partial(_pretty, run.style if output == STDIO else None, labels)
+            show = partial(_pretty, style, full, labels)
             written = cat(dataset, run.settings._replace(to=form), output, with_source, show)
     return conclude(run, written, "value" if raw else "record")
 
@@ -74,8 +94,10 @@ def _label_names(dataset: Dataset, settings: Settings) -> dict[str, list[str]]:
     )
 
 
-def _pretty(style: Style | None, labels: dict[str, list[str]], row: Row, place: Place) -> bytes:
+def _pretty(
+    style: Style | None, full: bool, labels: dict[str, list[str]], row: Row, place: Place
+) -> bytes:
     from tfr_cli.render.pretty import pretty, with_label_names
 
     width, color = (style.width or 100, style.color) if style else (100, False)
-    return encoded(pretty(with_label_names(row, labels), str(place), width, color))
+    return encoded(pretty(with_label_names(row, labels), str(place), width, color, full))

@@ -8,12 +8,37 @@ from typing import Any
 import click
 
 from tfr_cli.cli import options
+from tfr_cli.errors import near_miss
+
+# These shared options open the help, with the command's own. The rest follow by section.
+_MOST_USED = ("limit", "where", "fields", "to", "decoder", "force")
+_FIRST = "Most used"
+_SECTIONS = (
+    _FIRST,
+    options.RECORDS,
+    options.FIELDS,
+    "Output",
+    "Input",
+    "Payloads",
+    "CSV",
+    "General",
+)
+_NEVER_SUGGESTED = ("--unsafe-pickle", "--force")  # Each can do harm if taken on trust.
 
 
 class Command(click.Command):
     """Its help opens with a sentence and examples, and has the options in sections."""
 
     examples: Sequence[str] = ()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            flags = {flag for param in self.get_params(ctx) for flag in param.opts}
+            meant = near_miss(error.option_name, sorted(flags))
+            offered = [meant] if meant and meant not in _NEVER_SUGGESTED else None
+            raise click.NoSuchOption(error.option_name, possibilities=offered, ctx=ctx) from None
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         summary, _, details = (self.help or "").partition("\n\n")
@@ -31,15 +56,37 @@ class Command(click.Command):
         self.format_options(ctx, formatter)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for param in self.get_params(ctx):
-            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
-                usual = "General" if param.name == "help" else "Options"
+        params = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in _SECTIONS}
+        for param in sorted(params, key=_rank):
+            if row := param.get_help_record(ctx):
                 text = row[1].replace("  [x>=0]", "").replace("  [x>=1]", "")
-                sections.setdefault(getattr(param, "section", usual), []).append((row[0], text))
-        for title in sorted(sections, key=lambda title: title == "General"):
-            with formatter.section(title):
-                formatter.write_dl(sections[title], col_max=26)
+                sections[_section_of(param)].append((row[0], text))
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows, col_max=26)
+        steps = [
+            param.opts[-1]
+            for param in params
+            if getattr(param, "section", "") in (options.RECORDS, options.FIELDS)
+            and param.name not in ("seed", "rejects")
+        ]
+        if len(steps) > 1:
+            with formatter.section("Order of effect"):
+                formatter.write_text(", ".join(steps))
+
+
+def _section_of(option: click.Option) -> str:
+    if {"--help", "--version"}.intersection(option.opts):
+        return "General"
+    return _FIRST if option.name in _MOST_USED else getattr(option, "section", _FIRST)
+
+
+def _rank(option: click.Option) -> int:
+    """The output and the most used come first. The others stay as they were declared."""
+    first = ("output", *_MOST_USED)
+    return first.index(option.name) if option.name in first else len(first)
 
 
 def declare(

@@ -3,7 +3,7 @@ import click
 from tfr_cli.cli import exits
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
-from tfr_cli.cli.values import PATH
+from tfr_cli.cli.values import FEATURE, PATH
 from tfr_cli.render.completions import SHELLS, Parameter, Verb
 
 
@@ -49,6 +49,7 @@ def _parameters(context: click.Context) -> list[Parameter]:
                 takes_value=not getattr(param, "is_flag", False),
                 choices=getattr(param.type, "choices", ()),
                 is_path=is_path,
+                is_feature=param.type is FEATURE,
             )
         )
     return parameters

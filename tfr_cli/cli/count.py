@@ -8,6 +8,7 @@ import click
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
+from tfr_cli.cli.values import FEATURE
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.splits import records_by_split
 from tfr_cli.errors import UsageError
@@ -31,7 +32,12 @@ if TYPE_CHECKING:
         options.running,
     ],
 )
-@click.option("--by", metavar="FEATURE", help="Count the records of each value, commonest first.")
+@click.option(
+    "--by",
+    type=FEATURE,
+    metavar="FEATURE",
+    help="Count the records of each value, commonest first.",
+)
 @click.option("--per-file", is_flag=True, help="List each file's count and path.")
 @options.as_json()
 @click.option("--no-verify", is_flag=True, help="Do not check the payloads' checksums.")

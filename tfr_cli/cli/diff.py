@@ -7,7 +7,7 @@ import click
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
-from tfr_cli.cli.values import PATH
+from tfr_cli.cli.values import FEATURE, PATH
 from tfr_cli.errors import UsageError
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 @click.argument("b", type=PATH)
 @click.option("--unordered", is_flag=True, help="Ignore the order of the records.")
 @click.option("--overlap", is_flag=True, help="Find what the two share, and exit 1 if anything.")
-@click.option("--by", metavar="FEATURE", help="With --overlap, compare this feature's values.")
+@click.option(
+    "--by", type=FEATURE, metavar="FEATURE", help="With --overlap, compare this feature's values."
+)
 @options.as_json()
 def command(
     run: Invocation, a: str, b: str, unordered: bool, overlap: bool, by: str | None, as_json: bool

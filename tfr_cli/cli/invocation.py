@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from tfr_cli.errors import Notices, UsageError
@@ -28,6 +28,7 @@ class Invocation:
         self.quiet = self.no_color = self.debug = False
         self.notices = Notices(self._notice)
         self._bar: ProgressBar | None = None
+        self._held: list[tuple[str, str]] | None = None  # Notices that wait for a pager to end.
 
     @property
     def settings(self) -> Settings:
@@ -66,6 +67,24 @@ class Invocation:
                 require_inputs(dataset, settings.allow_missing)
             yield dataset
 
+    @contextmanager
+    def pager(self, wanted: bool) -> Iterator[None]:
+        """On a terminal, what is written to stdout meanwhile goes through the user's pager."""
+        with ExitStack() as stack:
+            if wanted and is_terminal(1):
+                from tfr_cli.cli.pager import paged, pager_command
+
+                if command := pager_command():
+                    self._held = []
+                    stack.callback(self._tell_held)
+                    stack.enter_context(paged(command))
+            yield
+
+    def _tell_held(self) -> None:
+        held, self._held = self._held or [], None
+        for level, text in held:
+            self.tell(level, text)
+
     def _specs(self) -> list[str]:
         if self.files_from is None:
             if not self.inputs and is_terminal(0):
@@ -103,6 +122,9 @@ class Invocation:
 
     def tell(self, level: str, text: str) -> None:
         """Write a line to stderr."""
+        if self._held is not None:
+            self._held.append((level, text))
+            return
         label = Style(2, self.no_color)(f"{level}:", _COLORS[level], "bold") if level else ""
         with self._bar.hidden() if self._bar else nullcontext(), suppress(OSError):
             os.write(2, f"{label} {safe(text)}\n".lstrip().encode())

@@ -36,7 +36,14 @@ COMMANDS = (
     "manifest",
     "completion",
 )
-_OTHER_NAMES = {"head": "cat", "show": "cat", "wc": "count", "check": "validate", "shard": "split"}
+_OTHER_NAMES = {"show": "cat", "wc": "count", "check": "validate", "shard": "split"}
+_DONE_BY_CAT = {
+    "head": "Print the first records with `tfr cat INPUT -n 10`.",
+    "tail": "Print the last records with `tfr cat INPUT --tail 10`.",
+    "grep": "Find records with `tfr cat INPUT --where 'contains(text, \"word\")'`.",
+    "filter": "Choose records with `tfr cat INPUT --where 'label == 1'`, or so with `tfr convert`.",
+}
+_UNLISTED = {"help": "help", "__features": "feature_names"}  # With their modules.
 
 
 class _LazyGroup(Command, click.Group):
@@ -48,11 +55,14 @@ class _LazyGroup(Command, click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in (*COMMANDS, *_UNLISTED):
             meant = _OTHER_NAMES.get(cmd_name) or near_miss(cmd_name, COMMANDS)
             hint = f"Did you mean '{meant}'?" if meant else "See the commands with `tfr --help`."
-            raise UsageError(f"there is no command named '{cmd_name}'", hint)
-        command: click.Command = import_module(f"tfr_cli.cli.{cmd_name}").command
+            raise UsageError(
+                f"there is no command named '{cmd_name}'", _DONE_BY_CAT.get(cmd_name, hint)
+            )
+        module = _UNLISTED.get(cmd_name, cmd_name)
+        command: click.Command = import_module(f"tfr_cli.cli.{module}").command
         return command
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

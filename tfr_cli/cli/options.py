@@ -7,7 +7,16 @@ from typing import Any
 
 import click
 
-from tfr_cli.cli.values import COUNT, DURATION, PATH, POSITIVE, SIZE, Parsed, parse_delimiter
+from tfr_cli.cli.values import (
+    COUNT,
+    DURATION,
+    FEATURE,
+    PATH,
+    POSITIVE,
+    SIZE,
+    Parsed,
+    parse_delimiter,
+)
 from tfr_cli.decoders import BUILT_IN, TFDS
 from tfr_cli.engine.quantities import parse_fraction, parse_limit
 from tfr_cli.formats import FORMATS
@@ -158,9 +167,22 @@ def decoding() -> list[Shared]:
         Shared(
             "Payloads",
             "--explode NAME",
-            str,
+            FEATURE,
             "Make a record of each element of this list. The other fields repeat.",
             multiple=True,
+        ),
+        Shared(
+            "Payloads",
+            "--load NEW=COLUMN",
+            str,
+            "Add the bytes of the file that the column names.",
+            multiple=True,
+        ),
+        Shared(
+            "Payloads",
+            "--load-from DIR",
+            PATH,
+            "Where those files are.  [default: beside the input]",
         ),
     ]
 
@@ -181,58 +203,69 @@ def memory() -> list[Shared]:
     return [Shared("General", "--memory SIZE", SIZE, text)]
 
 
-_RECORDS = "Records, in order of effect"
+RECORDS, FIELDS = "Choosing records", "Changing fields"
 
 
 def where() -> list[Shared]:
-    text = "Keep those for which it is true, as in 'label == 1 and score > 0.5'."
-    return [Shared(_RECORDS, "--where EXPR", str, text, multiple=True)]
+    text = "Keep the records that match, as in 'label == 1 and score > 0.5'."
+    return [Shared(RECORDS, "--where EXPR", str, text, multiple=True)]
 
 
 def unique() -> list[Shared]:
     text = "Keep the first of those in which these fields are equal."
     return [
-        Shared(_RECORDS, "--unique", None, "Keep the first of equal records."),
-        Shared(_RECORDS, "--unique-by a,b", str, text, multiple=True),
+        Shared(RECORDS, "--unique", None, "Keep the first of equal records."),
+        Shared(RECORDS, "--unique-by a,b", FEATURE, text, multiple=True),
     ]
 
 
 def sample() -> list[Shared]:
     fraction = Parsed("fraction", parse_fraction)
-    return [Shared(_RECORDS, "--sample FRACTION", fraction, "Keep each with this chance.")]
+    return [Shared(RECORDS, "--sample FRACTION", fraction, "Keep each with this chance.")]
 
 
 def limit() -> list[Shared]:
-    return [Shared(_RECORDS, "-n --limit N", COUNT, "Stop after N.")]
+    return [Shared(RECORDS, "-n --limit N", COUNT, "Stop after N records.")]
 
 
 def fields() -> list[Shared]:
     return [
-        Shared(_RECORDS, "--fields a,b", str, "Keep only these fields.", multiple=True),
-        Shared(_RECORDS, "--drop a,b", str, "Remove these fields.", multiple=True),
+        Shared(FIELDS, "--fields a,b", FEATURE, "Keep only these fields.", multiple=True),
+        Shared(FIELDS, "--drop a,b", FEATURE, "Remove these fields.", multiple=True),
     ]
 
 
 def seed() -> list[Shared]:
-    return [Shared(_RECORDS, "--seed N", int, "The seed of every random choice.  [default: 0]")]
+    return [Shared(RECORDS, "--seed N", int, "The seed of every random choice.  [default: 0]")]
 
 
 def transforms() -> list[Shared]:
     """What cat, convert, split and merge do to records, in the order of effect."""
-    section = _RECORDS
+    section = RECORDS
 
     def column(names: str, help: str) -> Shared:
-        return Shared(section, names, str, help, multiple=True)
+        return Shared(FIELDS, names, str, help, multiple=True)
 
     return [
         Shared(section, "--skip-corrupt", None, "Drop damaged records, and exit 3 if any were."),
         Shared(section, "--skip N", COUNT, "Pass over the first N."),
         *where(),
         *unique(),
-        Shared(section, "--rejects FILE", PATH, "Write there what those, or a contract, drop."),
+        Shared(
+            section,
+            "--rejects FILE",
+            PATH,
+            "Write there what --where, --unique or a contract drops.",
+        ),
         *sample(),
         Shared(section, "--shuffle", None, "Put them in a random order."),
-        column("--limit-per FEATURE=N", "Keep at most N for each value of the feature."),
+        Shared(
+            section,
+            "--limit-per FEATURE=N",
+            str,
+            "Keep at most N for each value of the feature.",
+            multiple=True,
+        ),
         *limit(),
         Shared(section, "--tail N", COUNT, "Keep the last N."),
         column("--fill-null [NAME=]VALUE", "Fill nulls. A bare number fills all numeric fields."),
@@ -265,7 +298,7 @@ def compressing() -> list[Shared]:
             "Output",
             "--codec NAME",
             _names(codecs),
-            f"The codec inside Avro ({', '.join(codecs)}), Parquet or Arrow.",
+            f"The codec inside Avro ({', '.join(codecs)}), Parquet, Arrow or ArrayRecord.",
         ),
         *force(),
     ]

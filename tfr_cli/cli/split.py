@@ -6,7 +6,7 @@ from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
-from tfr_cli.cli.values import DURATION, POSITIVE, SIZE
+from tfr_cli.cli.values import DURATION, FEATURE, POSITIVE, SIZE
 from tfr_cli.operations.convert import Written
 from tfr_cli.operations.split import Layout, split
 
@@ -25,8 +25,15 @@ from tfr_cli.operations.split import Layout, split
 @click.option("--size", type=SIZE, help="Put at most this much in each, before compression.")
 @click.option("--window", type=DURATION, help="Close a shard of a live input this often.")
 @click.option("--ratio", metavar="NAME=WEIGHT,...", help="Deal records at random among parts.")
-@click.option("--by", metavar="FEATURE", help="Keep the records of each value in one part.")
-@click.option("--stratify", metavar="FEATURE", help="Deal the records of each value in the ratio.")
+@click.option(
+    "--by", type=FEATURE, metavar="FEATURE", help="Keep the records of each value in one part."
+)
+@click.option(
+    "--stratify",
+    type=FEATURE,
+    metavar="FEATURE",
+    help="Deal the records of each value in the ratio.",
+)
 @click.option("--template", metavar="TEXT", help="Beam's template.  [default: -SSSSS-of-NNNNN]")
 @click.option("--suffix", metavar="TEXT", help="Name each shard OUT + template + this.")
 def command(run: Invocation, output: str, **how: Any) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tfr_cli.engine.quantities import parse_duration, parse_size
+from tfr_cli.engine.quantities import parse_count, parse_duration, parse_size
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.csv.dialect import one_character
 from tfr_cli.storage.paths import with_slashes
@@ -35,9 +35,15 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             self.fail(str(error), param, ctx)
 
 
+class _Count(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(Parsed("count", parse_count).convert(value, param, ctx), param, ctx)
+
+
+FEATURE = Parsed("feature")  # Completion offers the input's names for it.
 SIZE = Parsed("size", parse_size)
 DURATION = Parsed("duration", parse_duration)
 # click.Path would refuse URLs and globs, and word its own errors.
 PATH = Parsed("path", with_slashes)
-COUNT = click.IntRange(min=0)
-POSITIVE = click.IntRange(min=1)
+COUNT = _Count(min=0)
+POSITIVE = _Count(min=1)

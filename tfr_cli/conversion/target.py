@@ -31,12 +31,12 @@ def choose_target(
     form = FORMATS[name]
     if not settings.to:
         warn_of_suffix(output, name, job.notices)
-    compression = _compression(output, settings)
-    if form.has_codec and (compression != "none" or settings.compression):
+    if form.has_codec and (settings.compression or split_suffix(output)[1]):
         raise UsageError(
             f"{name} is compressed inside the file, not around it",
             "Use --codec, and leave out --compression and any suffix such as .gz.",
         )
+    compression = _compression(output, settings)
     if settings.codec and not form.has_codec:
         message = f"--codec is for {titles_of(lambda other: other.has_codec)}, not {name}"
         raise UsageError(message, "Use --compression.")

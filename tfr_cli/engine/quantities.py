@@ -24,11 +24,21 @@ class CountRange(NamedTuple):
         return f"{self.low:,} to {self.high:,}" if self.low else f"at most {self.high:,}"
 
 
+def parse_count(text: str) -> int:
+    """123456, 123_456 or 123,456. A comma anywhere else may have been meant as a list."""
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text.strip())
+    try:
+        return int(text.replace(",", "") if is_grouped else text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a whole number, such as 1000 or 1,000") from None
+
+
 def parse_count_range(text: str) -> CountRange:
     """1000, 9000..11000, 9000.. or ..11000."""
     low, dots, high = text.strip().partition("..")
     try:
-        counts = CountRange(int(low or 0), int(high) if high else None if dots else int(low))
+        least = parse_count(low or "0")
+        counts = CountRange(least, parse_count(high) if high else None if dots else least)
     except ValueError:
         counts = None
     if not counts or not (low or high) or counts.low < 0:

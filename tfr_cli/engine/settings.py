@@ -48,6 +48,8 @@ class Settings(NamedTuple):
     unsafe_pickle: bool = False
     decode: Sequence[str] = ()
     explode: Sequence[str] = ()
+    load: Sequence[str] = ()
+    load_from: str | None = None
     # Which records.
     skip: int = 0
     where: Sequence[str] = ()
@@ -206,12 +208,15 @@ class Settings(NamedTuple):
         return self.unpacked(dataset)
 
     def unpacked(self, dataset: Dataset) -> Dataset:
-        if self.decoder == TFDS or self.decode or self.explode:
+        if self.load_from and not self.load:
+            raise UsageError("--load-from is for --load", "Add --load NEW=COLUMN.")
+        if self.decoder == TFDS or self.decode or self.explode or self.load:
             from tfr_cli.engine.unpacking import unpack
 
             with ExitStack() as on_failure:
                 on_failure.push(dataset)
-                unpack(dataset, self.decoder == TFDS, self.decode, self.explode)
+                tfds = self.decoder == TFDS
+                unpack(dataset, tfds, self.decode, self.explode, self.load, self.load_from)
                 on_failure.pop_all()
         return dataset
 

@@ -1,4 +1,4 @@
-"""Plans what -d tfds, --decode and --explode do, and checks them against the inputs."""
+"""Plans what -d tfds, --decode, --explode and --load do, and checks them against the inputs."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from tfr_cli.formats.base import Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.formats.unpacking.decode import Decode
 from tfr_cli.formats.unpacking.explode import Explode, not_a_list
+from tfr_cli.formats.unpacking.load import Load
 from tfr_cli.formats.unpacking.names import changed_at, no_such_field
 from tfr_cli.formats.unpacking.step import Step, Unpacking
 from tfr_cli.model.paths import row_paths
@@ -19,11 +20,19 @@ from tfr_cli.model.values import Row, Schema
 from tfr_cli.storage.paths import folder_of
 
 
-def unpack(dataset: Dataset, tfds: bool, decode: Sequence[str], explode: Sequence[str]) -> None:
+def unpack(
+    dataset: Dataset,
+    tfds: bool,
+    decode: Sequence[str],
+    explode: Sequence[str],
+    load: Sequence[str],
+    load_from: str | None,
+) -> None:
     """From now on, every reader of the dataset gives the unpacked records."""
     decoding = dataset.options.decoding
-    named: list[Decode | Explode] = [Decode.parse(text, decoding) for text in decode]
+    named: list[Decode | Explode | Load] = [Decode.parse(text, decoding) for text in decode]
     named += map(Explode, explode)
+    named += (Load.parse(text, load_from, decoding.limits) for text in load)
     stored_type = dataset.options.schema or _cell_types(dataset)
     steps = [_tfds_step(dataset)] if tfds and dataset.inputs else []
 
@@ -90,9 +99,9 @@ def _cell_types(dataset: Dataset) -> Schema | None:
     return dataset.summarise(_CellTypes).columns.schema()
 
 
-def _require_field(dataset: Dataset, step: Decode | Explode) -> None:
+def _require_field(dataset: Dataset, step: Decode | Explode | Load) -> None:
     """Reads on until a record has the field, and for --explode has a list there."""
-    option = "--explode" if isinstance(step, Explode) else "--decode"
+    option = f"--{type(step).__name__.lower()}"
     names: set[str] = set()
     values: list[Row] = []
     is_named = False
@@ -104,7 +113,7 @@ def _require_field(dataset: Dataset, step: Decode | Explode) -> None:
             return
         for row in batch.rows:
             changed_at(row, step.name, values.append)
-            if any(isinstance(value, list) or option == "--decode" for value in values):
+            if any(isinstance(value, list) or option != "--explode" for value in values):
                 return
             is_named, values = is_named or bool(values), []
             if len(names) < dataset.options.limits.features:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tfr_cli.conversion.shard_writer import compressing
@@ -18,6 +19,7 @@ from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.convert import Written
+from tfr_cli.operations.file_names import FileNames
 from tfr_cli.operations.pipeline import Pipeline
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.output.transaction import Draft, Transaction
@@ -29,16 +31,21 @@ class Value(NamedTuple):
     record: int  # Its place among the records of all the inputs.
     number: int | None  # Its place in the record, if that has several.
     data: bytes
+    row: Row
+    place: Place
 
 
-def extract(dataset: Dataset, settings: Settings, feature: str, output: str) -> Written:
-    """To stdout, the one value. To a folder, a file for each."""
+def extract(
+    dataset: Dataset, settings: Settings, feature: str, output: str, template: str | None
+) -> Written:
+    """To stdout or a file, the one value. To a folder, a file for each."""
+    names = None if template is None else FileNames(template, output)
     with Transaction(dataset.inputs, settings.force) as outputs:
         with viewing(dataset, settings, outputs) as pipeline:
             if output == STDIO:
                 named = [_print_value(pipeline, outputs, feature)]
             else:
-                named = list(_save_values(pipeline, outputs, feature, output))
+                named = list(_save_values(pipeline, outputs, feature, output, names))
         pipeline.commit(named)
     return Written.by(pipeline, {path: 1 for _, path in named})
 
@@ -60,16 +67,42 @@ def _print_value(pipeline: Pipeline, outputs: Transaction, feature: str) -> tupl
 
 
 def _save_values(
-    pipeline: Pipeline, outputs: Transaction, feature: str, folder: str
+    pipeline: Pipeline, outputs: Transaction, feature: str, output: str, names: FileNames | None
 ) -> Iterator[tuple[Draft, str]]:
-    for record, number, data in _values(pipeline, feature):
-        name = f"{record:06}" if number is None else f"{record:06}-{number:03}"
-        path = join(folder, name + blob_kind(data).suffix)
+    for path, data in _with_paths(pipeline, feature, output, names):
         outputs.claim([path])
         draft = outputs.create(path)
         draft.write(data)
         draft.close()
         yield draft, path
+
+
+def _with_paths(
+    pipeline: Pipeline, feature: str, output: str, names: FileNames | None
+) -> Iterator[tuple[str, bytes]]:
+    values = _values(pipeline, feature)
+    first = list(islice(values, 2))
+    if not names and _is_named_as_file(output, first[0].data):
+        if len(first) == 1:
+            yield output, first[0].data
+            return
+        pipeline.dataset.job.notices.note(f"there are several values, so {output} is a folder")
+    for record, number, data, row, place in chain(first, values):
+        if names:
+            yield names.path(row, place, record, number), data
+        else:
+            name = f"{record:06}" if number is None else f"{record:06}-{number:03}"
+            yield join(output, name + blob_kind(data).suffix), data
+
+
+def _is_named_as_file(output: str, data: bytes) -> bool:
+    """A folder's name may have a dot too, as in images.v2."""
+    suffix = os.path.splitext(output)[1].lower()
+    if not suffix or os.path.isdir(output):
+        return False
+    from mimetypes import MimeTypes
+
+    return suffix == blob_kind(data).suffix or any(suffix in one for one in MimeTypes().types_map)
 
 
 def _rows(pipeline: Pipeline) -> Iterator[tuple[Place, Row]]:
@@ -94,7 +127,7 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
         blobs = list(_blobs([value_at(holder, feature) for holder in holders], feature, place))
         for number, data in enumerate(blobs):
             found = True
-            yield Value(record, number if len(blobs) > 1 else None, data)
+            yield Value(record, number if len(blobs) > 1 else None, data, row, place)
         if not found and len(names) < pipeline.dataset.options.limits.features:
             names.update(path for holder in holders for path in row_paths(holder))
     if not found:

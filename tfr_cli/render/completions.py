@@ -1,4 +1,4 @@
-"""Completion scripts. They hold all that they offer, so that a tab never starts Python."""
+"""Completion scripts. They hold all that they offer, so a tab starts Python only for features."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 _HEADER = "# Completion for tfr. Made by `tfr completion {}`."
+_FEATURES = "command tfr __features --"
 
 
 class Parameter(NamedTuple):
@@ -17,6 +18,7 @@ class Parameter(NamedTuple):
     takes_value: bool
     choices: Sequence[str]
     is_path: bool
+    is_feature: bool = False
 
 
 class Verb(NamedTuple):
@@ -36,7 +38,7 @@ def _bash(verbs: Sequence[Verb]) -> Iterator[str]:
     yield _HEADER.format("bash")
     yield "_tfr() {"
     yield "  local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]}"
-    yield "  local verb= word flags= words="
+    yield "  local verb= word flags= words= features="
     yield "  if [[ $cur == = ]]; then cur="
     yield "  elif [[ $prev == = ]]; then prev=${COMP_WORDS[COMP_CWORD - 2]}; fi"
     yield '  for word in "${COMP_WORDS[@]:1:COMP_CWORD - 1}"; do'
@@ -49,7 +51,9 @@ def _bash(verbs: Sequence[Verb]) -> Iterator[str]:
         yield f'      flags="{flags}"'
         yield '      case "$prev" in'
         for parameter in sorted(verb.parameters, key=lambda parameter: not parameter.flags):
-            if parameter.takes_value and not parameter.is_path:
+            if parameter.is_feature:
+                yield f"        {'|'.join(parameter.flags)}) features=1 ;;"
+            elif parameter.takes_value and not parameter.is_path:
                 pattern = "|".join(parameter.flags) or "*"
                 yield f'        {pattern}) words="{" ".join(parameter.choices)} " ;;'
         yield "      esac ;;"
@@ -57,6 +61,11 @@ def _bash(verbs: Sequence[Verb]) -> Iterator[str]:
     yield "  if [[ $cur == -* ]]; then words=$flags; fi"
     yield "  if [[ $words ]]; then"
     yield '    COMPREPLY=($(compgen -W "$words" -- "$cur"))'
+    yield "  elif [[ $features ]]; then"
+    yield "    COMPREPLY=()"
+    yield "    while IFS= read -r word; do"  # Not by compgen, which would expand a name's $(...).
+    yield '      printf -v word %q "$word"; COMPREPLY+=("${word//\\\\,/,}")'
+    yield f'    done < <({_FEATURES} "$COMP_LINE" "$cur" 2>/dev/null)'
     yield "  else"
     yield "    local IFS=$'\\n'"
     yield '    COMPREPLY=($(compgen -f -- "$cur"))'
@@ -70,6 +79,7 @@ def _zsh_specs(verb: Verb) -> Iterator[str]:
     for parameter in verb.parameters:
         choices = f"({' '.join(parameter.choices)})" if parameter.choices else " "
         action = "_files" if parameter.is_path else choices
+        action = "_tfr_features" if parameter.is_feature else action
         if not parameter.flags and verb.name:
             yield f"'*:argument:{action}'"
         for flag in parameter.flags:
@@ -82,6 +92,9 @@ def _zsh(verbs: Sequence[Verb]) -> Iterator[str]:
     top, *commands = verbs
     yield "#compdef tfr"
     yield _HEADER.format("zsh")
+    yield "_tfr_features() {"
+    yield f'  compadd -- ${{(f)"$({_FEATURES} "$words" "$PREFIX" 2>/dev/null)"}}'
+    yield "}"
     yield "_tfr() {"
     yield '  local curcontext="$curcontext" state line'
     yield "  local -a verbs=("
@@ -102,6 +115,10 @@ def _zsh(verbs: Sequence[Verb]) -> Iterator[str]:
 
 def _fish(verbs: Sequence[Verb]) -> Iterator[str]:
     yield _HEADER.format("fish")
+    yield "function __tfr_features"
+    yield "  set -l word (commandline -ct | string replace -r -- '^--[^=]*=' '')"
+    yield f'  {_FEATURES} (commandline -p | string collect) "$word" 2>/dev/null'
+    yield "end"
     yield "complete -c tfr -n __fish_use_subcommand -f"
     for verb in verbs:
         when = "__fish_use_subcommand"
@@ -116,6 +133,8 @@ def _fish(verbs: Sequence[Verb]) -> Iterator[str]:
                 words.append(f"-d '{_summary(parameter.help)}'")
             if parameter.takes_value:
                 words += ["-r"] * bool(parameter.flags) + ["-F" if parameter.is_path else "-f"]
+            if parameter.is_feature:
+                words.append("-a '(__tfr_features)'")
             if parameter.choices:
                 words.append(f"-a '{' '.join(parameter.choices)}'")
             if parameter.flags or (parameter.choices and verb.name):

@@ -14,6 +14,8 @@ from tfr_cli.render.text import cells, fitting, labelled, plural, safe, size
 # ANSI styles, from the few that are legible on both dark and light backgrounds.
 PLAIN, BOLD, DIM, STRING, CONSTANT, BLOB, NAME = "", "1", "2", "32", "33", "35", "36"
 
+UNLIMITED = 1 << 40  # The room in which nothing is left out.
+
 Span = tuple[str, str]  # A style, and text that is safe.
 
 
@@ -122,7 +124,8 @@ def _bytes(data: bytes, room: int) -> Phrase:
     sides = image_size(data)
     name = f"{kind.name} {sides[0]}×{sides[1]}" if sides else kind.name
     label = f"{name}, {size(len(data))}"
-    count = min(16, (room - len(label) - 3) // 3) if kind in (TEXT, BINARY) else 0
+    most = len(data) if room > UNLIMITED // 2 else 16
+    count = min(most, (room - len(label) - 3) // 3) if kind in (TEXT, BINARY) else 0
     if count < 1 or not data:
         return Phrase([(BLOB, label)])
     start = data[:count].hex(" ") + " …" * (len(data) > count)

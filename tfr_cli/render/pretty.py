@@ -25,6 +25,7 @@ from tfr_cli.render.inline import (
     DIM,
     NAME,
     PLAIN,
+    UNLIMITED,
     Label,
     Span,
     dimensions,
@@ -61,11 +62,16 @@ class _Line(NamedTuple):
         return self.value is ... and not self.kind
 
 
-def pretty(row: Row, heading: str, width: int, color: bool) -> str:
-    """The record's lines, each at most `width` columns and ending in a newline."""
-    body = _paragraph(row, width) if isinstance(row, str) else _table(row, width)
+def pretty(row: Row, heading: str, width: int, color: bool, full: bool = False) -> str:
+    """The record's lines, each ending in a newline, and unless `full` at most `width` columns."""
+    if isinstance(row, str):
+        body = [inline(row, UNLIMITED).spans] if full else _paragraph(row, width)
+    else:
+        body = _table(row, width, full)
     lines = [_rule(heading, width), *body]
-    return "".join(f"{_painted(_clipped(spans, width), color)}\n" for spans in lines)
+    if not full:
+        lines = [_clipped(spans, width) for spans in lines]
+    return "".join(f"{_painted(spans, color)}\n" for spans in lines)
 
 
 def with_label_names(row: Row, labels: LabelNames) -> Row:
@@ -88,19 +94,21 @@ def _paragraph(text: str, width: int) -> list[list[Span]]:
     return [*lines, left_out] if left_out else lines
 
 
-def _table(row: Row, width: int) -> list[list[Span]]:
-    lines = list(_Outline(width).record(row))
+def _table(row: Row, width: int, full: bool) -> list[list[Span]]:
+    lines = list(_Outline(width, full).record(row))
     longest = width * 9 // 20
     sizes = [cells(line.name) for line in lines if not line.stands_alone]
     names = max((size for size in sizes if size <= longest), default=0)
     kinds = min(max(cells(line.kind) for line in lines), width // 4)
-    return [spans for line in lines for spans in _drawn(line, names, kinds, width)]
+    room = UNLIMITED if full else width
+    return [spans for line in lines for spans in _drawn(line, names, kinds, room)]
 
 
 class _Outline:
     """Decides which values get lines of their own."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, full: bool) -> None:
+        self._full = full
         self._deepest = width // 10
         self._room = width // 2  # What a value can count on, before the columns are known.
 
@@ -111,7 +119,7 @@ class _Outline:
             yield from self._lines("", row, 0)
 
     def _members(self, row: dict[str, Any], level: int) -> Iterator[_Line]:
-        shown = len(row) if not level or isinstance(row, Example) else _MEMBERS_SHOWN
+        shown = len(row) if self._full or not level or isinstance(row, Example) else _MEMBERS_SHOWN
         for key, value in islice(row.items(), shown):
             name = _GAP * level + _name(key)
             # A chain of objects with one member each reads better as a path.
@@ -138,7 +146,7 @@ class _Outline:
             yield from self._members(value, level + 1)
         else:
             yield _Line(name, kind) if name else _Line(kind)
-            shown = len(value) if len(value) <= _ITEMS_SHOWN + 1 else _ITEMS_SHOWN
+            shown = len(value) if self._full or len(value) <= _ITEMS_SHOWN + 1 else _ITEMS_SHOWN
             for index, item in enumerate(value[:shown]):
                 lines = self._lines(f"{_GAP * (level + 1)}[{index}]", item, level + 1)
                 first = next(lines)

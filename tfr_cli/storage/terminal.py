@@ -2,15 +2,29 @@
 
 import os
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 _UTF_8 = 65001
 _OBEYS_ESCAPES = 0x0001 | 0x0004  # ENABLE_PROCESSED_OUTPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING.
+_originals: dict[int, int] = {}  # What each descriptor was before a pager took its place.
 
 
 def is_terminal(descriptor: int) -> bool:
-    """To Windows, NUL is a tty as well."""
+    """To Windows, NUL is a tty as well. What goes to a pager still ends on its terminal."""
+    descriptor = _originals.get(descriptor, descriptor)
     return os.isatty(descriptor) and (os.name != "nt" or _console_mode(descriptor) is not None)
+
+
+@contextmanager
+def redirected_stdout(pager: int) -> Iterator[None]:
+    _originals[1] = os.dup(1)
+    try:
+        os.dup2(pager, 1)
+        yield
+    finally:
+        os.dup2(_originals[1], 1)
+        os.close(_originals.pop(1))
 
 
 def prepared_console() -> ExitStack:
