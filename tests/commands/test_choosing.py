@@ -321,5 +321,7 @@ def test_keywords(tmp_path):
     expected = firsts(firsts(rows, whole), lambda row: row["label"], 4)[-5:]
     assert list(tfr_cli.read(data, unique=True, limit_per={"label": 4}, tail=5)) == expected
     assert len(tfr_cli.write(rows, tmp_path / "o.avro", ratio="a=1,b=1", stratify="label")) == 2
+    tfr_cli.write(rows, tmp_path / "o.csv", where="label > 0", rejects=tmp_path / "r.avro")
+    assert list(tfr_cli.read(tmp_path / "r.avro")) == [row for row in rows if not row["label"]]
     with pytest.raises(tfr_cli.UsageError, match="whole input"):
         tfr_cli.read(data, unique=True, shard=(0, 2))

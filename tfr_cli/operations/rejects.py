@@ -110,6 +110,8 @@ def _format_of(path: str, dataset: Dataset) -> str:
             f"--rejects keeps the input's format, and there is {first.title} and {others[0].title}",
             "Take each format in a run of its own.",
         )
+    if not dataset.specs:  # The records came from Python, and have no format of their own.
+        return claimed_format(path) or DEFAULT_FORMAT
     if claimed_format(path) not in (None, first.name, first.named_like):
         dataset.job.notices.warn(
             f"{path} is written as {first.title}, since --rejects keeps the input's format. "

@@ -77,7 +77,7 @@ def split(dataset: Dataset, settings: Settings, output: str, layout: Layout) -> 
     if layout.ratio:
         from tfr_cli.engine.selection.parts import Parts, parse_ratio
 
-        parts = Parts(parse_ratio(layout.ratio), layout.by, settings.seed)
+        parts = Parts(parse_ratio(layout.ratio), layout.by, settings.seed, dataset.options.limits)
     names = [layout.names(output, part) for part in (parts.names if parts else [""])]
     if names[0].single and layout.sharded and layout.shards != 1:
         dataset.job.notices.note("an empty --template means one file, as it does in Beam")

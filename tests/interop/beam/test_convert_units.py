@@ -3,16 +3,20 @@
 import json
 import pickle
 import random
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from tests.interop.beam.kit import files_in, joined, nested_examples
 from tests.support import example, frames, write_records
+from tfr_cli import read
 from tfr_cli.engine import units
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices, StorageError, TfrError, UsageError
 from tfr_cli.operations.convert import convert
 from tfr_cli.operations.convert_units import convert_units
+from tfr_cli.operations.count import count_chosen
 
 PAYLOADS = nested_examples(300_000, 2000, seed=3)
 
@@ -139,6 +143,18 @@ def test_an_input_that_changes_between_the_passes_is_no_verdict(tmp_path):
     assert files_in(tmp_path / "out") == []
 
 
-def test_shuffle_is_refused():
-    with pytest.raises(UsageError, match="--shuffle"):
-        convert_units(None, Settings(shuffle=True), "a.tfrecord")
+def test_values_are_counted_as_in_one_pass():
+    write_records(Path("a.tfrecord"), PAYLOADS)
+    settings = Settings(where=["id > 9"])
+    job = settings.job(Notices())._replace(runner=Retrying())
+    with settings.dataset(["a.tfrecord"], job) as dataset:
+        values = count_chosen(dataset, settings, by="score").values
+        with pytest.raises(UsageError, match="--unique needs the whole input"):
+            count_chosen(dataset, Settings(unique=True))
+    assert dict(values) == Counter(row["score"][0] for row in read("a.tfrecord", skip=10))
+
+
+@pytest.mark.parametrize("name", ["shuffle", "unique", "unique_by", "limit_per", "tail", "rejects"])
+def test_what_needs_the_whole_input_is_refused(name):
+    with pytest.raises(UsageError, match=f"--{name.replace('_', '-')} needs the whole input"):
+        convert_units(None, Settings(**{name: True}), "a.tfrecord")

@@ -13,15 +13,23 @@ from typing import Any
 
 from tfr_cli.engine.selection.positions import PARTING, bounds_of
 from tfr_cli.errors import DataError, Problem, UsageError, near_miss
+from tfr_cli.expressions.columns import column_at
+from tfr_cli.expressions.projection import Projection
 from tfr_cli.formats.batch import Batch
+from tfr_cli.limits import Limits
 from tfr_cli.model.paths import row_paths, value_at
 from tfr_cli.model.scalars import base64_bytes
-from tfr_cli.model.types import is_sequence_row
+from tfr_cli.model.types import is_sequence, is_sequence_row
 from tfr_cli.model.values import Row, as_text
+from tfr_cli.native.columns.column import ColumnType
+from tfr_cli.native.columns.dealing import deal_by_hash
+from tfr_cli.native.columns.reshaping import cast_column, unwrap_column
 from tfr_cli.native.floats import shortest
 from tfr_cli.native.frames.records import draw_rows
 
 _SAME_PLACE = "Every record needs one value to be placed by."
+# A fraction or a boolean is hashed as something other than its text.
+_HASHED_AS_TEXT = ("int", "long", "string", "bytes", "enum", "fixed", "uuid", "date")
 
 
 def parse_ratio(text: str) -> dict[str, float]:
@@ -40,9 +48,11 @@ def parse_ratio(text: str) -> dict[str, float]:
 
 
 class Parts:
-    def __init__(self, weights: Mapping[str, float], by: str | None, seed: int) -> None:
+    def __init__(
+        self, weights: Mapping[str, float], by: str | None, seed: int, limits: Limits
+    ) -> None:
         self.names, self.by, self._seed = list(weights), by, seed
-        self.weights = weights
+        self.weights, self._projection = weights, Projection([by] if by else [], limits)
         self._salt = f"{seed}:".encode()
         total = sum(weights.values())
         self._bounds = bounds_of(weight / total for weight in weights.values())[:-1]
@@ -62,11 +72,16 @@ class Parts:
 
     def _deal_by_column(self, batch: Batch, name: str) -> list[bytes]:
         """Nothing, if the rows must take the batch."""
-        from tfr_cli.engine.selection.key_columns import key_column
-        from tfr_cli.native.columns.dealing import deal_by_hash
-
-        keys = key_column(batch, name)
-        return (keys and deal_by_hash(keys, self._salt, self._bounds)) or []
+        narrow = self._projection.columns(batch)
+        if not narrow or is_sequence(narrow.schema):
+            return []
+        keys = column_at(narrow.table, name)
+        if keys and keys.type.kind == "array":
+            keys = unwrap_column(keys)
+        if not keys or keys.type.kind not in _HASHED_AS_TEXT:
+            return []
+        texts = cast_column(keys, ColumnType("bytes", nullable=True))
+        return (texts and deal_by_hash(texts, self._salt, self._bounds)) or []
 
     def _deal_by_value(
         self, batch: Batch, name: str, shares: Sequence[array[int]]
