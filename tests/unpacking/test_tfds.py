@@ -1,7 +1,10 @@
 import json
 import random
 import struct
+import threading
 import zlib
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,6 +13,8 @@ import pytest
 import tfr_cli
 from tests.support import SAMPLES, needs_core, needs_samples, rows_only, tfr
 from tests.unpacking.kit import TEXT, group, label, sequence, tensor, tfds_folder
+from tfr_cli.formats.tfds.folder import tfds_folders
+from tfr_cli.storage.base import Input
 
 STEP = group(act=tensor("float32", 2), last=tensor("bool"), words=sequence(TEXT))
 FEATURES = group(id=tensor("uint8"), kind=label(2), steps=sequence(STEP))
@@ -258,3 +263,24 @@ def test_columns_judge_changed_records_as_the_rows_do(here):
         assert (run.out, run.err) == (by_rows.out, by_rows.err)
         codes.add(run.code)
     assert {0, 3} <= codes
+
+
+def test_a_folder_on_a_server_that_has_no_ranges(folder):
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/"
+            assert tfr("cat", url, "--split", "train", "-d", "tfds").rows == [NESTED] * 2
+        finally:
+            server.shutdown()
+
+
+def test_metadata_is_never_sought_above_a_server(monkeypatch):
+    sought = []
+    monkeypatch.setattr("tfr_cli.formats.tfds.folder.read_small", sought.append)
+    assert tfds_folders([Input("gs://bucket/a.tfrecord", 1)], asked=True) == {}
+    assert sought == ["gs://bucket/dataset_info.json"]

@@ -17,6 +17,7 @@ from tfr_cli.formats.unpacking.names import changed_at, no_such_field
 from tfr_cli.formats.unpacking.step import Step, Unpacking
 from tfr_cli.model.paths import row_paths
 from tfr_cli.model.values import Row, Schema
+from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.paths import folder_of
 
 
@@ -58,7 +59,7 @@ def _tfds_step(dataset: Dataset) -> Step:
     for input, form in zip(dataset.inputs, dataset.formats(), strict=True):
         folder = known.get(input.path) or Folder(folder_of(input.path))
         folder = folders.setdefault(folder.path, folder)
-        if input.size is None or folder.features_text is None:
+        if input.path == STDIO or folder.features_text is None:
             message = f"-d tfds needs the {FEATURES} beside it, and there is none"
             raise UsageError(message, hint, Place(input.path))
         if not FORMATS[form].holds_payloads:

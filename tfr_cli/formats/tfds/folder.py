@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfr_cli.errors import DataError, StorageError
-from tfr_cli.storage.base import Input
+from tfr_cli.storage.base import STDIO, Input
 from tfr_cli.storage.find.locate import read_small
 from tfr_cli.storage.find.names import TFDS_INFO
 from tfr_cli.storage.paths import base_name, folder_of, is_url
@@ -141,11 +141,12 @@ def tfds_folders(inputs: Sequence[Input], asked: bool = False) -> dict[str, Fold
     found = {}
     for input in inputs:
         is_likely = not is_url(input.path) or re.match(_USUAL_NAME, base_name(input.path))
-        if input.size is None or input.copy or not (asked or is_likely):
+        if input.path == STDIO or not (asked or is_likely):
             continue
         own = folder_of(input.path)
-        # A template may give each split a folder of its own.
-        for path in [own] if is_url(own) and not asked else [own, folder_of(own[:-1])]:
+        parent = folder_of(own[:-1])  # A template may give each split a folder of its own.
+        tries_parent = not is_url(own) or (asked and not parent.endswith("://"))
+        for path in [own, parent] if tries_parent else [own]:
             folder = folders.setdefault(path, Folder(path))
             if folder.split_of(input.path):
                 found[input.path] = folder
