@@ -4,6 +4,9 @@ import gzip
 import hashlib
 import json
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 
@@ -91,6 +94,19 @@ def test_it_may_lie_among_the_files(data):
 def test_what_is_no_manifest_is_refused(data, document, cause):
     data.with_name("m.json").write_text(json.dumps(document))
     assert cause in tfr("validate", "data", "--manifest", "m.json", code=2).err
+
+
+def test_a_server_that_only_streams_will_do(data, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=data.parent)
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "log_message", lambda *_: None)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        listed = tfr("manifest", f"{url}/data/", "-o", "-").out
+        tfr("validate", f"{url}/data/", "--manifest", f"{url}/m.json")
+        server.shutdown()
+    assert listed == data.with_name("m.json").read_text()
 
 
 def test_a_pipe_has_no_manifest():

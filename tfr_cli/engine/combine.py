@@ -9,12 +9,13 @@ from tfr_cli.engine.units import Unit, UnitSummary
 from tfr_cli.errors import Problem, ProblemLog
 from tfr_cli.formats.base import Span
 from tfr_cli.storage.base import Input
+from tfr_cli.storage.streams import Fingerprint
 
 
 class FileSummary:
     # A report holds one for each of many thousands of files.
     __slots__ = (
-        "compression", "format", "input", "problems", "records", "sha256", "size", "spans",
+        "compression", "format", "input", "problems", "records", "size", "spans", "stored",
         "stored_records", "unchecked_codec",
     )  # fmt: skip
 
@@ -26,7 +27,7 @@ class FileSummary:
         self.stored_records = 0  # Before --explode, and with the damaged ones.
         self.size = 0  # Their bytes, before compression.
         self.unchecked_codec: str | None = None
-        self.sha256: str | None = None  # Of its stored bytes, if that was asked for.
+        self.stored: Fingerprint | None = None  # Only from a scan that hashes.
         self.problems = ProblemLog()
         self.spans: list[tuple[Span, int]] = []  # Proven spans, with their counts of records.
 
@@ -58,7 +59,7 @@ def combine(
         if unit.span.start and summary.began != position:
             summary = rescan(unit._replace(span=Span(position, stop)))
         file.format, file.compression = summary.format, summary.compression
-        file.sha256 = summary.sha256
+        file.stored = summary.stored
         file.unchecked_codec = file.unchecked_codec or summary.unchecked_codec
         file.spans.append((Span(position, stop, first=numbered), summary.records))
         file.records += summary.records

@@ -14,7 +14,7 @@ from tfr_cli.formats.batch import Item
 from tfr_cli.formats.detect import open_source
 from tfr_cli.native.frames.framing import HEADER, stated_length
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.streams import Hashed, open_stream, read_exactly
+from tfr_cli.storage.streams import Fingerprint, Hashed, open_stream, read_exactly
 
 UNIT_BYTES = 32 << 20
 _MOST_UNITS = 1024  # For one file. Beyond that they grow, and so do the shards that Beam writes.
@@ -49,7 +49,7 @@ class UnitSummary:
         self.records = 0
         self.size = 0  # Of the intact records, before compression.
         self.unchecked_codec: str | None = None  # The codec of a file that has no checksums.
-        self.sha256: str | None = None
+        self.stored: Fingerprint | None = None
         self.problems = ProblemLog()
         self.portability: list[Problem] = []
         self.accumulator = accumulator
@@ -107,7 +107,7 @@ class Scan(NamedTuple):
                 with _noting_failure(unit, summary):  # A damaged file has a hash too.
                     source = open_source(unit.input, stored, self.options)
                     self._read_source(source, unit.span, summary)
-                summary.sha256 = stored.finish()
+                summary.stored = stored.finish()
         return summary
 
     def _open_unit(self, unit: Unit) -> Source:

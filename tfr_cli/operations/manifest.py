@@ -53,9 +53,10 @@ def write_manifest(dataset: Dataset, output: str, settings: Settings) -> Written
 
 def prepared(dataset: Dataset, manifest: str) -> str:
     """The input folder. A manifest that lies among the inputs is taken out of them."""
-    if pipe := next((input for input in dataset.inputs if input.size is None), None):
-        hint = "Name a folder or files, on a disk or on a server that states their sizes."
-        raise UsageError("a manifest lists stored files, and this is none", hint, Place(pipe.path))
+    for input in dataset.inputs:
+        if input.size is None and not is_url(input.path):
+            message = "a manifest lists stored files, and this is a pipe"
+            raise UsageError(message, "Name a folder or files.", Place(input.path))
     if manifest.lower().endswith(".json"):
         dataset.inputs = [one for one in dataset.inputs if _whole(one.path) != _whole(manifest)]
     paths = [input.path for input in dataset.inputs]
@@ -81,7 +82,8 @@ def _whole(path: str) -> str:
 
 def _entry(file: FileSummary, folder: str) -> Entry:
     name = _whole(file.path).removeprefix(folder)
-    return Entry(name, file.input.size or 0, file.stored_records, file.sha256 or "")
+    size, sha256 = file.stored or (0, "")  # It has none if it could not be read.
+    return Entry(name, size, file.stored_records, sha256)
 
 
 class Manifest:
@@ -98,7 +100,7 @@ class Manifest:
             hint = f"Remove it. {_IF_MEANT} Its paths start at the folder that was its input."
             message = f"the manifest does not list '{found.path}'"
             yield _problem("extra", message, hint, file.path, None, found)
-        elif file.sha256 and file.sha256 != listed.sha256:
+        elif file.stored and found.sha256 != listed.sha256:
             message = f"it is not the file in the manifest: {_difference(listed, found)}"
             hint = f"Copy it again. {_IF_MEANT}"
             yield _problem("changed", message, hint, file.path, listed, found)

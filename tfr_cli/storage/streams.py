@@ -6,7 +6,7 @@ import io
 import os
 import stat
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from tfr_cli.errors import Place, StorageError
 from tfr_cli.storage.base import STDIO, Input, Stream, rewind
@@ -98,28 +98,34 @@ class Counted:
         self._stream.close()
 
 
+class Fingerprint(NamedTuple):
+    size: int
+    sha256: str
+
+
 class Hashed:
     """Takes the SHA-256 of a stream as it is read. The stream stays open, for `finish`."""
 
     def __init__(self, stream: Stream) -> None:
         from hashlib import sha256
 
-        self._stream, self._hash = stream, sha256()
+        self._stream, self._hash, self._size = stream, sha256(), 0
 
     def readinto(self, target: memoryview, /) -> int:
         count = self._stream.readinto(target)
         self._hash.update(target[:count])
+        self._size += count
         return count
 
     def close(self) -> None:
         pass
 
-    def finish(self) -> str:
-        """The hash of the whole. It reads whatever is left."""
+    def finish(self) -> Fingerprint:
+        """That of the whole. It reads whatever is left."""
         rest = memoryview(bytearray(_LONG_STEP))
         while self.readinto(rest):
             pass
-        return self._hash.hexdigest()
+        return Fingerprint(self._size, self._hash.hexdigest())
 
 
 def read_exactly(stream: Stream, size: int) -> bytes:
