@@ -115,7 +115,7 @@ class Profile:
         from tfr_cli.formats.tfrecord.from_columns import feature_columns
 
         pending = self._pending = self._pending or _Pending(self._limits)
-        features = feature_columns(batch)
+        features = feature_columns(batch, self._schema)
         if notable := features and core.profile_columns(pending.state, features, batch.count):
             self._note((notable, False), batch)
         return bool(notable)

@@ -75,10 +75,15 @@ class Conversion:
     def writer(self) -> Writer:
         return FORMATS[self.target.format].writer(self.target)
 
-    def with_partitions(self, batch: Batch, input: Input | None) -> Iterator[Item]:
-        """The batch with its folders' columns. Adding them again changes nothing."""
+    def with_partitions(
+        self, batch: Batch, input: Input | None, written: Schema | None = None
+    ) -> Iterator[Item]:
+        """The batch with its folders' columns. Adding them again changes nothing.
+
+        `written` is the type of the table that it then goes straight into.
+        """
         if self._partitions and input and input.partitions:
-            return self._partitions.add(batch, input, by_rows=self.target.as_values)
+            return self._partitions.add(batch, input, self.target.as_values, written)
         return iter([batch])
 
     def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
@@ -86,7 +91,9 @@ class Conversion:
         if self._cell_types and (cells := batch.as_cells()):
             batch = cells.typed_as(self._cell_types)
         slices = self._slices(batch)
-        parts = map_batches(lambda part: self.with_partitions(part, input), slices)
+        changes_nothing = not (self._stages or self.checks.input or self.checks.output)
+        written = self.target.schema if changes_nothing and self._table_width else None
+        parts = map_batches(lambda part: self.with_partitions(part, input, written), slices)
         return map_batches(self._shaped, parts)
 
     @cached_property

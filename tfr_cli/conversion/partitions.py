@@ -88,19 +88,26 @@ class Partitions:
     def values(self, input: Input) -> dict[str, Row]:
         return {key: text and self._value(key, text) for key, text in input.partitions}
 
-    def add(self, batch: Batch, input: Input, by_rows: bool) -> Iterator[Item]:
+    def add(
+        self, batch: Batch, input: Input, by_rows: bool, written: Schema | None = None
+    ) -> Iterator[Item]:
         values = self.values(input)
         features = {key: _feature(value) for key, value in values.items() if value is not None}
         if not by_rows:
             with suppress(UseRows):
-                return iter(self._add_to_columns(batch, values, features))
+                return iter(self._add_to_columns(batch, values, features, written))
         return self._add_to_rows(batch, values, features)
 
     def _add_to_columns(
-        self, batch: Batch, values: dict[str, Row], features: dict[str, Row]
+        self, batch: Batch, values: dict[str, Row], features: dict[str, Row], written: Schema | None
     ) -> list[Item]:
-        frames = batch.as_example_frames()
-        table = or_use_rows(self._examples.of(frames) if frames else batch.as_columns()).table
+        """Examples stay Examples, unless they go straight into a table of the type `written`."""
+        frames, direct = batch.as_example_frames(), None
+        if frames and written:
+            own = {name: t for name, t in columns_of(written).items() if name not in features}
+            direct = frames.columns(record_of(own))
+        columns = direct or (self._examples.of(frames) if frames else batch.as_columns())
+        table = or_use_rows(columns).table
         fields, every_row = table.fields, array("Q", bytes(8 * batch.count))
         if "feature_lists" in fields or table.null_count or (frames and fields.keys() & features):
             raise UseRows
@@ -110,7 +117,7 @@ class Partitions:
             type_ = ColumnType("array", children=(item,)) if frames else ColumnType(kind, True)
             fields.setdefault(key, take(or_use_rows(constant_column(value, type_)), every_row))
         table = table.with_fields(fields)
-        if frames:
+        if frames and not direct:
             return as_examples(table, frames)
         return [ColumnBatch(table, batch.places, batch.size, schema_of(table.type))]
 
