@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -126,6 +127,7 @@ class _StrictPillow:
                 Image.init()
                 self._undo.enter_context(warnings.catch_warnings())
                 warnings.filterwarnings("ignore", module="PIL")
+                self._set(logging.getLogger("PIL"), "handlers", [logging.NullHandler()])
                 self._set(Image, "MAX_IMAGE_PIXELS", None)
                 self._set(ImageFile, "LOAD_TRUNCATED_IMAGES", False)
 
