@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.conversion.columns.steps import Unwrap
@@ -18,6 +19,9 @@ from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.spark_calendar import without_disputed_marks
 from tfr_cli.model import types
+
+if TYPE_CHECKING:
+    from tfr_cli.contracts.conversion_check import ConversionCheck
 
 
 def writer_needs(
@@ -63,6 +67,8 @@ def output_check(survey: Survey, request: Request) -> ConversionCheck | None:
     contract = request.output_schema
     if not (isinstance(contract, Contract) and contract.asks_more_than_fitting):
         return None
+    from tfr_cli.contracts.conversion_check import ConversionCheck
+
     return ConversionCheck(contract, survey.dataset.options.limits, of_output=True, is_fitted=True)
 
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.contracts.fitting import extended
 from tfr_cli.conversion.csv_types import cell_schema, needs_inference, parsed_types
 from tfr_cli.conversion.durations import needs_rescaling
@@ -23,6 +22,9 @@ from tfr_cli.formats.base import ReadOptions
 from tfr_cli.model import types
 from tfr_cli.model.features import KIND_NAMES, Layout
 from tfr_cli.model.values import Schema
+
+if TYPE_CHECKING:
+    from tfr_cli.contracts.conversion_check import ConversionCheck
 
 _TYPES_LISTED = 200
 
@@ -91,6 +93,8 @@ def source_type(survey: Survey, request: Request) -> SourceType:
 def input_check(survey: Survey, request: Request, source: SourceType) -> ConversionCheck | None:
     if not isinstance(request.input_schema, Contract):
         return None
+    from tfr_cli.contracts.conversion_check import ConversionCheck
+
     is_fitted = any(isinstance(stage, FitContract) for stage in source.records.stages)
     keys = frozenset(source.partitions.kinds if source.partitions else ())
     limits = survey.dataset.options.limits
