@@ -137,8 +137,8 @@ class _Ranks:
 
     def ranges(self, common: Mapping[int, int]) -> list[Range]:
         """A range for each key if there is room. Else neighbours are joined, to even counts."""
-        before, room = self._before, self._spread.room // 4
-        step = self.total // room if len(self._keys) > room else 0
+        before, room = self._before, self._spread.room
+        step = self.total // max(room // 16, 64) if len(self._keys) > room // 2 else 0
         heavy = [key for key, count in common.items() if count > step]
         ranges, start = [], 0
         while start < len(self._keys):

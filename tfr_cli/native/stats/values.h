@@ -33,7 +33,7 @@ inline int64_t key_of(Bytes value) {
 }
 
 inline size_t bucket_room(size_t room) { return std::clamp<size_t>(room, 512, 4096); }
-inline size_t common_room(size_t room) { return std::max<size_t>(room / 64, 32); }
+inline size_t common_room(size_t room) { return std::max<size_t>(room / 128, 32); }
 
 constexpr size_t kPreview = 100;
 

@@ -49,7 +49,7 @@ def bucket_room(room: int) -> int:
 
 def common_room(room: int) -> int:
     """How many byte strings outlast `settle`."""
-    return max(room // 64, 32)
+    return max(room // 128, 32)
 
 
 class Values:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from tfr_cli.native.example.wire import FLOAT
@@ -27,10 +27,10 @@ class Picture(NamedTuple):
 def pictures(feature: FeatureDrift) -> list[Picture]:
     """Of what has drifted, or else of the values."""
     drawn = [one for one in feature.aspects if one.name in (FORMATS, VALUES, LENGTHS, STEPS)]
-    moved = [one for one in drawn if one in words.moved(feature)] if not feature.change else []
-    wanted = moved or [one for one in drawn if one.name in (FORMATS, VALUES)]
-    found = (_histograms(aspect) if aspect.curves else _categories(aspect) for aspect in wanted)
-    return [picture for picture in found if picture][: None if moved or feature.change else 1]
+    values = [one for one in drawn if one.name in (FORMATS, VALUES)]
+    moved = values if feature.change else [one for one in drawn if feature.alarming(one)]
+    found = (_histograms(one) if one.curves else _categories(one) for one in moved or values)
+    return list(islice(filter(None, found), None if moved else 1))
 
 
 def _categories(aspect: Aspect) -> Picture | None:
@@ -47,15 +47,7 @@ def _histograms(aspect: Aspect) -> Picture | None:
     least, most = min(side.least for side in sides), max(side.most for side in sides)
     low, high = min(s.quantiles[1] for s in sides), max(s.quantiles[99] for s in sides)
     edges, tails = bin_edges(least, most, low, high, aspect.kind % 4 == FLOAT)
-    before, after = (
-        [
-            max(upper - lower, 0)
-            for lower, upper in pairwise(
-                [0, *map(curve.share_below, edges[1:-1]), curve.floor.shares[-1]]
-            )
-        ]
-        for curve in aspect.curves
-    )
+    before, after = (curve.shares_between(edges) for curve in aspect.curves)
     both = sides[0]._replace(least=least, most=most)
     labels, ends = bin_labels(both, aspect.kind, edges, tails)
     return Picture(aspect.name, labels, before, after, ends, tails)

@@ -50,7 +50,7 @@ def clauses(feature: FeatureDrift) -> list[str]:
     if feature.change:
         return [f"{feature.change}: {_type(feature.baseline)} → {_type(feature.new)}"]
     if feature.drifted:
-        return [clause for aspect in moved(feature) for clause in _clauses(feature, aspect)]
+        return [clause for aspect in _moved(feature) for clause in _clauses(feature, aspect)]
     if feature.distance > feature.limit:
         return ["chance can explain it"]
     if is_in_doubt(feature):
@@ -63,7 +63,7 @@ def is_in_doubt(feature: FeatureDrift) -> bool:
     return not feature.drifted and feature.distance + feature.error > feature.limit
 
 
-def moved(feature: FeatureDrift) -> list[Aspect]:
+def _moved(feature: FeatureDrift) -> list[Aspect]:
     """Values lose the share that missing and NaN gain, which is not worth saying twice."""
     found = [aspect for aspect in feature.aspects if feature.alarming(aspect)]
     lost = sum(aspect.distance for aspect in found if aspect.name in (MISSING, NOT_FINITE))

@@ -132,13 +132,13 @@ def _numbers(name: str, curves: list[Curve], sizes: Sequence[float]) -> Aspect:
 
 
 def _byte_strings(sides: list[list[KindStats]], totals: list[int], sizes: list[float]) -> Aspect:
-    def identity(value: TopValue) -> TopValue:
-        return value._replace(times=0)
-
     counts = [_Counts({}, total) for total in totals]
     for at, side in enumerate(sides):
         if side and (common := side[0].common):
-            listed: dict[Hashable, int] = {identity(one): one.times for one in common.values}
+            listed: dict[Hashable, int] = {
+                TopValue(one.value, 0, one.size, digest=one.digest): one.times
+                for one in common.values
+            }
             counts[at] = _Counts(listed, totals[at], side[0].top_error, common.others)
     return _categories(VALUES, counts, sizes)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tfr_cli.stats.figures import Range
@@ -48,11 +48,16 @@ class Curve:
         self.floor = Steps(((high, count) for _, high, count in ranges), total)
         self.ceiling = Steps(((low, count) for low, _, count in ranges), total)
 
-    def share_below(self, point: float) -> float:
-        """A guess between the bounds, for drawing."""
+    def shares_between(self, edges: Sequence[float]) -> list[float]:
+        """A guess at the histogram, for drawing."""
+        below = [0, *map(self._share_below, edges[1:-1]), self.floor.shares[-1]]
+        return [max(upper - lower, 0) for lower, upper in pairwise(below)]
+
+    def _share_below(self, point: float) -> float:
         passed, begun = (bisect_left(steps.points, point) for steps in (self.floor, self.ceiling))
         least, most = self.floor.shares[passed], self.ceiling.shares[begun]
         if most <= least:
             return least
         start, stop = self.ceiling.points[begun - 1], self.floor.points[passed]
+        # In halves, since the difference of two doubles can overflow.
         return least + (most - least) * (point / 2 - start / 2) / ((stop / 2 - start / 2) or 1)
