@@ -1,4 +1,4 @@
-"""The gate: checks across features, unique values, manifests, and TFDV beside them."""
+"""The gate: checks across features, unique values, manifests, drift, and TFDV beside them."""
 
 import json
 from functools import partial
@@ -49,6 +49,16 @@ def manifest(bench):
     yield at_most("`manifest` clicks", seconds[0], "`sha256sum`", seconds[1], 1)
 
 
+def drift(bench):
+    data, saved = bench.data("clicks"), bench.scratch / "statistics.json"
+    saved.write_bytes(bench.run("stats", data.path, "--json").out)
+    ours, theirs = (bench.command, "drift", saved, data.path), (bench.command, "stats", data.path)
+    report = json.loads(measure.run(*ours, "--json").out)
+    expect(report["records"]["new"], data.records, "records by drift")
+    seconds = race(partial(measure.seconds, *ours), partial(measure.seconds, *theirs))
+    yield at_most("`drift` clicks, from saved statistics", seconds[0], "`stats`", seconds[1], 1.2)
+
+
 def against_tfdv(bench):
     data = bench.data("clicks")
     peer = bench.peer("tfdv", "tfdv_statistics", data, _TFDV_RECORDS)
@@ -58,4 +68,4 @@ def against_tfdv(bench):
     yield Row("`stats` clicks", *cells, figures=(ours, theirs))
 
 
-CASES = [checks, unique_memory, manifest, against_tfdv]
+CASES = [checks, unique_memory, manifest, drift, against_tfdv]

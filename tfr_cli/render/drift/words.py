@@ -84,16 +84,18 @@ def _type(feature: FeatureStats) -> str:
 
 
 def _clauses(feature: FeatureDrift, aspect: Aspect) -> Iterator[str]:
-    gaps = feature.alarming(aspect)
     if not aspect.curves:
-        yield from map(_more_or_fewer, gaps[:_VALUES_NAMED])
+        yield from map(_more_or_fewer, feature.alarming(aspect)[:_VALUES_NAMED])
+        return
+    before, after = (curve.share for curve in aspect.curves)
+    whole = Gap(f"{KIND_NAMES[aspect.kind]} values", before, after, 0)
+    old, new = aspect.numbers
+    if not (old and new) or whole.size > feature.limit >= aspect.distance - whole.size:
+        yield _more_or_fewer(whole)  # The numbers have not moved, but made way for something else.
     elif aspect.name == VALUES and (few := _few_numbers(feature)):
         yield from map(_more_or_fewer, few[:_VALUES_NAMED])
-    elif aspect.numbers[0] and aspect.numbers[1]:
-        yield from _shape(aspect, aspect.numbers[0], aspect.numbers[1])
     else:
-        kind = KIND_NAMES[aspect.kind]
-        yield _more_or_fewer(gaps[0]._replace(subject=f"{kind} values"))
+        yield from _shape(aspect, old, new)
 
 
 def _more_or_fewer(gap: Gap) -> str:

@@ -47,10 +47,11 @@ class Curve:
     def __init__(self, ranges: Sequence[Range], total: int) -> None:
         self.floor = Steps(((high, count) for _, high, count in ranges), total)
         self.ceiling = Steps(((low, count) for low, _, count in ranges), total)
+        self.share = self.floor.shares[-1]  # The rest of `total` is missing, or no such number.
 
     def shares_between(self, edges: Sequence[float]) -> list[float]:
         """A guess at the histogram, for drawing."""
-        below = [0, *map(self._share_below, edges[1:-1]), self.floor.shares[-1]]
+        below = [0, *map(self._share_below, edges[1:-1]), self.share]
         return [max(upper - lower, 0) for lower, upper in pairwise(below)]
 
     def _share_below(self, point: float) -> float:

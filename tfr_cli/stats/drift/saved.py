@@ -69,7 +69,7 @@ def _feature(
     name: str, is_list: bool, found: Json, sketches: Json | None, records: int
 ) -> FeatureStats:
     lengths, steps = (
-        _distribution(found[key], INT64, sketches and sketches[key]) if found.get(key) else None
+        _lengths(found[key], sketches and sketches[key]) if found.get(key) else None
         for key in ("length", "steps")
     )
     typed = [found, *found["other_types"]] if found["type"] else []
@@ -78,6 +78,13 @@ def _feature(
     if missing + (present.values if present else 0) != records:
         raise ValueError("its counts do not add up to the records")
     return FeatureStats(name, is_list, missing, lengths, steps, 0, kinds)
+
+
+def _lengths(found: Json, sketch: Any) -> Distribution:
+    numbers = _distribution(found, INT64, sketch)
+    if not all(0 <= figure <= _count(numbers.most) for figure in (numbers.mean, numbers.deviation)):
+        raise ValueError("its lengths' mean or std is out of their range")
+    return numbers
 
 
 def _kind(found: Json, sketch: Any) -> KindStats:
@@ -133,8 +140,10 @@ def _distribution(found: Json, kind: int, sketch: Any) -> Distribution:
         {round(100 * float(at)): _number(e) for at, e in estimates.get("quantiles", {}).items()},
         Histogram(edges, counts, (False, False), _count(estimates.get("histogram", 0))),
     )
-    if not numbers.values or not {1, 50, 99} <= numbers.quantiles.keys():
+    if not (numbers.values and {1, 50, 99} <= numbers.quantiles.keys()):
         raise ValueError("it lacks counts or quantiles")
+    if numbers.least > numbers.most:
+        raise ValueError("its min is above its max")
     if not sketch:
         return numbers._replace(ranges=_ranges_of_figures(numbers, kind))
     ranges = [(_number(low), _number(high), _count(count)) for low, high, count in sketch]
