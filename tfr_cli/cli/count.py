@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -85,5 +84,7 @@ def _named(counts: list[ValueCount], dataset: Dataset, feature: str) -> list[dic
 def _spelled(value: Any) -> str:
     """Text is bare, and anything else is JSON."""
     if not isinstance(value, str):
+        import json
+
         value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return safe(value)
