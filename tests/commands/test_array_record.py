@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import tfr_cli
-from tests.bucket_server import bucket_server
+from tests.bucket_server import BUCKET, bucket_server
 from tests.support import SAMPLES, example, frames, needs_samples, payloads_of, tfr, write_records
 
 package = pytest.importorskip("array_record.python.array_record_module")
@@ -101,7 +101,7 @@ def test_a_pipe(file, packed):
 
 def test_a_bucket(file):
     with bucket_server():
-        tfr("convert", file, "-o", url := "s3://bucket/a.array_record")
+        tfr("convert", file, "-o", url := f"s3://{BUCKET}/a.array_record")
         assert payloads_of(tfr("cat", url, "--to", "tfrecord").raw) == PAYLOADS
         assert tfr_cli.Records(url)[-1]["id"] == [199]
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support import REQUIRE_ALL, tfr
+from tests.support import REQUIRE_ALL, TFR, example, tfr, write_records
 
 CASES = {
     "tfr vali": "tfr validate",
@@ -18,6 +18,10 @@ CASES = {
     "tfr convert --compression=bz": "tfr convert --compression=bzip2",
     "tfr count uniq": "tfr count unique.tfrecord",
     "tfr merge a -o uniq": "tfr merge a -o unique.tfrecord",
+    "tfr cat unique.tfrecord --fields lab": "tfr cat unique.tfrecord --fields label",
+    "tfr cat unique.tfrecord --drop=label,im": "tfr cat unique.tfrecord --drop=label,image/raw",
+    "tfr count uni*d --by la": "tfr count unique.tfrecord --by label",
+    "tfr cat unique.tfrecord --raw od": "tfr cat unique.tfrecord --raw odd$(id)",
     "tfr completion fi": "tfr completion fish",
 }
 STARTS = {
@@ -31,8 +35,11 @@ def prepared(here, shell):
     if not shutil.which(shell) and not REQUIRE_ALL:
         pytest.skip(f"{shell} is not installed")
     (here / "script").write_bytes(tfr("completion", shell).raw)
-    (here / "unique.tfrecord").touch()
-    return os.environ | {"HOME": str(here), "TERM": "dumb"}
+    write_records(
+        here / "unique.tfrecord", [example({"image/raw": [1], "odd$(id)": [1]}, label=[1])]
+    )
+    path = os.path.dirname(TFR) + os.pathsep + os.environ["PATH"]
+    return os.environ | {"HOME": str(here), "TERM": "dumb", "PATH": path}
 
 
 @pytest.mark.parametrize("shell", STARTS)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tfr_cli
-from tests.bucket_server import bucket_server
+from tests.bucket_server import BUCKET, bucket_server
 from tests.support import example, tfr, write_records
 from tfr_cli.formats.unpacking.load import Load
 
@@ -60,7 +60,7 @@ def test_a_table_in_a_bucket_loads_what_lies_beside_it():
         server.put("photos/a.jpg", b"one")
         server.put("photos/t.csv", b"file\na.jpg\n../secret\n")
         server.put("secret", b"secret")
-        run = tfr("cat", "s3://bucket/photos/t.csv", *LOAD, "--skip-corrupt", code=3)
+        run = tfr("cat", f"s3://{BUCKET}/photos/t.csv", *LOAD, "--skip-corrupt", code=3)
     assert run.rows == [{"file": "a.jpg", "image": "one"}]
 
 

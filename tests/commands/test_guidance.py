@@ -33,8 +33,10 @@ def on_terminal(*arguments, pager):
 def test_the_pager_gets_what_the_terminal_would_and_may_quit_early(file):
     assert on_terminal("cat", file, pager="head -n 3 > paged") == (0, "")
     assert "\x1b[36mid" in Path("paged").read_text()
-    code, shown = on_terminal("cat", file, "--to", "csv", pager="cat > paged; printf ended")
-    assert (code, shown[:5], "inferred types" in shown) == (0, "ended", True)
+    code, shown = on_terminal(
+        "cat", file, "--to", "csv", "--fill-null", "max", pager="cat > paged; printf ended"
+    )
+    assert (code, shown[:5], "warning" in shown) == (0, "ended", True)
     assert "\x1b" not in Path("paged").read_text()
 
 

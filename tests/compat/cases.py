@@ -86,5 +86,6 @@ def stored_by_the_release():
     yield "convert {in}/table.parquet --output-schema {in}/table.avsc -o o.avro"
 
 
+ONE_VALUE = "cat {in}/examples.tfrecord --raw word -n 1 -o o.jpg"
 MUST_SUCCEED = list(stored_by_the_release())
-CASES = [*samples(), *pairs_of_formats(), *column_options(), *damage(), *MUST_SUCCEED]
+CASES = [*samples(), *pairs_of_formats(), *column_options(), *damage(), ONE_VALUE, *MUST_SUCCEED]

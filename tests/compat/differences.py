@@ -5,5 +5,7 @@ matches may differ in its output, but in its exit code only if it is also in CHA
 in a JSON report need no entry.
 """
 
-CHANGED_OUTPUT = {}
+CHANGED_OUTPUT = {
+    "cat *--raw *-n 1 -o *.jpg": "One value goes to a file of that name, and not to a folder.",
+}
 CHANGED_EXITS = {}

@@ -14,6 +14,8 @@ from tfr_cli.conversion.survey import Survey
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.model import types
 
+_STATISTICS = ("mean", "median", "mode", "average", "avg", "min", "max", "ffill", "bfill")
+
 
 class OptionStages(NamedTuple):
     records: Staged
@@ -25,6 +27,12 @@ def option_stages(survey: Survey, request: Request, source: SourceType) -> Optio
     columns, records = request.columns, source.records
     if not columns:
         return OptionStages(records)
+    for word in dict.fromkeys((*columns.any_fill, *columns.fills.values())):
+        if word.lower() in _STATISTICS:
+            survey.dataset.job.notices.warn(
+                f"--fill-null computes nothing: it fills text with the word '{word}'. "
+                "Give the number itself, which `tfr stats` shows."
+            )
     watch = _check_names(survey, request, source)
     projection = Projection(columns) if not records.stages and Projection.can_do(columns) else None
     narrows = not request.to_examples or bool(request.output_schema)

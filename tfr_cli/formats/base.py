@@ -34,7 +34,7 @@ class ReadOptions(NamedTuple):
     one_shape: bool = False  # Examples that begin a file of SequenceExamples are read as those.
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
-    unpacking: Unpacking | None = None  # What -d tfds, --decode and --explode make of records.
+    unpacking: Unpacking | None = None  # What -d tfds, --decode and the like make of records.
     recover: bool = True  # False if the first damage ends the job, so none need search past it.
 
     @property

@@ -66,6 +66,7 @@ class Pipeline:
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
+        self._skipped: int | None = None  # Known once the inputs have been read to their end.
         self.tally = Tally()  # Of the latest pass.
         self.chooser: Chooser | None = None
         if settings.given_among(_BY_VALUE):
@@ -118,6 +119,10 @@ class Pipeline:
             self.chooser.finish(notices, self.tally, read_all)
         self.conversion.finish(notices, read_all and not self.drops_records)
         # What is left when a contract's breakers are set aside must still be enough.
+        if settings.skip and self._skipped is not None and not self.tally.read:
+            notices.note(
+                f"--skip {settings.skip:,} leaves no records: the input has {self._skipped:,}"
+            )
         complete = read_all and not settings.given_among(_LEAVE_OUT)
         paths = [input.path for input in self.dataset.inputs]
         for check in filter(None, self.conversion.checks):
@@ -200,7 +205,7 @@ class Pipeline:
 
             inputs = self.dataset.each_input()
             flows = [self._partitioned(self._read(input, Span())) for input in inputs]
-            flow = selection.skip(interleave(flows), settings.skip)
+            flow = self._skipping(interleave(flows))
         elif self._pieces is not None:
             flow = selection.skip(self._read_pieces(self._pieces), settings.skip)
         else:
@@ -238,11 +243,14 @@ class Pipeline:
                 span = indexed_start(input, count, self.dataset) or span
                 count -= span.first
             for item in self._read(input, span):
-                yield from selection.skip(iter([item]), count)
-                if isinstance(item, Sourced):
-                    count = max(0, count - item.batch.count)
-                    last = item.batch if item.batch.count else last
+                count = yield from selection.skip(iter([item]), count)
+                if isinstance(item, Sourced) and item.batch.count:
+                    last = item.batch
             earlier += _numbered(last) if last else span.first
+        self._skipped = self.settings.skip - count
+
+    def _skipping(self, flow: Flow) -> Flow:
+        self._skipped = self.settings.skip - (yield from selection.skip(flow, self.settings.skip))
 
     def _read(self, input: Input, span: Span) -> Flow:
         return sourced(self.dataset.read(input, self.conversion.read_options, span), input)

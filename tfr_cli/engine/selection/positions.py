@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -50,7 +50,8 @@ def bounds_of(shares: Iterable[float]) -> array[int]:
     return array("Q", (min(int(total * 2**64), 2**64 - 1) for total in accumulate(shares)))
 
 
-def skip(flow: Flow, count: int) -> Flow:
+def skip(flow: Flow, count: int) -> Generator[Sourced | Problem, None, int]:
+    """Returns how many more it would have skipped."""
     for item in flow:
         if isinstance(item, Problem) or not count:
             yield item
@@ -59,6 +60,7 @@ def skip(flow: Flow, count: int) -> Flow:
         else:
             yield item.take(range(count, item.batch.count))
             count = 0
+    return count
 
 
 def sample(flow: Flow, fraction: float, seed: int, position: int = 0) -> Flow:

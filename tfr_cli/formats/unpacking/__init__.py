@@ -1,1 +1,1 @@
-"""Reading what is inside a record: the steps behind -d tfds, --decode and --explode."""
+"""Reading what is inside a record: the steps behind -d tfds, --decode, --explode and --load."""

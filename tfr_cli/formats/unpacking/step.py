@@ -34,7 +34,7 @@ class Unpacking(NamedTuple):
 
     def traits(self, stored: Format) -> Format:
         """What the records of such files are, once unpacked."""
-        has_type = stored.declares_schema
+        has_type = stored.declares_schema or bool(stored.holds_text_cells and self.stored_type)
         for step in self.steps:
             has_type = step.gives_type(has_type)
         return stored._replace(
@@ -59,7 +59,8 @@ class _UnpackingReader(Reader):
         super().__init__(stored.source, stored.options)
         self._stored = stored
         self._steps = []
-        self.schema = stored.schema and table_type(stored.schema, self.options.limits)
+        declared = stored.schema or stored.options.schema
+        self.schema = declared and table_type(declared, self.options.limits)
         for step in steps:
             self.schema = step.type_after(self.schema)
             self._steps.append(partial(step.apply, schema=self.schema))
