@@ -19,6 +19,7 @@ REQUIRE_ALL = os.environ.get("TFR_REQUIRE_ALL") == "1"
 TFR = os.environ.get("TFR_COMMAND") or str(Path(sys.executable).with_name("tfr"))
 # Each run of the command in a process of its own would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["TFR_PAGER"] = ""  # On a test's terminal, nobody would quit it.
 
 needs_samples = pytest.mark.skipif(
     not SAMPLES.is_dir() and not REQUIRE_ALL, reason="the public samples are absent"

@@ -84,9 +84,10 @@ def _section_of(option: click.Option) -> str:
 
 
 def _rank(option: click.Option) -> int:
-    """The output and the most used come first. The others stay as they were declared."""
-    first = ("output", *_MOST_USED)
-    return first.index(option.name) if option.name in first else len(first)
+    """The command's own options come first, after its output."""
+    if option.name == "output":
+        return -2
+    return _MOST_USED.index(option.name) if option.name in _MOST_USED else -1
 
 
 def declare(

@@ -49,7 +49,7 @@ class Rejects:
             raise UsageError("no option drops records for --rejects to take", hint)
         if dataset.options.unpacking:
             raise UsageError(
-                "--rejects keeps records as they are, unlike -d tfds, --decode, --explode and --load",
+                "--rejects keeps records unchanged, unlike -d tfds, --decode, --explode or --load",
                 "Choose the records in one run, and unpack them in another.",
             )
         outputs.claim([path])
