@@ -241,8 +241,8 @@ class _Selector:
         return flow
 
     def _matches(self, piece: _Piece, tally: Tally) -> Flow:
-        flow = selection.skip(self._read(piece), max(0, self.settings.skip - piece.position))
-        flow = tally.counted(READ, flow)
+        rest = selection.skip(self._read(piece), max(0, self.settings.skip - piece.position))
+        flow = tally.counted(READ, rest)
         return ended(self.where.sift(begun(flow), tally, jobs=1)) if self.where else flow
 
     def _read(self, piece: _Piece) -> Flow:
