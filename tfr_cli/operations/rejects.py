@@ -9,7 +9,7 @@ from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.conversion.keys import Keys
 from tfr_cli.conversion.plan import plan_conversion
-from tfr_cli.conversion.shard_writer import Quota, ShardWriter, compressing
+from tfr_cli.conversion.shard_writer import compressing
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
@@ -24,6 +24,8 @@ from tfr_cli.formats.batch import map_batches
 from tfr_cli.formats.detect import claimed_format
 from tfr_cli.storage.base import STDIO, Sink
 from tfr_cli.storage.output.transaction import Draft, Transaction
+
+_OF_THE_INPUT = ("delimiter", "encoding", "jobs", "max")  # The settings that the file shares.
 
 
 class Rejects:
@@ -64,32 +66,26 @@ class Rejects:
         if not open_file:
             self._copy = plan_conversion(dataset, plain, target, settings.watch is not None)
             open_file = self._copy.open
-        self._writer = ShardWriter(
-            outputs, lambda _: path, lambda sink: open_file(compressing(sink, target)), Quota()
-        )
+        # Made now, since `write` runs on other threads, which may outlive a job that fails.
+        self._draft = outputs.create(path)
+        self._file = open_file(compressing(self._draft, target))
         self._policy = ProblemPolicy(dataset.job.notices, settings.skip_corrupt, settings.strict)
-        self.path = path
+        self.path, self.records = path, 0
 
     def write(self, item: Sourced) -> None:
         copy = self._copy
         for made in map_batches(copy.encode, copy.shape(*item)) if copy else [item.batch]:
             if isinstance(made, Problem):
                 self._policy.handle(made)
-            else:
-                self._writer.write(made)
+            elif made.count:
+                self._file.write(made)
+                self.records += made.count
 
     def close(self) -> tuple[Draft, str]:
         """What the job is to commit beside its output."""
         self._policy.settle()
-        self._writer.close()
-        return self._writer.drafts[0], self.path
-
-    @property
-    def records(self) -> int:
-        return sum(self._writer.counts)
-
-
-_OF_THE_INPUT = ("delimiter", "encoding", "jobs", "max")
+        self._file.close()
+        return self._draft, self.path
 
 
 def _verbatim_writer(dataset: Dataset) -> Callable[[Sink], FileWriter] | None:
