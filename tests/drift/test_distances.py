@@ -72,6 +72,20 @@ def test_categories_agree_with_counting(tmp_path, vocabulary, most_error):
         assert found["error"] <= bound
 
 
+def test_features_that_are_met_late_have_less_room_and_say_so(tmp_path):
+    early = {f"a{number}": [0] for number in range(140)}
+    old, new = (
+        [f"{n}" for n in range(100)] * 2 + [f"{n}" for n in more]
+        for more in (range(50), range(50, 100))
+    )
+    a, b = (
+        write_records(tmp_path / name, [example(early, x=values)])
+        for name, values in (("a", old), ("b", new))
+    )
+    found = tfr_cli.drift(save(a), b)["features"]["x"]
+    assert found["distance"] <= 1 / 250 <= found["distance"] + found["error"] < 1 / 32
+
+
 def judged(tmp_path, old, new, **options):
     a, b = write_records(tmp_path / "a", old), write_records(tmp_path / "b", new)
     report = tfr_cli.drift(a, b, **options)

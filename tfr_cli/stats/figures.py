@@ -136,9 +136,10 @@ class _Ranks:
         return self._before[after], 0
 
     def ranges(self, common: Mapping[int, int]) -> list[Range]:
-        """A range for each key if there is room. Else neighbours are joined, to even counts."""
+        """A range for each number if all fit. Else neighbours are joined, to even counts."""
         before, room = self._before, self._spread.room
-        step = self.total // max(room // 16, 64) if len(self._keys) > room // 2 else 0
+        all_fit = len(self._keys) <= room // 2 and (self._exact or self._spread.bits == 64)
+        step = 0 if all_fit else self.total // max(room // 16, 64)
         heavy = [key for key, count in common.items() if count > step]
         ranges, start = [], 0
         while start < len(self._keys):

@@ -100,7 +100,7 @@ class Tally:
     def columns(self) -> Iterator[Column]:
         """One at a time, since as Python's objects they take far more memory."""
         for index in range(self._width):
-            yield Columns().restore(core.stats_save_column(self._state, index, True))
+            yield Columns(skipped=index).restore(core.stats_save_column(self._state, index, True))
 
     @property
     def _width(self) -> int:

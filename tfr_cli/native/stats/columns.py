@@ -35,7 +35,9 @@ class Column:
 
 
 class Columns:
-    def __init__(self) -> None:
+    def __init__(self, skipped: int = 0) -> None:
+        """`skipped`: how many columns were met before the first of these."""
+        self._skipped = skipped
         self.all: list[Column] = []  # In the order they were met.
         self.sizes = Spread(False, 4096)
         self._by_name: dict[tuple[bytes, bool], Column] = {}
@@ -43,7 +45,7 @@ class Columns:
     def column(self, name: bytes, is_list: bool) -> Column:
         if (name, is_list) not in self._by_name:
             # Later features get less room, so that thousands of them still fit in memory.
-            room = max(16384 >> (len(self.all) // 32).bit_length(), 256)
+            room = max(16384 >> ((self._skipped + len(self.all)) // 32).bit_length(), 256)
             self.all.append(Column(name, is_list, room))
             self._by_name[name, is_list] = self.all[-1]
         return self._by_name[name, is_list]

@@ -41,7 +41,7 @@ class FeatureDrift(NamedTuple):
         return bool(self.change) or any(map(self.alarming, self.aspects))
 
     def alarming(self, aspect: Aspect) -> list[Gap]:
-        return [gap for gap in aspect.gaps if gap.size > self.limit and gap.surprise > self.needed]
+        return [gap for gap in aspect.gaps if gap.surprise > self.needed and gap.size > self.limit]
 
 
 def compare(
