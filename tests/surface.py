@@ -1,5 +1,6 @@
 """Every name that tfr offers. `make generate` runs this to pin new ones; it removes none."""
 
+import inspect
 import json
 import shutil
 import tempfile
@@ -8,10 +9,13 @@ from pathlib import Path
 import tfr_cli
 from tests.command_reference import contexts
 from tests.support import ROOT, example, frames, tfr
+from tfr_cli.api.keywords import LAYOUT
+from tfr_cli.api.scan import Scan
 from tfr_cli.cli import exits
 from tfr_cli.decoders import BUILT_IN
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import ERROR_CODES, WARNING_CODES
+from tfr_cli.expressions.tree import FUNCTIONS
 from tfr_cli.formats import FORMATS
 from tfr_cli.limits import Limits
 
@@ -26,7 +30,36 @@ JSON_RUNS = [
     "stats --json v1.tfrecord",
     "repair --json damaged.tfrecord -o rescued.tfrecord",
     "diff --json v1.tfrecord other.tfrecord",
+    "diff --json --overlap v1.tfrecord v1.tfrecord",
+    "count --json v1.tfrecord --by label",
+    "drift --json v1.tfrecord other.tfrecord",
+    "manifest v1.tfrecord -o -",
+    "validate --json v1.tfrecord --manifest other.manifest.json",
+    "validate --json twice.tfrecord --schema gate.json",
 ]
+GATE = {
+    "extra_features": True,
+    "records": 1,
+    "checks": ["all(label < 0)"],
+    "features": {
+        "label": {"type": "int64", "unique": True},
+        "tags": {"type": "bytes", "image": {"kinds": ["PNG"]}},
+        "absent": {"type": "int64", "presence": 0.5},
+    },
+}
+
+
+def python_parameters():
+    """Those that are not options of every function, and so not in `Settings`."""
+    called = (tfr_cli.read, tfr_cli.scan, Scan.numpy, tfr_cli.Records, tfr_cli.write)
+    called += (tfr_cli.count, tfr_cli.validate, tfr_cli.drift)
+    named = [
+        f"{function.__qualname__}({parameter.name})"
+        for function in called
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.kind != parameter.VAR_KEYWORD and parameter.name != "self"
+    ]
+    return named + [f"write({name})" for name in ("shard_records", *LAYOUT) if name != "records"]
 
 
 def key_paths(value, path=""):
@@ -44,6 +77,9 @@ def offered(folder):
     (folder / "damaged.tfrecord").write_bytes((data[:20] + b"?" + data[21:]) * 2)
     (folder / "other.tfrecord").write_bytes(frames([example(label=[9])]))
     (folder / "narrow.json").write_text('{"features":{"label":{"type":"float"}}}')
+    (folder / "twice.tfrecord").write_bytes(data * 2)
+    (folder / "gate.json").write_text(json.dumps(GATE))
+    tfr("manifest", "other.tfrecord", "-o", "other.manifest.json", cwd=folder)
     return {
         **{c.command_path: [f for p in c.command.params for f in p.opts] for c in contexts()},
         **{run: key_paths(tfr(*run.split(), code=None, cwd=folder).json) for run in JSON_RUNS},
@@ -52,9 +88,11 @@ def offered(folder):
         "warning codes": WARNING_CODES,
         "decoders": BUILT_IN,
         "formats": FORMATS,
+        "expression functions": FUNCTIONS,
         "limits": Limits._fields,
         "python": [name for name in tfr_cli.__all__ if getattr(tfr_cli, name)],
         "python keywords": Settings._fields,
+        "python parameters": python_parameters(),
     }
 
 
