@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,8 +18,20 @@ from tfr_cli.limits import Limits
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo(folder)
+    return folder
+
+
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def run_in(folder, program, script):
@@ -30,22 +43,25 @@ def run_in(folder, program, script):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path):
-    write_demo(tmp_path / "data")
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, demo, tmp_path):
+    shutil.copytree(demo, tmp_path / "data")
     for script in blocks(page, "sh"):
         run_in(tmp_path, ["bash", "-eo", "pipefail", "-c"], script)
-    run_in(tmp_path, [sys.executable, "-c"], "\n".join(blocks(page, "python")))
-    for link in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
-        assert (page.parent / link).exists(), link
+    if program := "\n".join(blocks(page, "python")):
+        run_in(tmp_path, [sys.executable, "-c"], program)
+    for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 @pytest.mark.parametrize("context", list(contexts()), ids=lambda context: context.command_path)
-def test_help_opens_with_a_sentence_and_two_examples_that_run(context, tmp_path):
+def test_help_opens_with_a_sentence_and_two_examples_that_run(context, demo, tmp_path):
     sentence, examples = context.get_help().split("\n\n")[:2]
     assert sentence.endswith(".")
     heading, *lines = examples.splitlines()
     assert (heading, len(lines)) == ("Examples:", 2)
-    write_demo(tmp_path / "data")
+    shutil.copytree(demo, tmp_path / "data")
     tfr("merge", "data", "-o", "train.tfrecord", cwd=tmp_path)
     for line in lines:
         run_in(tmp_path, ["bash", "-eo", "pipefail", "-c"], f"{line}\nrm -rf out rescued*")
