@@ -19,6 +19,12 @@ TYPES = {
     "at": {"type": "long", "logicalType": "timestamp-micros"},
     "cost": {"type": "bytes", "logicalType": "decimal", "precision": 30, "scale": 4},
 }
+CONTRACT = {
+    "version": 1,
+    "extra_features": True,
+    "checks": ["`image/object/bbox/xmax` - `image/object/bbox/xmin` < 0.7"],
+    "features": {"user": {"type": "bytes", "unique": True}, "score": {"type": "float", "min": 0.2}},
+}
 
 
 def _numbers(rng):
@@ -52,6 +58,7 @@ def write_inputs(folder):
     damaged = bytearray(frames(numbers)[:-5])
     damaged[5000] ^= 1
     (folder / "damaged").write_bytes(damaged)
+    (folder / "contract.json").write_text(json.dumps(CONTRACT))
     (folder / "table.csv").write_bytes(TABLE.encode())
     (folder / "table.jsonl").write_text("".join(json.dumps(_row(rng)) + "\n" for _ in range(100)))
     fields = [{"name": name, "type": type_} for name, type_ in TYPES.items()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import weakref
 from contextlib import closing, suppress
 
@@ -28,7 +29,8 @@ class RangeReader:
 
     def read(self, input: Input, start: int, stop: int) -> bytes:
         """All of the range, or StorageError."""
-        if file := self._open.get(input) or self._opened(input):
+        if sys.platform != "win32" and not is_url(input.path):
+            file = self._open.get(input) or self._opened(input)
             # Unlike seeking, this moves no position that a forked process would share.
             with suppress(OSError):  # The stream below says what is wrong.
                 data = os.pread(file.number, stop - start, start)
@@ -37,9 +39,7 @@ class RangeReader:
         with closing(open_stream(input, start, stop)) as stream:
             return read_exactly(stream, stop - start)
 
-    def _opened(self, input: Input) -> _Descriptor | None:
-        if is_url(input.path) or not hasattr(os, "pread"):
-            return None
+    def _opened(self, input: Input) -> _Descriptor:
         if len(self._open) >= _MOST_OPEN:
             self._open.clear()
         file = self._open[input] = _Descriptor(input)

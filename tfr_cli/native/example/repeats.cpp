@@ -25,7 +25,7 @@ class DigestTable {
     }
   }
 
-  void prefetch(uint64_t b) const { __builtin_prefetch(&slots_[home(b)]); }
+  void prefetch(uint64_t b) const { tfr::prefetch(&slots_[home(b)]); }
 
   bool fill(Slot& vacant, const Digest& digest) {
     if (size_ == room_) return false;
@@ -35,7 +35,7 @@ class DigestTable {
   }
 
  private:
-  size_t home(uint64_t b) const { return Wide(b) * slots_.size() >> 64; }
+  size_t home(uint64_t b) const { return high_word(Wide{b} * slots_.size()); }
 
   void grow() {
     // The last step is a long one, so that the old table is small beside the new.
