@@ -86,6 +86,36 @@ def stored_by_the_release():
     yield "convert {in}/table.parquet --output-schema {in}/table.avsc -o o.avro"
 
 
-ONE_VALUE = "cat {in}/examples.tfrecord --raw word -n 1 -o o.jpg"
+# Each shows an entry of differences.py. With --strict, a new warning shows as an exit code.
+MENDED = [
+    "cat {in}/examples.tfrecord --raw word -n 1 -o o.jpg",
+    "cat {in}/examples.tfrecord --raw word --sample 0.3 --seed 1 -o .",
+    "cat {in}/nested.parquet --raw images/bytes -o .",
+    "convert {in}/digits.csv -o o.csv",
+    "convert {in}/unnamed.jsonl -o o.csv",
+    "cat {in}/titled.csv",
+    "count {in}/capture",
+    "count {in}/sidecar.tfrecord*",
+    "convert {in}/deleted.avro --drop x -o o.avro",
+    "diff {in}/deleted.avro {in}/created.avro",
+    "convert {in}/bigquery.avro --drop x -o o.avro",
+    "convert {in}/mixed.avro -o o.tfrecord",
+    "merge {in}/durations -o o.parquet",
+    "convert {in}/struct.parquet -o o.tfrecord",
+    "convert {in}/table.avro --output-schema {in}/table-contract.json -o o.tfrecord",
+    "cat --strict {in}/julian.avro",
+    "convert --strict {in}/deleted.avro -o o.jsonl",
+    "count --strict {in}/delta",
+    "cat --strict {in}/commas.tsv",
+    "cat --strict {in}/headless.csv",
+    "count --strict {in}/quotes.tsv",
+    "count --strict {in}/array.json",
+    "merge --strict {in}/tfds -o o.tfrecord",
+    "convert --strict {in}/label.csv --schema {in}/label.json -o o.tfrecord",
+    "convert --strict {in}/digits.csv -o o.parquet",
+    "convert --strict {in}/sidecar.tfrecord --unwrap -o o.parquet",
+    "convert --strict {in}/examples.tfrecord -o o.parqet",
+    "split --strict {in}/label.csv --ratio a=9,b=1 --by label -o p.csv",
+]
 MUST_SUCCEED = list(stored_by_the_release())
-CASES = [*samples(), *pairs_of_formats(), *column_options(), *damage(), ONE_VALUE, *MUST_SUCCEED]
+CASES = [*samples(), *pairs_of_formats(), *column_options(), *damage(), *MENDED, *MUST_SUCCEED]

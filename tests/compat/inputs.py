@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.support import example, frames, sequence_example
+from tests.unpacking.kit import group, tensor, tfds_folder
 
 RECORDS = 60
 WORDS = ["red", "naïve", "a,b", 'say "so"', "two\nlines", "02134", "日本"]
@@ -32,8 +33,31 @@ STORED = [
 PRINTED = {
     "contract.json": "schema {in}/examples.tfrecord --json",
     "sequences-contract.json": "schema {in}/sequences.tfrecord --json",
+    "table-contract.json": "schema {in}/table.avro --json",
     "table.avsc": "schema {in}/table.avro --as avro",
     "stats.json": "stats {in}/examples.tfrecord --json",
+}
+AWKWARD_TEXT = {
+    "digits.csv": "version,amount\n1.10,1.000000000000000001\n1.1,12E3\n",
+    "commas.tsv": "id,word\n1,red\n2,blue\n",
+    "headless.csv": "1,5.1,red\n0,4.9,blue\n2,4.7,red\n",
+    "quotes.tsv": 'path\ttext\tup\na\t"Hello\t2\nb\tfine\t1\nc\tbye"\t3\nd\tlast\t1\n',
+    "titled.csv": "# Exported 2024-03-05\n# Source: shop\nid,amount\n1,5\n",
+    "array.json": '[{"n": 0}, {"n": 1}]',
+    "unnamed.jsonl": '{"":7,"a":1}\n',
+    "label.csv": "label\n99\n",
+    "label.json": '{"version":1,"features":{"label":{"type":"int64","max":2}}}',
+    "delta/_delta_log/00000000000000000000.json": '{"add":{"path":"part-0.parquet"}}\n',
+    "sidecar.tfrecord.info.json": '{"shape": [100, 221, 7]}',
+    "capture/empty.avro": "",
+}
+AWKWARD_TABLES = {
+    "delta/part-0.parquet": {"id": [1]},
+    "delta/part-1.parquet": {"id": [2]},
+    "durations/s.parquet": {"d": pa.array([5], pa.duration("s"))},
+    "durations/ms.parquet": {"d": pa.array([5], pa.duration("ms"))},
+    "struct.parquet": {"img": [{"base64": "YQ=="}]},
+    "nested.parquet": {"images": [[{"bytes": b"\xff\xd8one"}, {"bytes": b"\xff\xd8two"}]]},
 }
 ARROW_SCHEMA = pa.schema(
     {
@@ -88,13 +112,48 @@ def example_of(row):
     return example({**present, "tags": row["tags"], "place/x": [row["place"]["x"], 0.1]})
 
 
+def record(title, **types):
+    fields = [{"name": name, "type": type_} for name, type_ in types.items()]
+    return {"type": "record", "name": title, "fields": fields}
+
+
+def write_avro(path, schema, rows, **options):
+    with open(path, "wb") as file:
+        fastavro.writer(file, schema, rows, **options)
+
+
+def write_awkward_inputs(folder):
+    """What the release misread, or read without a warning that was due."""
+    for name in AWKWARD_TEXT | AWKWARD_TABLES:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, text in AWKWARD_TEXT.items():
+        (folder / name).write_text(text)
+    for name, columns in AWKWARD_TABLES.items():
+        pq.write_table(pa.table(columns), folder / name)
+    events = record(
+        "R", event=[record("Created", id="long"), record("Deleted", id="long")], x="int"
+    )
+    for branch in "Created", "Deleted":
+        rows = [{"event": (branch, {"id": 7}), "x": 1}]
+        write_avro(folder / f"{branch.lower()}.avro", events, rows)
+    write_avro(folder / "capture/a.avro", record("R", n="long"), [{"n": 1}])
+    marked = record("R", at={"type": "string", "logicalType": "datetime"}, x="long")
+    write_avro(folder / "bigquery.avro", marked, [{"at": "2024-01-02T03:04:05", "x": 1}])
+    spark = {"org.apache.spark.legacyDateTime": ""}
+    days = record("R", day=AVRO_TYPES["day"])
+    write_avro(folder / "julian.avro", days, [{"day": -353914}], metadata=spark)
+    mixed = record("R", m={"type": "map", "values": ["long", "double", "string"]})
+    write_avro(folder / "mixed.avro", mixed, [{"m": {"time": 1700000000000, "key": "k"}}])
+    (folder / "sidecar.tfrecord").write_bytes(frames([example(t=int), example(t=[5])]))
+    rows = [{"id": [1]}]
+    tfds_folder(folder / "tfds", group(id=tensor("int64")), train=rows, test=rows)
+
+
 def write_inputs(folder):
     rng = random.Random(1)
     rows = [table_row(rng, number) for number in range(RECORDS)]
     pq.write_table(pa.Table.from_pylist(rows, ARROW_SCHEMA), folder / "table.parquet", 25)
-    fields = [{"name": name, "type": type_} for name, type_ in AVRO_TYPES.items()]
-    with open(folder / "table.avro", "wb") as file:
-        fastavro.writer(file, {"type": "record", "name": "Row", "fields": fields}, rows, "deflate")
+    write_avro(folder / "table.avro", record("Row", **AVRO_TYPES), rows, codec="deflate")
     plain = ("id", "a", "b", "word", "ok", "day", "tags", "place")
     lines = (json.dumps({name: row[name] for name in plain}, default=str) + "\n" for row in rows)
     (folder / "table.jsonl").write_text("".join(lines))
@@ -107,6 +166,7 @@ def write_inputs(folder):
     (folder / "flipped.tfrecord").write_bytes(data[:999] + b"\xaa\xaa" + data[1001:])
     steps = [({"id": [row["id"]]}, {"tags": [[tag] for tag in row["tags"]]}) for row in rows]
     (folder / "sequences.tfrecord").write_bytes(frames(sequence_example(*s) for s in steps))
+    write_awkward_inputs(folder)
 
 
 def csv_line(cells):

@@ -68,12 +68,19 @@ def content(path):
     """A file's meaning. Where blocks and row groups end is not part of it."""
     if path.suffix == ".avro":
         with open(path, "rb") as file:
-            reader = fastavro.reader(file, handle_unicode_errors="surrogateescape")
+            reader = fastavro.reader(
+                file, return_record_name=True, handle_unicode_errors="surrogateescape"
+            )
             return reader.metadata, [repr(row) for row in reader]
     if path.suffix == ".parquet":
         table = pq.read_table(path)
         return table.schema, table.schema.metadata, [repr(row) for row in table.to_pylist()]
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): content(path) for path in paths}
 
 
 def without_new_keys(new, old):
@@ -90,7 +97,7 @@ def outputs(command, old, new):
         before, now = map(json.loads, printed)
         printed = [before, without_new_keys(now, before)]
     return [
-        {"stdout": text, **{path.name: content(path) for path in result.out.iterdir()}}
+        {"stdout": text, **files_in(result.out)}
         for text, result in zip(printed, (old, new), strict=True)
     ]
 
