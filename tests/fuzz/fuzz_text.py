@@ -11,6 +11,7 @@ from tfr_cli.engine.units import open_input
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions, Span, WriteOptions
 from tfr_cli.formats.csv.dialect import Dialect
+from tfr_cli.formats.csv.inference import CsvColumns
 from tfr_cli.formats.csv.writer import CsvWriter
 from tfr_cli.limits import Limits
 from tfr_cli.model.conform import conformer
@@ -67,8 +68,9 @@ def _outcome(text, options):
         for item in _read(text, options):
             if not isinstance(item, Problem):
                 profile.add(item)
-        schema = profile.csv.schema() if options.format == "csv" else profile.schema()
-        found = [schema, list(profile.csv.doubts())]
+        cells = profile.csv or CsvColumns()
+        schema = cells.schema() if options.format == "csv" else profile.schema()
+        found = [schema, list(cells.doubts())]
         if not schema or kind_of(schema) != "record":
             return found
         writer = CsvWriter(WriteOptions("csv", schema=schema))

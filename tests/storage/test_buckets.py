@@ -11,7 +11,8 @@ from tests.storage.streaming import drain, find
 from tests.support import REQUIRE_ALL
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.find.locate import read_small, siblings, stat_input
+from tfr_cli.storage.find.absent import siblings
+from tfr_cli.storage.find.locate import read_small, stat_input
 from tfr_cli.storage.find.shards import ShardNames
 from tfr_cli.storage.output.transaction import Transaction
 from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly

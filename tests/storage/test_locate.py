@@ -6,7 +6,9 @@ import pytest
 from tests.storage.streaming import find
 from tfr_cli.errors import StorageError, UsageError
 from tfr_cli.storage.base import Input
-from tfr_cli.storage.find.locate import named_as_data, read_small, siblings, stat_input
+from tfr_cli.storage.find.absent import siblings
+from tfr_cli.storage.find.locate import read_small, stat_input
+from tfr_cli.storage.find.names import named_as_data
 from tfr_cli.storage.find.shards import expand_shard_spec
 
 LEFTOVERS = [

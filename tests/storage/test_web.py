@@ -15,7 +15,8 @@ from tests.support import example, tfr, write_records
 from tfr_cli.limits import Limits
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.compression.decompress import decompress
-from tfr_cli.storage.find.locate import read_small, siblings
+from tfr_cli.storage.find.absent import siblings
+from tfr_cli.storage.find.locate import read_small
 from tfr_cli.storage.remote import retries
 from tfr_cli.storage.streams import open_seekable, open_stream, read_exactly
 

@@ -10,7 +10,7 @@ from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.source_types import SourceType
 from tfr_cli.conversion.stages import Stage
 from tfr_cli.conversion.survey import Survey
-from tfr_cli.conversion.typing_stages import Conform, FitContract
+from tfr_cli.conversion.typing_stages import Conform
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.model.column_types import column_type
@@ -34,7 +34,7 @@ def _column_source(
     survey: Survey, request: Request, source: SourceType, first: Stage
 ) -> ColumnSource:
     schema = source.records.schema
-    if isinstance(first, FitContract) and source.records.stages:
+    if source.records.is_fitted:
         return ColumnSource(schema, stages=1, makes_examples=True)
     if isinstance(first, Conform) and (source.records.stages or not schema):
         return ColumnSource(first.schema, stages=1)

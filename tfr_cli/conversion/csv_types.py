@@ -33,7 +33,7 @@ def cell_schema(survey: Survey, request: Request, profile: TableProfile | None) 
     if any(form.uses_avro_schema for form in survey.formats):
         raise UsageError("CSV and Avro cannot be read together", "Convert one of them first.")
     stated = _stated_types(survey, request)
-    if not profile or not profile.csv.rows:
+    if not (profile and profile.csv and profile.csv.rows):
         names = [*survey.cell_names, *_column_types(survey, request.input_schema)]
         return record_of({name: stated.get(name, optional("string")) for name in names})
     for doubt in profile.csv.doubts():
@@ -52,7 +52,7 @@ def parsed_types(schema: Schema, request: Request, profile: TableProfile | None)
     types |= dict.fromkeys(types.keys() - used.keys(), optional("string"))
     if request.copies_cells and profile:
         # Decimal commas still become points, since the output may be split at commas.
-        changed = profile.csv.with_decimal_commas()
+        changed = profile.csv.with_decimal_commas() if profile.csv else set()
         changed.update(columns.casts, columns.fills, *columns.packs.values())
         changed.update(
             path.partition("/")[0] for path in columns.input_names() if path not in types

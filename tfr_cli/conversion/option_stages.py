@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tfr_cli.conversion.columns.pattern_stage import PatternStage
-from tfr_cli.conversion.columns.projection import Projection
-from tfr_cli.conversion.name_checks import NameWatch, check_against
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.source_types import SourceType
 from tfr_cli.conversion.stages import Staged
 from tfr_cli.conversion.survey import Survey
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.model import types
+
+if TYPE_CHECKING:
+    from tfr_cli.conversion.columns.projection import Projection
+    from tfr_cli.conversion.name_checks import NameWatch
 
 _STATISTICS = ("mean", "median", "mode", "average", "avg", "min", "max", "ffill", "bfill")
 
@@ -27,6 +28,8 @@ def option_stages(survey: Survey, request: Request, source: SourceType) -> Optio
     columns, records = request.columns, source.records
     if not columns:
         return OptionStages(records)
+    from tfr_cli.conversion.columns.projection import Projection
+
     for word in dict.fromkeys((*columns.any_fill, *columns.fills.values())):
         if word.lower() in _STATISTICS:
             survey.dataset.job.notices.warn(
@@ -37,6 +40,8 @@ def option_stages(survey: Survey, request: Request, source: SourceType) -> Optio
     projection = Projection(columns) if not records.stages and Projection.can_do(columns) else None
     narrows = not request.to_examples or bool(request.output_schema)
     if columns.patterns:
+        from tfr_cli.conversion.columns.pattern_stage import PatternStage
+
         records = records.then(PatternStage(columns, narrows), None)
     else:
         single = frozenset(name for name, lengths in records.lengths.items() if lengths.at_most_one)
@@ -49,6 +54,8 @@ def option_stages(survey: Survey, request: Request, source: SourceType) -> Optio
 def _check_names(survey: Survey, request: Request, source: SourceType) -> NameWatch | None:
     if not request.columns.input_names():
         return None
+    from tfr_cli.conversion.name_checks import NameWatch, check_against
+
     if schema := source.records.schema:
         if schema != types.record_of({}):
             check_against(schema, request.columns)

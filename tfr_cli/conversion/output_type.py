@@ -5,16 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.fitting import extended
-from tfr_cli.conversion.columns.stage import ColumnStage
-from tfr_cli.conversion.columns.steps import Unwrap
 from tfr_cli.conversion.list_lengths import contract_lengths
 from tfr_cli.conversion.losses import warn_of_lost_branches, warn_of_lost_empty_lists
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.source_types import SourceType, payload_type
 from tfr_cli.conversion.stages import Stage, Staged
 from tfr_cli.conversion.survey import Survey
-from tfr_cli.conversion.typing_stages import Conform, FitContract, Wrap
+from tfr_cli.conversion.typing_stages import Conform, Wrap
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.spark_calendar import without_disputed_marks
@@ -41,6 +38,9 @@ def writer_needs(
         records = records.then(Conform(schema, lenient=True), kept)
     else:
         if file:
+            from tfr_cli.contracts.fitting import extended
+            from tfr_cli.conversion.contract_stage import FitContract
+
             contract = extended(file, records.schema) if file.extra_features else file
             fit = FitContract(contract, checks=True)
             records = records.then(fit, fit.schema())._replace(lengths=contract_lengths(file))
@@ -51,6 +51,9 @@ def writer_needs(
         if not request.to_table:
             target = target._replace(style=target.style._replace(unwrap=bare))
         elif bare and records.schema:
+            from tfr_cli.conversion.columns.stage import ColumnStage
+            from tfr_cli.conversion.columns.steps import Unwrap
+
             unwrap = ColumnStage([Unwrap(bare)], [])
             records = records.then(unwrap, unwrap.plan(records.schema))
         if form.uses_avro_schema:

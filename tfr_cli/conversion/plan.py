@@ -80,7 +80,7 @@ def _only_copies_or_prints(dataset: Dataset, settings: Settings, target: WriteOp
         return False
     if any(ColumnOptions.of(settings)):
         return False
-    if dataset.partitions and (dataset.arrivals or any(i.partitions for i in dataset.inputs)):
+    if dataset.may_add_partitions:
         return False
     form, inputs = FORMATS[target.format], dataset.distinct_formats()
     if form.holds_payloads:
@@ -103,16 +103,19 @@ def _may_differ_in_units(dataset: Dataset, settings: Settings) -> bool:
 
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:
-    from tfr_cli.contracts.schema_file import load_schema
     from tfr_cli.conversion.columns.plan import ColumnChanges
     from tfr_cli.conversion.request import Request
     from tfr_cli.decoders.example import EXAMPLE_DECODERS
 
     form, columns = FORMATS[target.format], ColumnChanges(ColumnOptions.of(settings))
-    input_schema, output_schema = (
-        load_schema(path, settings, survey.dataset.job.notices) if path else None
-        for path in (settings.schema, settings.output_schema)
-    )
+    input_schema = output_schema = None
+    if settings.schema or settings.output_schema:
+        from tfr_cli.contracts.schema_file import load_schema
+
+        input_schema, output_schema = (
+            load_schema(path, settings, survey.dataset.job.notices) if path else None
+            for path in (settings.schema, settings.output_schema)
+        )
     keeps_payloads = form.holds_payloads and survey.holds_other_payloads
     if target.encoder:
         makes_examples = target.encoder in EXAMPLE_DECODERS

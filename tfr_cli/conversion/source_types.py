@@ -6,16 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.contracts.fitting import extended
-from tfr_cli.conversion.csv_types import cell_schema, needs_inference, parsed_types
 from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
-from tfr_cli.conversion.partitions import Partitions
 from tfr_cli.conversion.request import Request
 from tfr_cli.conversion.stages import Staged
 from tfr_cli.conversion.survey import Survey
-from tfr_cli.conversion.table_profile import TableProfile
-from tfr_cli.conversion.typing_stages import Conform, Decode, FitContract, Wrap
+from tfr_cli.conversion.typing_stages import Conform, Decode, Wrap
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, UsageError
 from tfr_cli.formats.base import ReadOptions
@@ -25,6 +21,8 @@ from tfr_cli.model.values import Schema
 
 if TYPE_CHECKING:
     from tfr_cli.contracts.conversion_check import ConversionCheck
+    from tfr_cli.conversion.partitions import Partitions
+    from tfr_cli.conversion.table_profile import TableProfile
 
 _TYPES_LISTED = 200
 
@@ -48,11 +46,13 @@ def source_type_of(dataset: Dataset, as_table: bool = False) -> SourceType:
 
 def inferred_type(dataset: Dataset, notices: Notices) -> Schema | None:
     """Of the records that declare none, with no partitions' columns."""
+    from tfr_cli.conversion.table_profile import TableProfile
+
     dataset.rewindable()
     found = dataset.summarise(partial(TableProfile, dataset.options.limits))
-    for doubt in found.csv.doubts():
+    for doubt in found.csv.doubts() if found.csv else ():
         notices.warn(f"{doubt}. For numbers, save them plainly (1234.5), with missing ones empty.")
-    known = [found.schema(), found.csv.schema() if found.csv.rows else None]
+    known = [found.schema(), found.csv.schema() if found.csv and found.csv.rows else None]
     return types.merged(filter(None, known)) if any(known) else None
 
 
@@ -76,6 +76,8 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     else:
         known = _declared_types(survey, request)
         if survey.any_cells:
+            from tfr_cli.conversion.csv_types import cell_schema, parsed_types
+
             read_schema = cell_schema(survey, request, profile)
             cell_types = parsed_types(read_schema, request, profile)
             known.append(cell_types)
@@ -95,9 +97,8 @@ def input_check(survey: Survey, request: Request, source: SourceType) -> Convers
         return None
     from tfr_cli.contracts.conversion_check import ConversionCheck
 
-    is_fitted = any(isinstance(stage, FitContract) for stage in source.records.stages)
     keys = frozenset(source.partitions.kinds if source.partitions else ())
-    limits = survey.dataset.options.limits
+    limits, is_fitted = survey.dataset.options.limits, source.records.is_fitted
     return ConversionCheck(request.input_schema, limits, is_fitted=is_fitted, partition_keys=keys)
 
 
@@ -118,6 +119,8 @@ def _first_pass(survey: Survey, request: Request) -> TableProfile | None:
             "Describe the input with --schema, or the output with --output-schema. "
             "`tfr schema --json` makes such a file from a sample.",
         )
+    from tfr_cli.conversion.table_profile import TableProfile
+
     survey.dataset.rewindable()
     needs_lengths = request.unwrap or request.columns.needs_types
     limits = survey.dataset.options.limits
@@ -139,7 +142,11 @@ def _reason_for_first_pass(survey: Survey, request: Request) -> str | None:
     lacks_lengths = request.unwrap and not any(isinstance(file, Contract) for file in files)
     if lacks_lengths and (request.input_schema or _may_hold_lists(survey)):
         return "--unwrap"
-    return "reading CSV" if survey.any_cells and needs_inference(survey, request) else None
+    if not survey.any_cells:
+        return None
+    from tfr_cli.conversion.csv_types import needs_inference
+
+    return "reading CSV" if needs_inference(survey, request) else None
 
 
 def _may_hold_lists(survey: Survey) -> bool:
@@ -157,9 +164,11 @@ def _is_complete(file: Contract | AvroSchemaFile | None) -> bool:
 
 
 def _partitions(dataset: Dataset, can_add: bool) -> Partitions | None:
-    partitions = Partitions(dataset.inputs)
-    if not dataset.partitions or not (partitions.kinds or dataset.arrivals):
+    if not dataset.may_add_partitions:
         return None
+    from tfr_cli.conversion.partitions import Partitions
+
+    partitions = Partitions(dataset.inputs)
     if partitions.kinds and not can_add:
         dataset.job.notices.warn(
             f"the partition folders ({', '.join(partitions.kinds)}) are not in the records, "
@@ -193,12 +202,15 @@ def _merged_type(
     contract = request.input_schema
     needs_fitting = not survey.holds_examples or request.to_table or request.columns.needs_types
     if isinstance(contract, Contract) and survey.any_untyped and needs_fitting:
+        from tfr_cli.contracts.fitting import extended
+        from tfr_cli.conversion.contract_stage import FitContract
+
         if inferred and contract.extra_features:
             contract = extended(contract, inferred)
         if partitions:
             contract = extended(contract, partitions.plan(types.record_of({}), False))
         fit = FitContract(contract, checks=False)
-        return Staged().then(fit, fit.schema())
+        return Staged().then(fit, fit.schema())._replace(is_fitted=True)
     if survey.any_untyped and not profile:
         return Staged()
     known = [*known, inferred] if inferred else known

@@ -26,6 +26,7 @@ class Staged(NamedTuple):
     schema: Schema | None = None  # None: unknown.
     stages: tuple[Stage, ...] = ()
     lengths: Mapping[str, ListLengths] = {}
+    is_fitted: bool = False  # The first stage fits the source to its contract.
 
     def then(self, stage: Stage, schema: Schema | None) -> Staged:
         return self._replace(schema=schema, stages=(*self.stages, stage))

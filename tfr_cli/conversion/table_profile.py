@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.conversion.list_lengths import ListLengths
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch
-from tfr_cli.formats.csv.inference import CsvColumns
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.inference import Shape
@@ -17,6 +16,9 @@ from tfr_cli.model.types import is_sequence_row, optional, record_of
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
 from tfr_cli.native.columns.reshaping import list_lengths
 from tfr_cli.native.example.wire import NO_KIND
+
+if TYPE_CHECKING:
+    from tfr_cli.formats.csv.inference import CsvColumns
 
 _WIRE_KINDS = {1: BytesList, 2: FloatList, 3: Int64List}
 
@@ -29,13 +31,13 @@ class TableProfile:
         self.rows = Shape()  # Of a SequenceExample, the context.
         self.feature_lists = Shape()
         self.declared = Shape()
-        self.csv = CsvColumns()
+        self.csv: CsvColumns | None = None
         self.decoders: set[str] = set()
         self._examples = Profile(limits)  # One file's, not yet among the shapes.
 
     def add(self, batch: Batch) -> Iterable[Problem]:
         if cells := batch.as_cells():
-            self.csv.add(cells)
+            self._csv_columns().add(cells)
         elif examples := batch.as_example_frames():
             self._add_examples(examples)
         elif (shape := batch.shape()) and "feature_lists" not in shape.fields:
@@ -46,6 +48,12 @@ class TableProfile:
             self._add_declared(batch)
         self._check_size()
         return ()
+
+    def _csv_columns(self) -> CsvColumns:
+        from tfr_cli.formats.csv.inference import CsvColumns
+
+        self.csv = self.csv or CsvColumns()
+        return self.csv
 
     def _add_examples(self, batch: FrameBatch) -> None:
         """The compiled core tallies these, without making rows."""
@@ -98,13 +106,15 @@ class TableProfile:
         self.rows.merge(later.rows)
         self.feature_lists.merge(later.feature_lists)
         self.declared.merge(later.declared)
-        self.csv.merge(later.csv)
+        if later.csv:
+            self._csv_columns().merge(later.csv)
         self.decoders |= later.decoders
         self._check_size()
 
     def _check_size(self) -> None:
         shapes = (self.rows, self.feature_lists, self.declared)
-        names = max(len(self.csv.columns), sum(1 for shape in shapes for _ in shape.names()))
+        cells = len(self.csv.columns) if self.csv else 0
+        names = max(cells, sum(1 for shape in shapes for _ in shape.names()))
         if names > self._limits.features:
             raise self._limits.exceeded("features", "the number of distinct field names")
 
@@ -129,7 +139,7 @@ class TableProfile:
     def list_lengths(self) -> dict[str, ListLengths]:
         """For each column that holds lists."""
         shapes = [*self.rows.fields.items(), *self.declared.fields.items()]
-        shapes += self.csv.lists()
+        shapes += self.csv.lists() if self.csv else []
         lengths: dict[str, set[int]] = {}  # 2 stands for any length above 1.
         for name, shape in shapes:
             if shape.lengths:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import chain
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.engine.combine import FileSummary, combine
@@ -24,8 +24,10 @@ from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.locate import locate
 from tfr_cli.storage.paths import is_url
 from tfr_cli.storage.peekable import Peekable
-from tfr_cli.storage.pipes import Pipe
 from tfr_cli.storage.streams import open_stream
+
+if TYPE_CHECKING:
+    from tfr_cli.storage.pipes import Pipe
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 _FEW_FILES, _SMALL_FILE = 100, 64 << 10
@@ -106,8 +108,15 @@ class Dataset:
         size = sum(input.size or 0 for input in inputs)
         return 1 if len(inputs) > _FEW_FILES and size < _SMALL_FILE * len(inputs) else self.job.jobs
 
+    @property
+    def may_add_partitions(self) -> bool:
+        """Whether folders such as day=1 give columns, or may do so for inputs that come later."""
+        return self.partitions and bool(self.arrivals or any(i.partitions for i in self.inputs))
+
     def _pipe(self, input: Input) -> Pipe:
         if input.path not in self._pipes:
+            from tfr_cli.storage.pipes import Pipe
+
             self._pipes[input.path] = Pipe(input, open_stream(input))
             self._cleanup.callback(self._pipes[input.path].stream.close)
         return self._pipes[input.path]

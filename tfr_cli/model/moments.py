@@ -19,10 +19,10 @@ _FAMILIES = {
     "local-timestamp": avro.LOCAL_TIMESTAMP,
 }
 _NANOS_IN_DAY = 86_400 * 10**9
-_COMPACT_DATE = re.compile("[12][0-9]{7}")
-_FRACTION = re.compile(r"(.*(?:[0-9]{2}:[0-9]{2}:[0-9]{2}|[0-9]{6}))[.,]([0-9]{1,30})([-+Z].*)?")
+_COMPACT_DATE = "[12][0-9]{7}"
+_FRACTION = r"(.*(?:[0-9]{2}:[0-9]{2}:[0-9]{2}|[0-9]{6}))[.,]([0-9]{1,30})([-+Z].*)?"
 _PART = "(?:([0-9]{1,10})%s)?"
-_DURATION = re.compile(
+_DURATION = (
     f"P(?=.){_PART % 'Y'}{_PART % 'M'}{_PART % 'W'}{_PART % 'D'}"
     rf"(?:T(?=.){_PART % 'H'}{_PART % 'M'}(?:([0-9]{{1,10}})(?:\.([0-9]{{1,3}})0*)?S)?)?"
 )
@@ -42,7 +42,7 @@ def loader(kind: str) -> Convert:
 def stored(value: Row, kind: str) -> int:
     """The number for a moment, for its ISO 8601 text, or for the number itself."""
     family, digits = _family_and_digits(kind)
-    if not (family == "date" and isinstance(value, str) and _COMPACT_DATE.fullmatch(value)):
+    if not (family == "date" and isinstance(value, str) and re.fullmatch(_COMPACT_DATE, value)):
         value = unquoted(value)
     if isinstance(value, int | float) and not isinstance(value, bool):
         number = to_int64(value)
@@ -65,7 +65,7 @@ def nanoseconds(value: Row, family: str) -> int:
     """Since 1970, or since midnight. A timestamp without a zone is in UTC."""
     fraction = ""
     if isinstance(value, str):
-        if match := _FRACTION.fullmatch(value):  # `fromisoformat` would drop nanoseconds.
+        if match := re.fullmatch(_FRACTION, value):  # `fromisoformat` would drop nanoseconds.
             value, fraction = match[1] + (match[3] or ""), match[2].rstrip("0")
         if len(fraction) > 9 or "." in value or "," in value:
             raise ValueError
@@ -85,7 +85,7 @@ def nanoseconds(value: Row, family: str) -> int:
 
 def duration_parts(value: Row) -> tuple[int, int, int]:
     """The months, days and milliseconds of a duration in ISO 8601."""
-    if match := isinstance(value, str) and _DURATION.fullmatch(value):
+    if match := isinstance(value, str) and re.fullmatch(_DURATION, value):
         years, months, weeks, days, hours, minutes, seconds = map(int, match.groups("0")[:7])
         millis = ((hours * 60 + minutes) * 60 + seconds) * 1000
         parts = 12 * years + months, 7 * weeks + days, millis + int((match[8] or "").ljust(3, "0"))

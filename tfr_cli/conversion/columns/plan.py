@@ -4,16 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from tfr_cli.conversion.columns.cast import Cast
-from tfr_cli.conversion.columns.fill import Fill
-from tfr_cli.conversion.columns.lift import Lift
 from tfr_cli.conversion.columns.options import ColumnOptions
-from tfr_cli.conversion.columns.pack import Pack
 from tfr_cli.conversion.columns.patterns import WILDCARD, expanded, matches
-from tfr_cli.conversion.columns.stage import ColumnStage
-from tfr_cli.conversion.columns.steps import ColumnStep, Drop, Keep, Rename
 from tfr_cli.errors import UsageError, near_miss
 from tfr_cli.model.features import KINDS
 from tfr_cli.model.paths import type_paths
@@ -23,6 +17,10 @@ from tfr_cli.model.types import (
     record_of,
 )
 from tfr_cli.model.values import Schema
+
+if TYPE_CHECKING:
+    from tfr_cli.conversion.columns.stage import ColumnStage
+    from tfr_cli.conversion.columns.steps import ColumnStep
 
 _Lengths = TypeVar("_Lengths")
 
@@ -156,11 +154,19 @@ class ColumnChanges:
 
     def stage(self, single: frozenset[str], narrows: bool) -> ColumnStage:
         """Without `narrows`, floats are left wide for a writer that narrows them itself."""
+        from tfr_cli.conversion.columns.stage import ColumnStage
+
         return ColumnStage(
             self._steps(single, narrows, True), self._steps(frozenset(), narrows, False)
         )
 
     def _steps(self, single: frozenset[str], narrows: bool, plain: bool) -> list[ColumnStep]:
+        from tfr_cli.conversion.columns.cast import Cast
+        from tfr_cli.conversion.columns.fill import Fill
+        from tfr_cli.conversion.columns.lift import Lift
+        from tfr_cli.conversion.columns.pack import Pack
+        from tfr_cli.conversion.columns.steps import Drop, Keep, Rename
+
         paths = [name for name in self.input_names() if "/" in name]
         steps: list[ColumnStep] = [Lift(paths)] if paths else []
         cast_to_numbers = {name for name, kind in self.casts.items() if kind != "bytes"}

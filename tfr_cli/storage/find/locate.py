@@ -6,12 +6,9 @@ from typing import NamedTuple
 from tfr_cli.errors import Notices, Place, Problem, StorageError
 from tfr_cli.storage.base import STDIO, Entry, Input
 from tfr_cli.storage.find import names
-from tfr_cli.storage.find.absent import missing_shards, probably_meant, siblings
 from tfr_cli.storage.find.listing import describe
 from tfr_cli.storage.find.names import named_as_data
 from tfr_cli.storage.find.non_data import note_skipped, without_bystanders, without_sidecars
-from tfr_cli.storage.find.shards import expand_shard_spec
-from tfr_cli.storage.find.tables import without_table_logs
 from tfr_cli.storage.find.walking import Walker, glob_base
 from tfr_cli.storage.overlap import overlapped
 from tfr_cli.storage.paths import (
@@ -24,8 +21,6 @@ from tfr_cli.storage.paths import (
     without_secrets,
 )
 from tfr_cli.storage.streams import open_stream, read_exactly
-
-__all__ = ["Located", "locate", "named_as_data", "read_small", "siblings", "stat_input"]
 
 _SMALL_FILE = 1 << 26
 _MOST_SUGGESTIONS = 100  # Comparing names is slow, and a list of inputs may be wrong throughout.
@@ -51,7 +46,12 @@ def locate(
             finder.missing.append(error.problem)
     found = {input.path for input in finder.inputs}
     skipped = [path for path in finder.skipped if path not in found]
-    inputs, skipped, warnings = without_table_logs(finder.inputs, skipped, finder.walker)
+    inputs = finder.inputs
+    warnings: list[Problem] = []
+    if len(inputs) != 1 or not inputs[0].named:  # One file that is asked for is read as it is.
+        from tfr_cli.storage.find.tables import without_table_logs
+
+        inputs, skipped, warnings = without_table_logs(inputs, skipped, finder.walker)
     inputs = without_sidecars(inputs, notices)
     reason = "it is not TFRecord, Avro, Parquet, Arrow or ArrayRecord (--from reads JSONL and CSV)"
     note_skipped(notices, skipped, reason)
@@ -104,7 +104,7 @@ class _Finder:
             self._absent(spec, "no object has this name and version")
         elif (base := glob_base(spec)) is not None:
             self._add_glob(spec, base)
-        elif members := expand_shard_spec(spec):
+        elif members := _shards_named_by(spec):
             self._add_shards(spec, members)
         else:
             self._absent(spec, "no such file or folder")
@@ -197,6 +197,8 @@ class _Finder:
         if len(absent) == len(members):
             self._absent(spec, f"none of its shards exists, such as {base_name(members[0])}")
         elif absent:
+            from tfr_cli.storage.find.absent import missing_shards
+
             self.missing.append(missing_shards(spec, members, absent))
 
     def _extend(self, found: list[Input]) -> None:
@@ -211,17 +213,25 @@ class _Finder:
     def _absent(self, spec: str, message: str) -> None:
         if self._allow_missing:
             return
+        from tfr_cli.storage.find.absent import probably_meant
+
         meant = probably_meant(spec) if len(self.missing) < _MOST_SUGGESTIONS else None
         hint = f"Did you mean {meant}?" if meant else "Check the path, or pass --allow-missing."
         shown = without_secrets(spec) or "''"
         self.missing.append(Problem("unreadable", message, hint, Place(shown), topic=shown))
 
 
+def _shards_named_by(spec: str) -> list[str] | None:
+    from tfr_cli.storage.find.shards import expand_shard_spec
+
+    return expand_shard_spec(spec)
+
+
 def _describe_unless_pattern(spec: str) -> Entry | None:
     try:
         return describe(spec)
     except StorageError:  # Many servers answer 403 for what they do not have.
-        if is_url(spec) and (glob_base(spec) is not None or expand_shard_spec(spec)):
+        if is_url(spec) and (glob_base(spec) is not None or _shards_named_by(spec)):
             return None
         raise
 

@@ -50,8 +50,6 @@ def without_table_logs(
     inputs: list[Input], skipped: list[str], walker: Walker
 ) -> tuple[list[Input], list[str], list[Problem]]:
     """The inputs and skipped files that are not bookkeeping, and a warning for each table."""
-    if len(inputs) == 1 and inputs[0].named:
-        return inputs, skipped, []
     paths = [*(input.path for input in inputs), *skipped]
     tables = _tables_around(dict.fromkeys(map(folder_of, paths)), walker)
     logs = {folder for folder, table in tables.items() if table.in_log}

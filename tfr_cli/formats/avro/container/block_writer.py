@@ -62,14 +62,14 @@ class BlockWriter(FileWriter):
 
     def _flush(self) -> None:
         if self._count:
-            self._end_block()
+            self._end_block(is_last=True)
         while self._pending:
             self._put_oldest()
 
-    def _end_block(self) -> None:
+    def _end_block(self, is_last: bool = False) -> None:
         count, data = self._count, self._data
         self._data, self._count = bytearray(), 0
-        if self._jobs == 1:
+        if self._jobs == 1 or (is_last and not self._pending):  # Nothing to do meanwhile.
             self._put(count, self._compress(data))
             return
         from tfr_cli.storage.compression.compress import pool
