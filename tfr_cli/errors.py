@@ -1,7 +1,5 @@
 """Problems, which are values, and the exceptions that carry one when a job must stop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -73,7 +71,7 @@ class Place(NamedTuple):
             spots.append(f"offset {self.offset}")
         return f"{self.path}: {', '.join(spots)}" if spots else self.path
 
-    def shifted(self, records: int) -> Place:
+    def shifted(self, records: int) -> "Place":
         return self if self.record is None else self._replace(record=self.record + records)
 
 
@@ -123,7 +121,7 @@ class ProblemLog:
             places = earlier.places + places
         self._folded[key] = FoldedProblem(problem, places[:PLACES_KEPT])
 
-    def merge(self, later: ProblemLog, shift: int = 0) -> None:
+    def merge(self, later: "ProblemLog", shift: int = 0) -> None:
         """Add a log whose record numbers start `shift` records into their file."""
         for problem, places in later:
             moved = problem._replace(place=problem.place and problem.place.shifted(shift))

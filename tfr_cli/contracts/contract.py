@@ -1,7 +1,5 @@
 """The contract: what each feature of a dataset must be. Version 1 of its file format."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

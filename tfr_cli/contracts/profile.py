@@ -1,7 +1,5 @@
 """What each feature is like over all records: its kinds, its lengths and its presence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -175,7 +173,7 @@ class Profile:
         self._absorb(later.records, later._places, shift, later.sequences, *sections)
         self._absorb_pending(later._pending, shift)
 
-    def _absorb_pending(self, pending: _Pending | None, shift: int) -> None:
+    def _absorb_pending(self, pending: "_Pending | None", shift: int) -> None:
         if pending:
             self._absorb(pending.records, pending.places, shift, *core.read_profile(pending.state))
 

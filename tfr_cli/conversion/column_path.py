@@ -1,7 +1,5 @@
 """Runs a conversion's stages on a batch as columns, where the result is that of the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a job asks of its records, as far as the search for their type depends on it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract

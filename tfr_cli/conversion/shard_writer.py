@@ -1,7 +1,5 @@
 """Writes a stream of encoded batches to one file after another, with one open at a time."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

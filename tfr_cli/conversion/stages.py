@@ -1,7 +1,5 @@
 """A stage changes records. It can do so to rows, and often to a whole batch of columns."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
@@ -28,5 +26,5 @@ class Staged(NamedTuple):
     lengths: Mapping[str, ListLengths] = {}
     is_fitted: bool = False  # The first stage fits the source to its contract.
 
-    def then(self, stage: Stage, schema: Schema | None) -> Staged:
+    def then(self, stage: Stage, schema: Schema | None) -> "Staged":
         return self._replace(schema=schema, stages=(*self.stages, stage))

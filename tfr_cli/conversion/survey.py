@@ -1,7 +1,5 @@
 """Looks at a dataset's formats, headers and first records, each only when it is first asked."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The stages that give records a type: the source's, or the one that the output needs."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.conversion.column_work import ColumnWork, Likeness, UseRows, or_use_rows

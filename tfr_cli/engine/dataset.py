@@ -1,7 +1,5 @@
 """The inputs of one job, and the two ways through them: in order, or in parallel units."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -113,7 +111,7 @@ class Dataset:
         """Whether folders such as day=1 give columns, or may do so for inputs that come later."""
         return self.partitions and bool(self.arrivals or any(i.partitions for i in self.inputs))
 
-    def _pipe(self, input: Input) -> Pipe:
+    def _pipe(self, input: Input) -> "Pipe":
         if input.path not in self._pipes:
             from tfr_cli.storage.pipes import Pipe
 

@@ -1,7 +1,5 @@
 """The options that commands share, which are also the keywords of the Python API."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """Work units: a file or a byte range of one, run to a summary that can be pickled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar

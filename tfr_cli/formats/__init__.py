@@ -3,8 +3,6 @@
 Code outside this package asks a format for its traits, and never tests its name.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -47,12 +45,12 @@ class Format(NamedTuple):
     needs_columns: bool = False  # Rows that are objects.
 
     @property
-    def reader(self) -> type[Reader]:
+    def reader(self) -> "type[Reader]":
         reader: type[Reader] = import_module(self.module, __name__).READER
         return reader
 
     @property
-    def writer(self) -> type[Writer]:
+    def writer(self) -> "type[Writer]":
         writer: type[Writer] = import_module(self.module, __name__).WRITER
         return writer
 

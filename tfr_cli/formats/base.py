@@ -1,7 +1,5 @@
 """What a file format provides: a Reader and a Writer."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -34,7 +32,7 @@ class ReadOptions(NamedTuple):
     one_shape: bool = False  # Examples that begin a file of SequenceExamples are read as those.
     verify: bool = True  # Check payload checksums.
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
-    unpacking: Unpacking | None = None  # What -d tfds, --decode and the like make of records.
+    unpacking: "Unpacking | None" = None  # What -d tfds, --decode and the like make of records.
     recover: bool = True  # False if the first damage ends the job, so none need search past it.
 
     @property
@@ -65,9 +63,9 @@ class Source(NamedTuple):
     format: str
     compression: str
     stream: Stream  # Decompressed, at offset 0.
-    own_reader: type[Reader] | None = None  # In place of its format's.
+    own_reader: "type[Reader] | None" = None  # In place of its format's.
 
-    def reader(self, options: ReadOptions) -> Reader:
+    def reader(self, options: ReadOptions) -> "Reader":
         if options.unpacking:
             return options.unpacking.reader(self, options)
         return (self.own_reader or FORMATS[self.format].reader)(self, options)

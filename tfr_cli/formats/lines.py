@@ -1,7 +1,5 @@
 """The lines of a stream, in batches. On a slow pipe, a line is passed on as soon as it ends."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from abc import abstractmethod

@@ -1,7 +1,5 @@
 """Writes a dataset to one file: `convert`, `merge`, and `cat`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +31,7 @@ class Written(NamedTuple):
     rejects: tuple[str, int] | None = None  # Its path, and its count of records.
 
     @classmethod
-    def by(cls, pipeline: Pipeline, files: dict[str, int], format: str = "") -> Written:
+    def by(cls, pipeline: Pipeline, files: dict[str, int], format: str = "") -> "Written":
         rejects = (pipeline.rejects.path, pipeline.rejects.records) if pipeline.rejects else None
         return cls(files, pipeline.policy.dropped, format, None, pipeline.tally, rejects)
 

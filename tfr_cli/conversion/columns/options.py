@@ -1,7 +1,5 @@
 """The column options as they were typed. The code that parses them is loaded only if needed."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.engine.settings import Settings
@@ -18,5 +16,5 @@ class ColumnOptions(NamedTuple):
     rename: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, settings: Settings) -> ColumnOptions:
+    def of(cls, settings: Settings) -> "ColumnOptions":
         return cls(*(tuple(getattr(settings, name)) for name in cls._fields))

@@ -1,7 +1,5 @@
 """How a CSV file is spelled, as the options for text input say it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +27,7 @@ class Dialect(NamedTuple):
         quote: str | None,
         escape: str | None,
         nulls: Sequence[str],
-    ) -> Dialect:
+    ) -> "Dialect":
         names = tuple(name.strip() for text in columns for name in text.split(","))
         if "" in names or len(set(names)) < len(names):
             hint = "Give each column a name of its own, with one comma between them: a,b,c."

@@ -1,7 +1,5 @@
 """An Avro schema as a graph of types, with names resolved and logical types checked."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import Any, NamedTuple
@@ -36,7 +34,7 @@ class SchemaError(ValueError):
 class Field(NamedTuple):
     name: str
     label: str  # Its key in rows: the name it had before it was made legal.
-    type: Type
+    type: "Type"
     json: dict[str, Any]
 
 

@@ -1,7 +1,5 @@
 """Examples and SequenceExamples to and from columns. None gives the batch up to the rows."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.native import Buffer, fast_path

@@ -1,7 +1,5 @@
 """Checks every file to its end, then the dataset as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -162,7 +160,7 @@ def validate(
     return Report(files, problems, checked, settings.strict)
 
 
-def _plan(dataset: Dataset, settings: Settings) -> tuple[Scan, ContractScan | None]:
+def _plan(dataset: Dataset, settings: Settings) -> "tuple[Scan, ContractScan | None]":
     payloads = bool(settings.decoder or settings.descriptor)
     options = dataset.options._replace(recover=True, keep=payloads)
     if settings.schema:
@@ -193,7 +191,7 @@ def _require_avro(dataset: Dataset, schema_path: str) -> None:
 
 
 def _with_file_checks(
-    file: FileSummary, expected: Expectations, manifest: Manifest | None
+    file: FileSummary, expected: Expectations, manifest: "Manifest | None"
 ) -> FileSummary:
     if not (file.records or file.problems.first_error() or expected.allow_empty):
         hint = "Beam and Spark write such a shard when they have no data for it."

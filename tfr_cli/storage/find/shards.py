@@ -1,7 +1,5 @@
 """Shard names: Beam's templates, `-00003-of-00032` and `name@32`."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Callable, Iterable
@@ -84,7 +82,7 @@ class ShardNames(NamedTuple):
         suffix: str | None,
         part: str = "",
         windowed: bool = False,
-    ) -> ShardNames:
+    ) -> "ShardNames":
         """With a `suffix`, all of `output` is the prefix. Without, its own suffixes go last."""
         if output == STDIO:
             raise UsageError(

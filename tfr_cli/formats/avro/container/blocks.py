@@ -1,7 +1,5 @@
 """Reads the blocks of an Avro file, and finds its way back to them after damage."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple

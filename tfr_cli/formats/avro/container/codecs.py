@@ -1,7 +1,5 @@
 """Avro's block codecs. Output is capped, and every checksum that a block has is verified."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

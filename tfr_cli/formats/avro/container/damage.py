@@ -1,7 +1,5 @@
 """What is wrong where an Avro block should begin or end, in words."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.errors import Problem

@@ -1,7 +1,5 @@
 """The header of an Avro file: magic, metadata and sync marker."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tfr_cli.errors import DataError, Place, error_for
