@@ -26,10 +26,30 @@ _SECTIONS = (
 _NEVER_SUGGESTED = ("--unsafe-pickle", "--force")  # Each can do harm if taken on trust.
 
 
+def _show_help(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        click.echo(context.get_help(), color=context.color)
+        context.exit()
+
+
+# click's own looks for a translation of its sentence, on every run.
+_HELP = click.Option(
+    ["-h", "--help"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_help,
+    help="Show this message and exit.",
+)
+
+
 class Command(click.Command):
     """Its help opens with a sentence and examples, and has the options in sections."""
 
     examples: Sequence[str] = ()
+
+    def get_help_option(self, ctx: click.Context) -> click.Option:
+        return _HELP
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:

@@ -44,6 +44,8 @@ class Format(NamedTuple):
     needs_schema: bool = False  # The type of all the rows, before the first.
     needs_columns: bool = False  # Rows that are objects.
 
+    writer_module: str = ""  # Where WRITER is, if not in `module`.
+
     @property
     def reader(self) -> "type[Reader]":
         reader: type[Reader] = import_module(self.module, __name__).READER
@@ -51,7 +53,7 @@ class Format(NamedTuple):
 
     @property
     def writer(self) -> "type[Writer]":
-        writer: type[Writer] = import_module(self.module, __name__).WRITER
+        writer: type[Writer] = import_module(self.writer_module or self.module, __name__).WRITER
         return writer
 
 
@@ -104,6 +106,7 @@ FORMATS = {
             "jsonl",
             "JSONL",
             ".json.jsonl",
+            writer_module=".json.writer",
             suffixes=(".jsonl", ".ndjson", ".json"),
             binary=False,
             is_json_lines=True,

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from tfr_cli.errors import DataError, Place, Problem, TfrError, UsageError
 from tfr_cli.formats.base import FileWriter, Span
 from tfr_cli.formats.batch import Batch, Item, LineBatch, Places, map_batches
-from tfr_cli.formats.json.jsonl import JsonlReader, JsonlWriter
+from tfr_cli.formats.json.jsonl import JsonlReader
+from tfr_cli.formats.json.writer import JsonlWriter
 from tfr_cli.formats.lines import Lines, utf8_chunks, wrong_encoding
 from tfr_cli.storage.base import Sink
 

@@ -9,12 +9,11 @@ from functools import partial
 from itertools import chain
 
 from tfr_cli.errors import Place, Problem, TfrError, UsageError
-from tfr_cli.formats.base import Span, Writer
-from tfr_cli.formats.batch import Batch, Item, Places
+from tfr_cli.formats.base import Span
+from tfr_cli.formats.batch import Item, Places
 from tfr_cli.formats.json import parsing
 from tfr_cli.formats.json.batch import JsonBatch
 from tfr_cli.formats.lines import LineReader, Lines, split_lines
-from tfr_cli.formats.terminal import escaped_lines
 from tfr_cli.native.text.json_lines import check_json_lines
 
 _ONE_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\[[^\r\n]*+\s*+")
@@ -103,10 +102,4 @@ class JsonlReader(LineReader):
             yield JsonBatch.of(texts, lines.places.take(rows), self.options)
 
 
-class JsonlWriter(Writer):
-    def encode(self, batch: Batch) -> Iterator[Item]:
-        lines = batch.json_lines(self.options.style)
-        return escaped_lines(lines) if self.options.on_terminal else lines
-
-
-READER, WRITER = JsonlReader, JsonlWriter
+READER = JsonlReader

@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.find.shards import ShardNames
 from tfr_cli.storage.output import renames
 from tfr_cli.storage.output.claims import Claims, is_direct, spelling
-from tfr_cli.storage.output.commit import Commit, drafts_of
 from tfr_cli.storage.output.drafts import Draft, inherit_access
 from tfr_cli.storage.output.renames import Move, resolved, temporary_name
 from tfr_cli.storage.output.signals import signals_deferred
 from tfr_cli.storage.output.sinks import open_direct, open_sink, stdout_sink
 from tfr_cli.storage.overlap import Overlap, succeeds_within
 from tfr_cli.storage.paths import failure, folder_of, is_url, plain
+
+if TYPE_CHECKING:
+    from tfr_cli.storage.output.commit import Commit
 
 __all__ = ["Draft", "Transaction", "open_sink", "stdout_sink", "temporary_name"]
 
@@ -118,6 +121,8 @@ class Transaction:
             if alone and not is_set:
                 self._replace_one(arrivals[0])
             else:
+                from tfr_cli.storage.output.commit import Commit
+
                 self._commit = Commit(self._run, old, arrivals)
                 self._commit.run(lambda: claims.confirm(written))
             self._outcome = _IN_PLACE
@@ -158,7 +163,11 @@ class Transaction:
             if draft.sink:
                 draft.sink.abort()
         self._uploads.ends_within(PATIENCE / 2)
-        strays = [path for folder in self._shared_folders for path in drafts_of(self._run, folder)]
+        strays = []
+        for folder in self._shared_folders:
+            from tfr_cli.storage.output.commit import drafts_of
+
+            strays += drafts_of(self._run, folder)
         renames.discard_all([*self._temporaries, *strays])
         for folder in reversed(self._new_folders):
             renames.discard_folder(folder)  # Unless it holds the output, or someone else's.
