@@ -47,6 +47,7 @@ WarningCode = Literal[
     "swallowed-rows",
     "table-log",
     "text-column",
+    "time-loss",
     "unchecked",
     "unknown-fields",
 ]

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Protocol, overload
 
 from tfr_cli.api.keywords import (
+    COLUMNS,
     LAYOUT,
     Inputs,
     Path,
@@ -16,6 +17,7 @@ from tfr_cli.api.keywords import (
     check_shard,
     dataset_of,
     paths_of,
+    refuse_choices,
     settings_of,
     value_of,
     warn,
@@ -113,6 +115,8 @@ def count(
     from tfr_cli.operations.count import count_chosen
 
     settings = settings_of(options)
+    # No order or column option changes a count, since records are chosen by their input names.
+    refuse_choices("count", settings, ("where", "unique", "unique_by", "shuffle", *COLUMNS))
     with dataset_of(inputs, settings) as dataset:
         counts = count_chosen(dataset, settings, by, verify=not no_verify)
         check_strict(dataset.job.notices, settings.strict)
@@ -137,6 +141,7 @@ def validate(
     from tfr_cli.operations.validate.report import Expectations, validate
 
     settings = settings_of(options)
+    refuse_choices("validate", settings, ("watch",))
     counts = None if expect_count is None else value_of("expect_count", str(expect_count))
     expected = Expectations(counts, allow_empty, partial, value_of("manifest", manifest))
     with dataset_of(inputs, settings, required=False) as dataset:
@@ -151,6 +156,7 @@ def drift(
     from tfr_cli.render.drift.document import drift_document
 
     settings, limit = settings_of(options), value_of("max_drift", max_drift)
+    refuse_choices("drift", settings, ("where", "sample", "limit", "fields", "drop"))
     job = settings.job(Notices(warn))
     with located(paths_of(baseline), paths_of(new), settings, job) as sides:
         return Report(drift_document(drift(sides, settings, limit)))

@@ -73,6 +73,7 @@ ONE_BY_ONE = (
     "where",
     "skip_corrupt",
 )
+COLUMNS = ("fill_null", "pack", "cast", "fields", "drop", "rename")
 LAYOUT = ("shards", "records", "size", "ratio", "by", "stratify", "template", "suffix")
 
 
@@ -110,6 +111,16 @@ def settings_of(options: dict[str, Any]) -> Settings:
         meant = near_miss(name, [*Settings._fields, *LAYOUT])
         raise TypeError(f"unexpected keyword '{name}'" + (f": is it '{meant}'?" if meant else ""))
     return Settings(**{n: value_of(n, value) for n, value in options.items() if value is not None})
+
+
+def refuse_choices(function: str, settings: Settings, taken: tuple[str, ...]) -> None:
+    """For a function that acts on only these of the keywords that choose or change records."""
+    others = (name for name in (*IN_ORDER, *ONE_BY_ONE, *COLUMNS) if name not in taken)
+    for name in settings.given_among(others):
+        raise UsageError(
+            f"`{function}` cannot take `{name}`, as `tfr {function}` has no such option",
+            "`read` and `scan` take it. Or first write the records with `tfr convert`.",
+        )
 
 
 def check_shard(shard: Shard | None, settings: Settings) -> None:

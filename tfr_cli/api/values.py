@@ -24,7 +24,8 @@ def python_rows(batch: Batch, conversion: Conversion) -> Iterator[RowBatch | Pro
     bare = conversion.target.style.unwrap
     for item in batch.decode(exact=True):
         if keeps_kinds and not isinstance(item, Problem):
-            item = RowBatch([_plain(row, item.schema) for row in item.rows], item.places, item.size)
+            schema = item.schema or conversion.value_type
+            item = RowBatch([_plain(row, schema) for row in item.rows], item.places, item.size)
         if bare and not isinstance(item, Problem):
             item = RowBatch([unwrapped(row, bare) for row in item.rows], item.places, item.size)
         yield item

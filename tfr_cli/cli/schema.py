@@ -38,13 +38,10 @@ def command(run: Invocation, as_json: bool, system: str | None, tight: bool) -> 
     if tight and not (as_json or system == "tfdv"):
         raise UsageError("--tight is for a contract", "Add --json, or --as tfdv.")
     where = run.settings.where
-    if where and system == "avro":
-        hint = "Leave out --where: `tfr convert` writes that schema for any choice of records."
-        raise UsageError("an Avro schema is that of all the records", hint)
     for_contract = describe_tightly if tight else describe
     with run.dataset("Reading") as dataset:
         if system == "avro":
-            lines = [indented(avro_schema(dataset), 2)]
+            lines = [indented(avro_schema(dataset, where), 2)]
         elif system == "tf":
             lines = describe(dataset, where).tensorflow_spec()
         elif system == "spark":

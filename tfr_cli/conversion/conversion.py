@@ -46,13 +46,20 @@ class Conversion:
         column_path: ColumnPath | None = None,
         checks: ContractChecks = ContractChecks(),  # noqa: B008
         cell_types: Schema | None = None,
+        value_type: Schema | None = None,
     ) -> None:
-        """`projection` and `column_path` each do the work of all the stages, where they can."""
+        """`projection` and `column_path` each do the work of all the stages, where they can.
+
+        `value_type` is that of the shaped records, where it is known and the target has none.
+        """
         self.read_options, self.target = read_options, target
         self._stages, self._partitions = stages, partitions
         self._opaque_decoder, self._watch, self._projection = opaque_decoder, watch, projection
         self._column_path, self.checks = column_path, checks
         self._cell_types = cell_types
+        if cell_types and partitions:
+            self._cell_types = partitions.plan(cell_types, as_features=False)
+        self.value_type = value_type
         if not target.in_memory:
             self.writer  # noqa: B018 (a writer checks its options, best before any file is made)
 
@@ -85,6 +92,13 @@ class Conversion:
         if self._partitions and input and input.partitions:
             return self._partitions.add(batch, input, self.target.as_values, written)
         return iter([batch])
+
+    def without_input(self, batch: Batch, input: Input | None) -> Iterator[Item]:
+        """As `with_partitions`, for records that will be shaped with no word of their file."""
+        stays_text = self._cell_types and FORMATS[self.target.format].holds_text_cells
+        if stays_text and self._partitions and input and (cells := batch.as_cells()):
+            return iter([self._partitions.add_to_cells(cells, input)])
+        return self.with_partitions(batch, input)
 
     def shape(self, batch: Batch, input: Input | None) -> Iterator[Item]:
         """The records as they are to be written: the batch itself, if nothing changes them."""

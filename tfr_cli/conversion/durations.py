@@ -17,13 +17,19 @@ def has_durations(schema: Schema | None) -> bool:
 
 
 def type_in_one_unit(*datasets: Dataset) -> Schema | None:
-    """The type to read them all as, if their units differ."""
+    """The type to read them all as, if their units differ. Warns of a unit that is lost."""
     surveys = list(map(Survey, datasets))
     schemas = [header.schema for survey in surveys for header in survey.headers]
     if not any(map(has_durations, schemas)):
         return None
     known = [table_type(schema, datasets[0].options.limits) for schema in schemas]
     whole = merged(known)
+    for path, unit in dict(pair for schema in known for pair in _units(schema)).items():
+        if path not in dict(_units(whole)):
+            datasets[0].job.notices.warn(
+                f"'{path}' is a duration in {unit} in some files and a plain number in others, "
+                "so it is read as a number with no unit"
+            )
     return whole if needs_rescaling(known, whole, all(s.all_arrow for s in surveys)) else None
 
 

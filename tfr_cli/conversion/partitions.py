@@ -14,6 +14,7 @@ from tfr_cli.conversion.column_work import UseRows, or_use_rows
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import Batch, Item, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
+from tfr_cli.formats.csv.batch import CsvBatch
 from tfr_cli.formats.csv.cells import cell_kind
 from tfr_cli.model.column_types import schema_of
 from tfr_cli.model.constant_columns import constant_column
@@ -97,6 +98,12 @@ class Partitions:
             with suppress(UseRows):
                 return iter(self._add_to_columns(batch, values, features, written))
         return self._add_to_rows(batch, values, features)
+
+    def add_to_cells(self, batch: CsvBatch, input: Input) -> CsvBatch:
+        """The rows stay text, so that they can still be written as they were spelled."""
+        values = {key: v for key, v in self.values(input).items() if key not in batch.names}
+        cells = {key: "" if v is None else spelled(v).decode() for key, v in values.items()}
+        return batch.with_columns(cells, self.plan(batch.file.options.schema or "null", False))
 
     def _add_to_columns(
         self, batch: Batch, values: dict[str, Row], features: dict[str, Row], written: Schema | None

@@ -31,7 +31,8 @@ def plan_conversion(
     prints = not (form.holds_payloads or form.needs_schema or target.as_values)
     if prints and not target.as_stream and not any(ColumnOptions.of(settings)):
         _warn_of_lost_branches(dataset, form.title)
-    if _only_copies_or_prints(dataset, settings, target):
+    rescales = not live and _needs_one_unit(dataset, settings)
+    if not rescales and _only_copies_or_prints(dataset, settings, target):
         return Conversion(dataset.options._replace(one_shape=prints), target)
 
     # Printing a few records must not wait for these to load.
@@ -59,6 +60,7 @@ def plan_conversion(
         column_path(survey, request, source, stages, target),
         ContractChecks(input_check(survey, request, source), output_check(survey, request)),
         source.cell_types,
+        records.schema if target.as_values and not request.output_schema else None,
     )
 
 
@@ -85,21 +87,24 @@ def _only_copies_or_prints(dataset: Dataset, settings: Settings, target: WriteOp
     form, inputs = FORMATS[target.format], dataset.distinct_formats()
     if form.holds_payloads:
         return all(input.holds_payloads for input in inputs)
-    if _may_differ_in_units(dataset, settings):
-        return False
     return not form.needs_schema and not any(input.holds_text_cells for input in inputs)
 
 
-def _may_differ_in_units(dataset: Dataset, settings: Settings) -> bool:
-    """Arrow's durations can. A few records wait for every footer only if the first has one."""
-    all_arrow = all(form.skips_columns for form in dataset.distinct_formats())
-    if not all_arrow or len(dataset.inputs) < 2 or dataset.arrivals:
-        return False
-    if settings.limit is None or dataset.inputs[0].size is None:
-        return True
-    from tfr_cli.conversion.durations import has_durations
+def _needs_one_unit(dataset: Dataset, settings: Settings) -> bool:
+    """Whether durations differ in units. Raises if the files cannot be read in one.
 
-    return any(has_durations(reader.schema) for reader in islice(dataset.readers(), 1))
+    A few records wait for every header only if the first has a duration.
+    """
+    if len(dataset.inputs) < 2 or dataset.arrivals:
+        return False
+    if not any(form.declares_schema for form in dataset.distinct_formats()):
+        return False
+    from tfr_cli.conversion.durations import has_durations, type_in_one_unit
+
+    wants_few = settings.limit is not None and dataset.inputs[0].size is not None
+    if wants_few and not any(has_durations(one.schema) for one in islice(dataset.readers(), 1)):
+        return False
+    return type_in_one_unit(dataset) is not None
 
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:

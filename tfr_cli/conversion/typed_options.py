@@ -12,7 +12,7 @@ def typed_options(dataset: Dataset) -> ReadOptions:
         from tfr_cli.conversion.source_types import source_type_of
 
         return source_type_of(dataset).read_options
-    if len(dataset.inputs) > 1 and any(form.skips_columns for form in formats):
+    if len(dataset.inputs) > 1 and any(form.declares_schema for form in formats):
         from tfr_cli.conversion.durations import type_in_one_unit
 
         return dataset.options._replace(schema=type_in_one_unit(dataset))

@@ -76,6 +76,7 @@ class Layout:
         self.feature_lists: dict[str, Leaf] = {}
         self.children: dict[str, list[str]] = {}  # Of records.
         self.maps: set[str] = set()
+        self.is_flat = False  # Only the slashes in its names suggest `children`.
         self.collisions: set[str] = set()
         self.mixed: set[str] = set()  # Maps' values that may be text or numbers, key by key.
         self._owners: dict[tuple[str, bool], tuple[str, ...]] = {}
@@ -94,7 +95,22 @@ class Layout:
         layout = cls()
         layout.features = {name: _DECLARED[kind] for name, kind in features.items()}
         layout.feature_lists = {name: _DECLARED[kind] for name, kind in feature_lists.items()}
+        layout.is_flat = True
+        children: dict[str, dict[str, None]] = {}
+        for name in features | feature_lists:
+            while "/" in name:
+                name, _, child = name.rpartition("/")
+                children.setdefault(name, {})[child] = None
+        layout.children = {name: list(names) for name, names in children.items() if name}
         return layout
+
+    def nests(self, key: str, value: Row) -> bool:
+        """Whether `value` stands for the features below `key`, even if it holds no object."""
+        if key in self.features or key in self.feature_lists or key in self.mixed:
+            return False
+        if self.is_flat:
+            return key in self.children and _is_empty_list(value)
+        return (key in self.children or key in self.maps) and isinstance(value, dict | list)
 
     def kinds(self) -> dict[str, type]:
         """The kinds of the features that need no more than their name looked up."""
@@ -162,6 +178,10 @@ def _is_object(value: Row) -> bool:
     return isinstance(value, dict) and base64_bytes(value) is None
 
 
+def _is_empty_list(value: Row) -> bool:
+    return type(value) is list and all(map(_is_empty_list, value))
+
+
 def _holds_objects(value: Row) -> bool:
     if type(value) is not list:
         return _is_object(value)
@@ -224,9 +244,7 @@ class Flattener:
             if value is None:
                 continue
             key = path + (_ANY_KEY if is_map else name)
-            nests = key in layout.children or key in layout.maps
-            is_leaf = key in layout.features or key in layout.feature_lists or key in layout.mixed
-            if (nests and not is_leaf and isinstance(value, dict | list)) or _holds_objects(value):
+            if layout.nests(key, value) or _holds_objects(value):
                 yield from self._leaves(value, f"{prefix}{name}/", f"{key}/")
             else:
                 yield prefix + name, key, value

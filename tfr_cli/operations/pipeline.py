@@ -265,7 +265,7 @@ class Pipeline:
             if isinstance(item, Problem) or item.input is None:
                 yield item
             else:
-                yield from sourced(self.conversion.with_partitions(*item), None)
+                yield from sourced(self.conversion.without_input(*item), None)
 
 
 def _numbered(batch: Batch) -> int:

@@ -216,10 +216,17 @@ def _other_schemas(headers: list[AvroHeader]) -> list[AvroHeader]:
     return [one for one in reversed(distinct) if not same_schema(headers[0].schema, one.schema)]
 
 
-def avro_schema(dataset: Dataset) -> Schema:
+def avro_schema(dataset: Dataset, where: Sequence[str] = ()) -> Schema:
     """Avro files' own; or else the one that `convert` would write. Its names are legal."""
     from tfr_cli.formats.avro.names import legalised
 
+    if where:
+        from tfr_cli.engine.settings import Settings
+        from tfr_cli.operations.count import count_chosen
+
+        dataset.rewindable()
+        count_chosen(dataset, Settings(where=where))  # For its errors and warnings.
+        dataset.job.notices.note("`tfr convert` writes this schema whichever records --where keeps")
     if not _all_avro(dataset):
         return legalised(_converted_type(dataset))
     _require_headers(dataset)

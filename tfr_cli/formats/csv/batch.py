@@ -13,6 +13,7 @@ from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import PackedBatch, RowBatch
 from tfr_cli.formats.csv.cells import Parse, cell_parser, gives_doubles, parsed_column
+from tfr_cli.formats.csv.dialect import Dialect
 from tfr_cli.formats.csv.rows import Syntax
 from tfr_cli.formats.doubles import double_changes, double_loss
 from tfr_cli.formats.lines import LineNumber
@@ -89,6 +90,17 @@ class CsvBatch(PackedBatch):
     def typed_as(self, schema: Schema) -> Self:
         other, file = copy(self), self.file
         other.file = CsvFile(file.names, file.syntax, file.options._replace(schema=schema))
+        return other
+
+    def with_columns(self, cells: dict[str, str], schema: Schema) -> Self:
+        """With these cells added to each row. `schema` is the type of the longer rows."""
+        file, added = self.file, list(cells.values())
+        syntax = Syntax(file.syntax.delimiter, '"', "", spaced=False)
+        rows = [syntax.line(row + added).encode() for row in self.cells()]
+        offsets = array("Q", accumulate(map(len, rows), initial=0))
+        other = self.repacked(b"".join(rows), self.count, self.places, offsets)
+        options = file.options._replace(schema=schema, dialect=Dialect())
+        other.file = CsvFile([*file.names, *cells], syntax, options)
         return other
 
     def cells(self) -> Cells:

@@ -28,6 +28,13 @@ class Syntax(NamedTuple):
             strict=True,
         )
 
+    def line(self, cells: list[str]) -> str:
+        """A row with every cell in quotes, for a syntax that doubles them."""
+        quote = self.quote
+        return (
+            self.delimiter.join(quote + c.replace(quote, 2 * quote) + quote for c in cells) + "\n"
+        )
+
     def _with_doubled_quotes(self, lines: Iterator[str]) -> Iterator[str]:
         r"""Spark escapes only the quote and the escape itself, and only inside quotes.
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tfr_cli.errors import DataError
+from tfr_cli.errors import DataError, Place, Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS, TableReader, first_line
 from tfr_cli.formats.base import ReadOptions, Source, Span
@@ -44,12 +44,13 @@ class ParquetReader(TableReader):
         self.checksummed = re.match(_PAGE_WITH_CRC, file.read(32)) is not None
         self.parts = self._file.num_row_groups
 
-    def _open(self, **options: object) -> Arrow:
+    def _open(self, int96_unit: str = "us", **options: object) -> Arrow:
+        """Microseconds are Spark's precision, and nanoseconds would end in 2262."""
         return pq.ParquetFile(
             self._stored,
             buffer_size=1 << 16,
             pre_buffer=False,
-            coerce_int96_timestamp_unit="us",  # Spark's precision; nanoseconds end in 2262.
+            coerce_int96_timestamp_unit=int96_unit,
             **options,
         )
 
@@ -81,6 +82,7 @@ class ParquetReader(TableReader):
     def read_part(self, index: int) -> Iterator[Item]:
         group = self._file.metadata.row_group(index)
         end = self.next_record + group.num_rows
+        yield from self._cut_nanoseconds(index)
         try:
             for columns in self._read(self._file, index, self._rows_per_batch(index, group)):
                 yield from self.numbered(columns)
@@ -89,6 +91,23 @@ class ParquetReader(TableReader):
         except FAULTS as error:
             yield self.damage(f"row group {index}", error, "other groups")
             self.next_record = end
+
+    def _cut_nanoseconds(self, group: int) -> Iterator[Problem]:
+        for at, leaf in enumerate(self._leaves):
+            if leaf.physical_type != "INT96" or not self._is_read(leaf):
+                continue
+            name = leaf.path.split(".")[0]
+            with suppress(*FAULTS):  # Damage is met again.
+                files = self._file, self._open("ns", metadata=self._file.metadata)
+                parts = (f.reader.iter_batches(MOST_ROWS, [group], [at], False) for f in files)
+                if any(map(_differ_in_nanoseconds, *parts)):
+                    message = f"'{name}' has INT96 timestamps that are cut to whole microseconds"
+                    hint = "To keep the nanoseconds, write the file with INT64 timestamps."
+                    place = Place(self.source.input.path)
+                    yield Problem("time-loss", message, hint, place, topic=name)
+
+    def _is_read(self, leaf: Arrow) -> bool:
+        return not self.only or leaf.path.split(".")[0] in self.only
 
     def _read(self, file: Arrow, group: int, rows: int) -> Iterator[Arrow]:
         batches: Iterator[Arrow] = file.iter_batches(rows, [group], self.only, use_threads=False)
@@ -113,8 +132,7 @@ class ParquetReader(TableReader):
         if first is None:
             return 1
         longest = (size for column in first.columns for size in _longest_values(column))
-        leaves = enumerate(self._leaves)
-        read = (i for i, leaf in leaves if not self.only or leaf.path.split(".")[0] in self.only)
+        read = (i for i, leaf in enumerate(self._leaves) if self._is_read(leaf))
         size = sum(
             group.column(leaf).num_values * (8 + (known or self._longest_later(index, leaf, rows)))
             for leaf, known in zip(read, longest, strict=False)
@@ -150,6 +168,18 @@ def _longest_values(array: Arrow) -> Iterator[int]:
         yield pc.max(pc.binary_length(array.dictionary)).as_py() + 1 if len(array.dictionary) else 0
     else:
         yield max(array.nbytes // max(len(array), 1), 1)
+
+
+def _differ_in_nanoseconds(micros: Arrow, nanos: Arrow) -> bool:
+    """For one leaf, read in each unit. Past 2262, the product wraps round as the reader does."""
+    coarse, fine = (_leaf_values(batch.column(0)).cast(pa.int64()) for batch in (micros, nanos))
+    return bool(pc.any(pc.not_equal(pc.multiply(coarse, 1000), fine)).as_py())
+
+
+def _leaf_values(array: Arrow) -> Arrow:
+    while array.type.num_fields:
+        array = array.flatten()[-1] if pa.types.is_struct(array.type) else array.values
+    return array
 
 
 def _in_utc(field: Arrow, instants: Iterator[bool]) -> Arrow:

@@ -1,0 +1,91 @@
+"""Options and formats that each work alone, used together."""
+
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tfr_cli
+
+
+@pytest.mark.parametrize("command", ["cat", "cat -n 2", "stats", "count --by d", "merge -o o.avro"])
+def test_avro_durations_in_two_units_are_refused(here, command):
+    for unit in ("s", "ms"):
+        tfr_cli.write(pa.table({"d": pa.array([5], pa.duration(unit))}), here / f"{unit}.avro")
+    here.refused(f"{command} s.avro ms.avro", "'d' is a duration in ms and in s")
+
+
+@pytest.mark.parametrize("command", ["cat", "stats", "merge -o out.parquet"])
+@pytest.mark.parametrize("form", ["avro", "parquet"])
+def test_a_duration_beside_a_plain_number_warns(here, command, form):
+    tfr_cli.write(pa.table({"d": pa.array([5], pa.duration("s"))}), here / f"a.{form}")
+    tfr_cli.write(pa.table({"d": [7]}), here / f"b.{form}")
+    assert here(f"{command} a.{form} b.{form}").err.count("a number with no unit") == 1
+
+
+@pytest.mark.parametrize("nest", [lambda t: t, lambda t: pa.ListArray.from_arrays([0, 1, 2], t)])
+def test_int96_warns_only_where_nanoseconds_are_cut(here, nest):
+    fine = pa.array([None, 1_600_000_000_123_456_789], pa.timestamp("ns"))
+    far = pa.array([datetime(9999, 1, 1, microsecond=1), datetime(1700, 1, 1)])
+    table = pa.table({"fine": nest(fine), "far": nest(far)})
+    pq.write_table(table, here / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert "'fine' has INT96 timestamps that are cut" in here("cat a.parquet").err
+    assert "INT96" not in here("cat a.parquet --fields far").err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert --shuffle -o out/a.csv",
+        "convert --shuffle --limit-per k=9 -o out/a.csv",
+        "split --ratio a=1,b=1 --by n -o out/x.csv",
+        "split --ratio a=1,b=1 --stratify k -o out/x.csv",
+    ],
+)
+def test_partitioned_csv_keeps_its_spelling(here, command):
+    for key in (1, 2):
+        here.write(f"in/k={key}/day=2024-01-02/a.csv", 'n,t\n1.50,"a,""b"\n2e3,NA\n')
+    here(f"{command} in --from csv --null NA")
+    lines = [line for p in (here / "out").rglob("*.csv") for line in p.read_text().split()[1:]]
+    starts = ('1.50,"a,""b"', "2e3,")
+    assert sorted(lines) == [f"{start},{key},2024-01-02" for start in starts for key in (1, 2)]
+
+
+@pytest.mark.parametrize("options", [{"drop": "n"}, {"rename": "x=y"}, {"cast": "wide=float"}])
+def test_read_scan_and_records_agree_on_float32(here, options):
+    narrow = pa.float32()
+    lists = pa.array([[0.1, 0.2]], pa.list_(narrow))
+    table = pa.table({"x": pa.array([4.3], narrow), "xs": lists, "wide": [0.1], "n": [1]})
+    tfr_cli.write(table, path := here / "a.avro")
+    scanned = pa.table(tfr_cli.scan(path, **options)).to_pylist()
+    assert list(tfr_cli.read(path, **options)) == list(tfr_cli.Records(path, **options)) == scanned
+
+
+@pytest.mark.parametrize("item", [{"x": 1, "y": "a"}, {"inner": {"x": 1}}])
+def test_an_empty_list_of_records_is_its_empty_features(here, item):
+    here.write("a.jsonl", [{"n": 1, "items": [item]}, {"n": 2, "items": []}])
+    here("convert a.jsonl -o a.tfrecord")
+    here("diff a.jsonl a.tfrecord")
+    here.write("contract.json", here("schema a.tfrecord --json").out)
+    here("validate a.jsonl --schema contract.json")
+    here("convert a.jsonl --output-schema contract.json -o b.tfrecord")
+    here("diff a.tfrecord b.tfrecord")
+
+
+def test_the_avro_schema_under_where_is_that_of_convert(here):
+    here.write("a.jsonl", [{"n": 1}, {"n": 2, "t": "a"}])
+    here("convert a.jsonl --where n==1 -o a.avro")
+    assert (
+        here("schema a.jsonl --as avro --where n==1").json == here("schema a.avro --as avro").json
+    )
+    here.refused("schema a.jsonl --as avro --where m==1", "no record has", code=2)
+
+
+@pytest.mark.parametrize("options", [{"tail": 1}, {"skip": 1}, {"skip_corrupt": True}])
+def test_a_function_refuses_a_keyword_that_it_would_ignore(here, options):
+    here.write("a.jsonl", [{"n": 1}, {"n": 2}])
+    path = here / "a.jsonl"
+    for function, inputs in ((tfr_cli.count, 1), (tfr_cli.validate, 1), (tfr_cli.drift, 2)):
+        with pytest.raises(tfr_cli.UsageError, match=f"cannot take `{next(iter(options))}`"):
+            function(*[path] * inputs, **options)
