@@ -10,7 +10,7 @@ RELEASE := 7a9ebc0
 CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
-.PHONY: demo test compat lint interop bench fuzz generate completions packaging platforms oldest
+.PHONY: demo test test-core test-twins manual compat lint interop bench fuzz generate completions packaging platforms oldest
 
 $(VENV)/.installed: pyproject.toml setup.py $(CORE) | $(UV)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -29,10 +29,21 @@ demo: $(VENV)/.installed
 	$(BIN)/tfr cat demo -n 2 --fields id,user,label,score,tags
 	$(BIN)/tfr stats demo
 
-# The whole suite runs on the compiled core, and again on its Python twins.
+# Side by side, so that one works while the other waits for a server.
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
-	TFR_PURE=1 $(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+	$(MAKE) --no-print-directory -j2 test-core test-twins
+
+test-core: $(VENV)/.installed
+	$(BIN)/pytest -q -n auto --dist worksteal $(PYTEST_ARGS)
+
+# Between them, these reach every Python twin of the core.
+TWIN_TESTS := api/test_functions.py api/test_records.py avro/test_commands.py avro/test_rows.py \
+  codec commands/test_choosing.py commands/test_writing.py contracts/test_core.py
+test-twins: $(VENV)/.installed
+	TFR_PURE=1 $(BIN)/pytest -q $(addprefix tests/,$(TWIN_TESTS)) $(PYTEST_ARGS)
+
+manual: $(VENV)/.installed
+	$(BIN)/pytest -q -n auto tests/manual $(PYTEST_ARGS)
 
 $(ENVS)/release/.installed: | $(UV)
 	$(PYTHON) -m venv --clear --without-pip $(ENVS)/release

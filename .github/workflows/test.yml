@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make lint test
+      - run: make lint test manual
 
   expected:
     runs-on: ubuntu-latest

@@ -182,5 +182,8 @@ def test_a_signal_ends_a_commit_that_has_stalled(server, out, monkeypatch):
     finally:
         signal.signal(signal.SIGTERM, before)
         over.set()
+    for thread in threading.enumerate():  # What the command gave up on still changes the bucket.
+        if thread.name.endswith("(_run)"):
+            thread.join(20)
     assert said.code == 130 and f"{out}/.tfr-commit/" in said.err
     assert outcome(server, out) == "incomplete"

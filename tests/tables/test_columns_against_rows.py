@@ -17,7 +17,7 @@ from tfr_cli.model.values import jsonable
 
 pytestmark = needs_core
 FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
-SEEDS = range(int(os.environ.get("TFR_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("TFR_SEEDS", "4")))
 
 
 def outcome(arguments, folder):

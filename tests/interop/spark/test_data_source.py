@@ -13,8 +13,8 @@ from pyspark.sql import functions
 
 import tfr_cli
 from tests.demo_data import write_demo
+from tests.pages import blocks
 from tests.support import ROOT, example, frames, tfr, write_records
-from tests.test_docs import blocks
 
 PARSE = """
 import glob, json, sys

@@ -9,8 +9,8 @@ from torch.utils.data import DataLoader, DistributedSampler
 
 import tfr_cli
 from tests.demo_data import write_demo
+from tests.pages import blocks, run_in
 from tests.support import ROOT
-from tests.test_docs import blocks, run_in
 
 COUNT = 240
 
