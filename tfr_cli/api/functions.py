@@ -17,6 +17,7 @@ from tfr_cli.api.keywords import (
     check_shard,
     dataset_of,
     paths_of,
+    reading_settings,
     refuse_choices,
     settings_of,
     value_of,
@@ -59,7 +60,7 @@ def read(
     `shard=(i, n)` gives the i-th of n parts that share no record.
     """
     # Building Python objects holds the GIL, so more threads would only take turns.
-    settings = settings_of({"jobs": 1, **options, "decoder": decoder})
+    settings = reading_settings(decoder, {"jobs": 1, **options})
     check_shard(shard, settings)
     return _records(dataset_of(inputs, settings), settings, shard)
 

@@ -102,9 +102,12 @@ def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dat
     return dataset
 
 
+def reading_settings(decoder: str, options: dict[str, Any]) -> Settings:
+    """For a function whose `decoder` defaults to "auto", which a descriptor then overrides."""
+    return settings_of({**options, "decoder": None if decoder == "auto" else decoder})
+
+
 def settings_of(options: dict[str, Any]) -> Settings:
-    if options.get("decoder") == "auto":
-        del options["decoder"]
     if "from" in options:
         options["from_"] = options.pop("from")
     for name in options.keys() - Settings._fields:

@@ -13,7 +13,7 @@ from tfr_cli.api.keywords import (
     ONE_BY_ONE,
     Inputs,
     dataset_of,
-    settings_of,
+    reading_settings,
     warn,
 )
 from tfr_cli.api.values import python_rows
@@ -33,7 +33,7 @@ class Records:
     """
 
     def __init__(self, inputs: Inputs, decoder: str = "auto", **options: Any) -> None:
-        settings = settings_of({**options, "decoder": decoder})
+        settings = reading_settings(decoder, options)
         if names := settings.given_among((*IN_ORDER, *ONE_BY_ONE)):
             raise UsageError(
                 f"Records gives every record in its place, and so cannot take `{names[0]}`",

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from tfr_cli.api.keywords import Inputs, Shard, check_shard, dataset_of, settings_of
+from tfr_cli.api.keywords import Inputs, Shard, check_shard, dataset_of, reading_settings
 from tfr_cli.engine.pieces import Piece, shard_pieces
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.arrow.extra import require_pyarrow
@@ -33,7 +33,7 @@ def scan(
     A feature that never has more than one value is a plain column, unless `unwrap` is False.
     Records that declare no types are read once here to find them, unless `schema` gives them.
     """
-    settings = settings_of({**options, "decoder": decoder, "unwrap": unwrap})
+    settings = reading_settings(decoder, {**options, "unwrap": unwrap})
     check_shard(shard, settings)
     with ExitStack() as cleanup:
         dataset = cleanup.enter_context(dataset_of(inputs, settings))
