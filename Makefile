@@ -38,7 +38,10 @@ test-core: $(VENV)/.installed
 
 # Between them, these reach every Python twin of the core.
 TWIN_TESTS := api/test_functions.py api/test_records.py avro/test_commands.py avro/test_rows.py \
-  codec commands/test_choosing.py commands/test_writing.py contracts/test_core.py
+  codec commands/test_choosing.py commands/test_rescue.py commands/test_shuffle_piles.py \
+  commands/test_reading.py::test_a_large_record_is_printed_in_pieces commands/test_streams.py \
+  commands/test_verdicts.py contracts/test_core.py contracts/test_diff.py stats/test_command.py \
+  tables/test_changed_values.py tables/test_columns.py test_fuzz_findings.py test_surface.py
 test-twins: $(VENV)/.installed
 	TFR_PURE=1 $(BIN)/pytest -q $(addprefix tests/,$(TWIN_TESTS)) $(PYTEST_ARGS)
 
