@@ -1,5 +1,6 @@
 """The rows define every result, warning and error. Columns must give the same, only sooner."""
 
+import csv
 import json
 import os
 import shutil
@@ -11,9 +12,11 @@ import pytest
 from tests.random_tables import random_rows, random_schema
 from tests.support import example, needs_core, rows_only, tfr, write_records
 from tests.tables.random_tables import random_options, write_table
+from tfr_cli.contracts.as_examples import ExampleMapper
 from tfr_cli.conversion.conversion import Conversion
 from tfr_cli.engine.selection.parts import Parts
 from tfr_cli.model.values import jsonable
+from tfr_cli.stats.tally import Tally
 
 pytestmark = needs_core
 FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
@@ -113,3 +116,44 @@ def test_the_usual_recipe_needs_no_rows(clicks, tmp_path, source, target):
     ):
         assert outcome(arguments, output.parent) == expected
     assert expected[0] == 0 and len(expected[3]) == 4
+
+
+def _cells(random, kind):
+    usual = {"int": [1, 2], "float": [0.5, 1e-50], "text": ["a", "b"], "list": [[1, 2], [3, 4]]}
+    odd = [None, 7, 2.0, 1e300, True, "NaN", "", "é", '["a"]', '[ "a"]', "[1]", " ", [], [None]]
+    odd += [[[1]], [[]], ["a"], {}, {"a": 1}, {"a": None}, [{"a": 1}], {"base64": "/w=="}]
+    return usual[kind], random.choice([usual[kind], [random.choice(odd)], random.sample(odd, 2)])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("source", ["csv", "jsonl"])
+def test_untyped_text_is_looked_at_as_its_rows(tmp_path, source, seed):
+    random = Random(f"{source} {seed}")
+    start, data, contract = tmp_path / "a.jsonl", tmp_path / f"b.{source}", tmp_path / "c.json"
+    kinds = random.sample(["int", "float", "text", "list"], 2)
+    usual, later = zip(*(_cells(random, kind) for kind in kinds), strict=True)
+    for path, columns in ((start, usual), (data.with_suffix(".jsonl"), later)):
+        rows = [{k: c[n % len(c)] for k, c in zip(kinds, columns, strict=True)} for n in range(40)]
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    if source == "csv":
+        cells = [[v if isinstance(v, str) else json.dumps(v) for v in r.values()] for r in rows]
+        with data.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([kinds, *cells])
+    contract.write_bytes(tfr("schema", start, "--json", *random.choice([[], ["--tight"]])).raw)
+    compare(["stats", data, "--json"], tmp_path / "out")
+    compare(["validate", data, "--schema", contract, "--json"], tmp_path / "out")
+
+
+@pytest.mark.parametrize("source", ["csv", "jsonl"])
+def test_regular_text_is_looked_at_without_rows(tmp_path, source):
+    rows, contract = tmp_path / "rows.jsonl", tmp_path / "contract.json"
+    lines = (json.dumps({"n": n, "text": "a", "xs": [0.5, n / 4]}) + "\n" for n in range(9))
+    rows.write_text("".join(lines))
+    tfr("convert", rows, "-o", data := tmp_path / f"table.{source}")
+    contract.write_bytes(tfr("schema", rows, "--json").raw)
+    with (
+        mock.patch.object(ExampleMapper, "rows", side_effect=AssertionError),
+        mock.patch.object(Tally, "_add_decoded", side_effect=AssertionError),
+    ):
+        tfr("validate", data, "--schema", contract)
+        assert json.loads(tfr("stats", data, "--json").out)["records"] == 9

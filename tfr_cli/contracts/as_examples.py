@@ -6,14 +6,17 @@ features are still seen.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from tfr_cli.contracts.contract import Contract, FeatureRule
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Place, Problem, error_for
 from tfr_cli.formats.batch import Batch, RowBatch
+from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.csv.batch import CsvBatch
 from tfr_cli.formats.csv.cells import json_cell
 from tfr_cli.formats.row_mapping import map_rows
@@ -22,7 +25,14 @@ from tfr_cli.formats.tfrecord.from_columns import framed_examples
 from tfr_cli.limits import Limits
 from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
 from tfr_cli.model.scalars import Changes, Misfit, shown
-from tfr_cli.model.types import array_of, columns_of, holds_payloads, table_type
+from tfr_cli.model.types import (
+    array_of,
+    columns_of,
+    holds_payloads,
+    optional,
+    record_of,
+    table_type,
+)
 from tfr_cli.model.values import (
     BytesList,
     Example,
@@ -37,6 +47,7 @@ from tfr_cli.native.example.writer import frame_examples
 NO_FEATURES = "no-features"  # The topic of the problem of a record that is not an object.
 _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 _COLUMN_TYPES = {"int64": "long", "float": "double", "bytes": "bytes"}
+_LIST_OF_TEXT = re.compile(rb'\[["{]')  # `_one_text` may take such a cell for a list.
 _FEATURELESS = {"bytes": "opaque bytes", "utf-8": "strings", "tensor": "tensors"}
 
 
@@ -71,6 +82,7 @@ class ExampleMapper:
         self._limits, self._schema, self._contract = limits, schema, contract
         self._untyped = _declared(contract) if contract else Layout(schema)
         self._typed: tuple[Schema | None, Layout] = (None, self._untyped)
+        self._cell_schema = cache(partial(_cell_schema, contract))
 
     def map(self, batch: Batch) -> Iterator[Mapped | Problem]:
         """Raises DataError for payloads of a type that never has features."""
@@ -124,6 +136,14 @@ class ExampleMapper:
             return frames.decode()
         return batch.decode()
 
+    def cell_columns(self, batch: CsvBatch) -> ColumnBatch | None:
+        """The cells as `rows` would type them, if the contract gives a type for each."""
+        schema = self._cell_schema(tuple(batch.names))
+        if not schema or not (columns := batch.typed_as(schema).columns(schema)):
+            return None
+        texts = (one.values or b"" for one in columns.table.children if one.type.kind == "bytes")
+        return None if any(map(_LIST_OF_TEXT.search, texts)) else columns
+
     def _cell_parser(self, batch: CsvBatch, name: str) -> Callable[[str], Row]:
         if not self._contract:
             return batch.parser(columns_of(self._schema or "null").get(name))
@@ -139,6 +159,18 @@ def _declared(contract: Contract) -> Layout:
     sections = contract.features, contract.feature_lists
     kinds = [{name: rule.type for name, rule in one.items() if rule.type} for one in sections]
     return Layout.declared(*kinds)
+
+
+def _cell_schema(contract: Contract | None, names: tuple[str, ...]) -> Schema | None:
+    types = {}
+    for name in names:
+        rule = contract and name not in contract.feature_lists and contract.features.get(name)
+        if not rule or not rule.type:
+            return None
+        is_one = _is_one_text(rule) if rule.type == "bytes" else rule.max_length == 1
+        item = _COLUMN_TYPES[rule.type]
+        types[name] = optional(item if is_one else array_of(item))
+    return record_of(types)
 
 
 def _is_one_text(rule: FeatureRule) -> bool:

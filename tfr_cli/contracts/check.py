@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, Self
 
@@ -50,7 +51,6 @@ class ContractCheck:
             self._checks = checks.Checks(contract, limits, listed)
         self._wording = Wording(contract)
         self._state: Any = None
-        self._mapper: ExampleMapper | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ContractCheck, (self._contract, self._limits), {"totals": self.totals}
@@ -105,13 +105,18 @@ class ContractCheck:
 
         if self._images or self.totals.unique or self.totals.has_shares:
             return False
-        features = feature_columns(batch)
+        cells = batch.as_cells()
+        columns = self._mapper.cell_columns(cells) if cells else batch.regular_columns()
+        features = columns and feature_columns(columns)
         return bool(features and core.pass_columns(self._state, features, batch.count))
 
-    def _check_mapped(self, batch: Batch, judged: bool) -> Iterator[Problem]:
+    @cached_property
+    def _mapper(self) -> ExampleMapper:
         from tfr_cli.contracts.as_examples import ExampleMapper
 
-        self._mapper = self._mapper or ExampleMapper(self._limits, contract=self._contract)
+        return ExampleMapper(self._limits, contract=self._contract)
+
+    def _check_mapped(self, batch: Batch, judged: bool) -> Iterator[Problem]:
         return map_batches(lambda mapped: self._check(*mapped, judged), self._mapper.map(batch))
 
     def _check(

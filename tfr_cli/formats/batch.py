@@ -129,6 +129,13 @@ class Batch(ABC):
         """
         return self.as_columns()
 
+    def regular_columns(self) -> ColumnBatch | None:
+        """As `as_columns`, but also for untyped records that are all alike.
+
+        The type is this batch's alone, so these columns are to be looked at and not written.
+        """
+        return self.as_columns()
+
     def shape(self) -> Shape | None:
         """What `Shape.add` would find in the rows."""
         return None

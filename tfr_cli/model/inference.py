@@ -144,6 +144,14 @@ class Shape:
                 self.items = self.items or Shape()
                 self.items.merge(later.items)
 
+    def is_regular(self) -> bool:
+        """Whether, at every depth, the values are null or of one kind, and no field is missing."""
+        return (
+            len(self.kinds.keys() - {"null"}) <= 1
+            and all(field.count == self.objects for field in self.fields.values())
+            and all(inner.is_regular() for inner in (*self.fields.values(), self.items) if inner)
+        )
+
     def names(self) -> Iterator[str]:
         """Of the fields at every depth."""
         for name, shape in self.fields.items():

@@ -120,7 +120,7 @@ class Tally:
 
     def _add_table(self, batch: Batch) -> bool:
         """False if the rows must take the batch."""
-        columns = batch.as_columns()
+        columns = batch.regular_columns()
         added = columns and core.stats_add_table(
             self._state, columns.table, self.records, self._most_columns, MARKS
         )

@@ -107,6 +107,10 @@ class JsonBatch(PackedBatch):
     def spelled_columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
         return self._columns(schema, True, ignore_others)
 
+    def regular_columns(self) -> ColumnBatch | None:
+        shape = self.shape()
+        return self.spelled_columns(shape.schema()) if shape and shape.is_regular() else None
+
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         from tfr_cli.formats.column_batch import ColumnBatch
         from tfr_cli.formats.text_columns import TextTable
