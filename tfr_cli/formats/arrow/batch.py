@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, Self
@@ -46,7 +47,9 @@ class ArrowBatch(Batch):
         if isinstance(rows, range) and rows.step == 1:
             taken = self.arrow.slice(rows.start, len(rows))
         else:
-            taken = self.arrow.take(pa.array(list(rows), pa.int64()))
+            # `pa.array` would import pandas, which takes longer than most jobs.
+            buffers = [None, pa.py_buffer(struct.pack(f"{len(rows)}q", *rows))]
+            taken = self.arrow.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers))
         return type(self)(taken, self.places.take(rows), self.schema, self.limits)
 
     def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
