@@ -9,7 +9,6 @@ from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.values import FEATURE
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.splits import records_by_split
 from tfr_cli.errors import UsageError
 from tfr_cli.operations.count import count_chosen
 from tfr_cli.render.text import plural, safe
@@ -50,7 +49,11 @@ def command(run: Invocation, by: str | None, per_file: bool, as_json: bool, no_v
     with run.dataset("Counting") as dataset:
         counts = count_chosen(dataset, run.settings, by, verify=not no_verify)
         run.check_strict()
-    splits = records_by_split(dataset.inputs, counts.files) if as_json or per_file else {}
+    splits = {}
+    if as_json or per_file:
+        from tfr_cli.engine.splits import records_by_split
+
+        splits = records_by_split(dataset.inputs, counts.files)
     values = None if counts.values is None else _named(counts.values, dataset, by or "")
     if as_json:
         files = [{"path": path, "records": records} for path, records in counts.files]

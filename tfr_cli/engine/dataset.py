@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from tfr_cli.engine.accumulator import Accumulator
 from tfr_cli.engine.combine import FileSummary, combine
-from tfr_cli.engine.tfds_copies import in_one_format
 from tfr_cli.engine.threads import ordered_map
 from tfr_cli.engine.units import Runner, Scan, Unit, UnitSummary, open_input, placed
 from tfr_cli.errors import DataError, Notices, Problem, TfrError, UsageError, error_for
@@ -86,7 +85,11 @@ class Dataset:
         pipes = [input.path for input in found.inputs if input.size is None]
         if len(set(pipes)) < len(pipes):
             raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
-        inputs = in_one_format(found.inputs, options.format, job.notices)
+        inputs = found.inputs
+        if len(inputs) > 1:
+            from tfr_cli.engine.tfds_copies import in_one_format
+
+            inputs = in_one_format(inputs, options.format, job.notices)
         dataset = cls(inputs, options, job, partitions)
         dataset.specs, dataset.problems = specs, found.problems
         return dataset

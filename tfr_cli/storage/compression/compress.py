@@ -91,16 +91,16 @@ class _Compressing:
             return
         self._closed = True
         if self._chunk:
-            self._send()
+            self._send(is_last=True)
         while self._pending:
             self._receive()
         self._sink.write(self._splicer.trailer())
         self._sink.close()
 
-    def _send(self) -> None:
+    def _send(self, is_last: bool = False) -> None:
         task = self._splicer.task(self._chunk)
         self._chunk = bytearray()
-        if self._jobs == 1:
+        if self._jobs == 1 or (is_last and not self._pending):  # Nothing to do meanwhile.
             self._sink.write(self._splicer.splice(task()))
             return
         self._pending.append(pool(self._jobs).submit(task))

@@ -44,7 +44,7 @@ def is_leftover(name: str) -> bool:
         or name.endswith("._COPYING_")
         or (name.startswith(".") and name.endswith((".crc", ".tfr-tmp")))
         or is_staging(name)
-        or re.fullmatch(_HUGGING_FACE_CACHE, name) is not None
+        or (name.endswith(".arrow") and re.fullmatch(_HUGGING_FACE_CACHE, name) is not None)
     )
 
 

@@ -29,6 +29,8 @@ def without_bystanders(specs: Sequence[str], notices: Notices) -> list[str]:
 def without_sidecars(inputs: list[Input], notices: Notices) -> list[Input]:
     """Drop what only describes the other inputs, however they were all found."""
     paths = {input.path for input in inputs}
+    if len(paths) < 2:
+        return inputs
     sidecars = {path for path in paths if names.is_sidecar(path, paths)}
     if sidecars == paths:
         return inputs
