@@ -205,11 +205,15 @@ def require_extra(extra: str, module: str, purpose: str, package: str) -> None:
     from importlib.util import find_spec
 
     if not find_spec(module):
-        raise UsageError(
-            f"{purpose} needs {package}, which is not installed",
-            f"Install tfr's `{extra}` extra: pip install 'PATH[{extra}]', or "
-            f"pip install 'tfr-cli[{extra}] @ git+URL'.",
-        )
+        message = f"{purpose} needs {package}, which is not installed"
+        raise UsageError(message, how_to_install(extra))
+
+
+def how_to_install(extra: str) -> str:
+    return (
+        f"Install the '{extra}' extra: pip install '.[{extra}]' in tfr's source folder, or "
+        f"pip install 'tfr-cli[{extra}] @ git+URL' with the URL of its repository."
+    )
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:
@@ -219,3 +223,9 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
     by_folded = {other.casefold(): other for other in known if other != name}
     matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
     return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The hint that offers the near miss. Empty if there is none."""
+    meant = near_miss(name, known)
+    return f"Did you mean '{meant}'?" if meant else ""

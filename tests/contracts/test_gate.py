@@ -164,7 +164,7 @@ def test_without_pillow_decoding_is_never_passed_over(given, monkeypatch):
     arguments = given(DETECTION, detections())
     monkeypatch.setitem(sys.modules, "PIL", None)
     for command in ("validate", "cat"):
-        assert "`images` extra" in tfr(command, *arguments, code=2).err
+        assert "'images' extra" in tfr(command, *arguments, code=2).err
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -65,7 +65,7 @@ def test_a_mistake_is_a_usage_error(check, schema, options, cause):
 
 def test_the_extra_is_asked_for(check, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow_metadata", None)
-    assert "`tfdv` extra" in check(CASES["type"].schema, [], code=2).err
+    assert "'tfdv' extra" in check(CASES["type"].schema, [], code=2).err
 
 
 @pytest.mark.parametrize("options", [[], ["--tight"]])

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfr_cli.contracts.contract import DECODERS, KINDS, VERSION, Contract, FeatureRule, ImageRule
 from tfr_cli.engine.quantities import CountRange
-from tfr_cli.errors import Place, UsageError, near_miss
+from tfr_cli.errors import Place, UsageError, did_you_mean
 
 # `avro` is what `tfr schema` says of an Avro file's header. It binds nothing.
 _KEYS = (
@@ -55,8 +55,7 @@ class ContractReader:
         self._expect(isinstance(value, dict), key, value, "an object")
         for name in value if known else ():
             if known and name not in known:
-                meant = near_miss(name, known)
-                hint = f"Did you mean '{meant}'?" if meant else f"The keys are {', '.join(known)}."
+                hint = did_you_mean(name, known) or f"The keys are {', '.join(known)}."
                 raise self._mistake(f"{key}.{name}".lstrip("."), "is not a key of a contract", hint)
         return dict(value)
 

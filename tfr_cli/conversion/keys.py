@@ -13,7 +13,7 @@ from tfr_cli.conversion.lookup import Lookup
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.selection.positions import Sourced
 from tfr_cli.engine.selection.sifting import Sifted
-from tfr_cli.errors import DataError, UsageError, near_miss
+from tfr_cli.errors import DataError, UsageError, did_you_mean
 from tfr_cli.expressions.columns import column_at
 from tfr_cli.expressions.features import stored_value
 from tfr_cli.expressions.projection import Projection
@@ -57,8 +57,7 @@ class _Names(NamedTuple):
         return dict.fromkeys(self.names, self.option)
 
     def unknown(self, name: str, known: Iterable[str]) -> UsageError:
-        meant = near_miss(name, known)
-        hint = f"Did you mean '{meant}'?" if meant else "See the features with `tfr schema`."
+        hint = did_you_mean(name, known) or "See the features with `tfr schema`."
         return UsageError(f"{self.option} names '{name}', which no record has", hint)
 
 

@@ -13,7 +13,7 @@ from tfr_cli.decoders import wire
 from tfr_cli.decoders.fields import decode_fields, encode_fields, is_field_number
 from tfr_cli.decoders.json_forms import as_bool, as_bytes, as_float, as_int, as_str, misfit, within
 from tfr_cli.decoders.messages import Message, MessageClass, is_map, is_repeated
-from tfr_cli.errors import DataError, near_miss
+from tfr_cli.errors import DataError, did_you_mean
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import Row
 from tfr_cli.native.floats import shortest
@@ -120,10 +120,9 @@ def _field_named(descriptor: Any, name: str) -> Any:
     fields.update(descriptor.fields_by_name)
     if name in fields:
         return fields[name]
-    meant = near_miss(name, fields)
     raise DataError(
         f"{descriptor.full_name} has no field '{name}'",
-        f"Did you mean '{meant}'?" if meant else "Leave it out with --drop, or use --rename.",
+        did_you_mean(name, fields) or "Leave it out with --drop, or use --rename.",
     )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tfr_cli.conversion.shard_writer import compressing
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
-from tfr_cli.errors import DataError, Place, UsageError, near_miss
+from tfr_cli.errors import DataError, Place, UsageError, did_you_mean
 from tfr_cli.model.blobs import blob_kind, is_text
 from tfr_cli.model.paths import row_paths, value_at
 from tfr_cli.model.scalars import base64_bytes
@@ -131,8 +131,7 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
         if not found and len(names) < pipeline.dataset.options.limits.features:
             names.update(path for holder in holders for path in row_paths(holder))
     if not found:
-        meant = near_miss(feature, names)
-        hint = f"Did you mean '{meant}'?" if meant else "See the features with `tfr schema`."
+        hint = did_you_mean(feature, names) or "See the features with `tfr schema`."
         raise UsageError(f"no record has a value for '{feature}'", hint)
 
 

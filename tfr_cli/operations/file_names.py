@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 
-from tfr_cli.errors import DataError, Place, UsageError, near_miss
+from tfr_cli.errors import DataError, Place, UsageError, did_you_mean
 from tfr_cli.model.paths import row_paths, value_at
 from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row, jsonable
@@ -69,8 +69,8 @@ def _text_of(field: str, row: Row, place: Place, number: int | None) -> str:
     holders = list(row.values()) if is_sequence_row(row) else [row]
     values = _flat([value_at(holder, field) for holder in holders])
     if not values:
-        meant = near_miss(field, (path for holder in holders for path in row_paths(holder)))
-        hint = f"Did you mean '{meant}'?" if meant else "Use a field that every record has, or {#}."
+        known = (path for holder in holders for path in row_paths(holder))
+        hint = did_you_mean(field, known) or "Use a field that every record has, or {#}."
         raise DataError(f"--name needs '{field}', which has no value", hint, place, "schema")
     at = 0 if len(values) == 1 else number
     if at is None or at >= len(values) or isinstance(value := values[at], dict):

@@ -36,6 +36,11 @@ class Spill:
         with self._at(ticket[0]) as file:
             return file.read(ticket[1])
 
+    def pieces(self, size: int, ticket: tuple[int, int] | None = None) -> Iterator[bytes]:
+        """What the ticket is for, or else all that was put, `size` bytes at a time."""
+        start, length = ticket or (0, self._size)
+        return (self.get((start + at, min(size, length - at))) for at in range(0, length, size))
+
     @contextmanager
     def _at(self, offset: int) -> Iterator[IO[bytes]]:
         import tempfile

@@ -12,7 +12,7 @@ from hashlib import sha256
 from typing import Any
 
 from tfr_cli.engine.selection.positions import PARTING, bounds_of
-from tfr_cli.errors import DataError, Problem, UsageError, near_miss
+from tfr_cli.errors import DataError, Problem, UsageError, did_you_mean
 from tfr_cli.expressions.columns import column_at
 from tfr_cli.expressions.projection import Projection
 from tfr_cli.formats.batch import Batch
@@ -115,8 +115,7 @@ def _value(row: Row, name: str) -> Any:
         return data
     if value is None or isinstance(value, dict | list):
         known = set(row_paths(row))
-        meant = None if name in known else near_miss(name, known)
-        hint = f"Did you mean '{meant}'?" if meant else _SAME_PLACE
+        hint = _SAME_PLACE if name in known else did_you_mean(name, known) or _SAME_PLACE
         raise DataError(f"the record has no value for --by '{name}'", hint, code="schema")
     return value
 

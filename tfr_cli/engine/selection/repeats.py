@@ -49,11 +49,7 @@ class Repeats:
         """Adds all these digests, each run with its shift, and gives every repeat in order."""
         # The repeats wait on disk, so that many such streams can be merged.
         found = [self._spill.put(some) for run in runs if (some := self._sift(*run))]
-        pieces = (
-            self._spill.get((start + at, min(_READ_AT_ONCE, size - at)))
-            for start, size in found
-            for at in range(0, size, _READ_AT_ONCE)
-        )
+        pieces = chain.from_iterable(self._spill.pieces(_READ_AT_ONCE, ticket) for ticket in found)
         return heapq.merge(chain.from_iterable(map(_REPEAT.iter_unpack, pieces)), self.late())
 
     def _sift(self, digests: Buffer, shift: int) -> bytes:

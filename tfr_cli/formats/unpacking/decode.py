@@ -19,7 +19,7 @@ from tfr_cli.decoders.arrays import (
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.dtypes import Dtype
 from tfr_cli.decoders.shapes import nested
-from tfr_cli.errors import DataError, UsageError, near_miss
+from tfr_cli.errors import DataError, UsageError, did_you_mean
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.formats.unpacking.names import changed_at, retyped_at
 from tfr_cli.formats.unpacking.rows import in_feature, unpack_rows
@@ -63,8 +63,8 @@ class Decode(NamedTuple):
         if word.partition("[")[0] in NUMBER_DTYPES:
             return cls(name, _array(type_, options), options)
         if (colon and word != "proto") or (word not in BUILT_IN and word not in decoder_names()):
-            meant = near_miss(word.partition("[")[0], [*BUILT_IN, *NUMBER_DTYPES])
-            hint = f"Did you mean '{meant}'? {_FORMS}" if meant else _FORMS
+            guess = did_you_mean(word.partition("[")[0], [*BUILT_IN, *NUMBER_DTYPES])
+            hint = f"{guess} {_FORMS}".lstrip()
             raise UsageError(f"--decode has no type '{type_}'", hint)
         if colon and not options.descriptor:
             raise UsageError(

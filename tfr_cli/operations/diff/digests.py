@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import pairwise
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from tfr_cli.errors import StorageError
 from tfr_cli.native.example.diff import DIGEST, fold_digests, unmatched_digests
+from tfr_cli.storage.spill import Spill
 
 _BITS = 4  # Of the hash, for each level of temporary files.
 _COPIES = 4  # Of the digests in memory, while they are sorted.
@@ -30,7 +30,7 @@ class Digests:
         self._memory, self._cleanup, self._level = memory, cleanup, level
         self._room = max(memory // _COPIES // DIGEST.size * DIGEST.size, _LEAST_HELD)
         self._held = bytearray()
-        self._files: list[IO[bytes]] = []
+        self._spills: list[Spill] = []
 
     def add(self, digests: bytes) -> None:
         self._held += digests
@@ -54,41 +54,25 @@ class Digests:
         return fold_digests(held)
 
     def _spill(self, folded: bytes) -> None:
-        from tempfile import TemporaryFile
-
         view, shift = memoryview(folded), max(64 - _BITS * (self._level + 1), 0)
         hashes, parts = view.cast("Q")[:: DIGEST.size // 8], 1 << _BITS
         starts = [
             DIGEST.size * bisect_left(hashes, part, key=lambda hash: (hash >> shift) % parts)
             for part in range(parts + 1)
         ]
-        with _temporary_storage():
-            while len(self._files) < parts:
-                self._files.append(self._cleanup.enter_context(TemporaryFile()))  # noqa: SIM115
-            for file, (start, stop) in zip(self._files, pairwise(starts), strict=True):
-                file.write(view[start:stop])
+        self._spills = self._spills or [self._cleanup.enter_context(Spill()) for _ in range(parts)]
+        for spill, (start, stop) in zip(self._spills, pairwise(starts), strict=True):
+            spill.put(view[start:stop])
 
     def _parts(self) -> Iterator[bytes]:
         """Folded digests, where all of one hash are in one part."""
-        if not self._files:
+        if not self._spills:
             yield self._take()
             return
         self._spill(self._take())
-        for file in self._files:
-            with _temporary_storage(), file, ExitStack() as cleanup:
+        for spill in self._spills:
+            with spill, ExitStack() as cleanup:
                 part = Digests(self._memory, cleanup, self._level + 1)
-                file.seek(0)
-                while digests := file.read(min(self._room, 1 << 20)):
+                for digests in spill.pieces(min(self._room, 1 << 20)):
                     part.add(digests)
                 yield from part._parts()
-
-
-@contextmanager
-def _temporary_storage() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(
-            f"cannot use a temporary file: {str(error.strerror).lower()}",
-            "Set TMPDIR to a folder with enough room, or raise --memory.",
-        ) from error

@@ -4,7 +4,7 @@ import os
 import threading
 from typing import Any
 
-from tfr_cli.errors import Place, StorageError, UsageError
+from tfr_cli.errors import Place, StorageError, UsageError, how_to_install
 from tfr_cli.storage.base import Entry
 from tfr_cli.storage.paths import is_web, scheme_of, split_query, without_secrets
 from tfr_cli.storage.remote.clients import Client
@@ -77,8 +77,7 @@ def client(url: str) -> Client:
         extra = _EXTRAS.get(scheme)
         raise StorageError(
             f"support for {scheme}:// is not installed",
-            f"Install the '{extra}' extra: pip install '.[{extra}]' in tfr's source folder, or "
-            f"pip install 'tfr-cli[{extra}] @ git+URL' with the URL of its repository."
+            how_to_install(extra)
             if extra
             else f"Install fsspec and its package for this scheme ({str(error).rstrip('.')}).",
             Place(without_secrets(url)),
