@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from tfr_cli.engine.given_table import given_table
+from tfr_cli.engine.given.table import given_table
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices
 from tfr_cli.operations.drift import MAX_DRIFT

@@ -2,7 +2,7 @@
 
 from tests.fuzz.example_inputs import NAMES, Builder
 from tests.fuzz.kit import Choices, Wounds, assert_same
-from tfr_cli.conversion.table_profile import TableProfile
+from tfr_cli.conversion.planning.table_profile import TableProfile
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import Problem
 from tfr_cli.formats.base import WriteOptions

@@ -6,7 +6,7 @@ from random import Random
 from tests.fuzz.kit import Choices, Wounds, assert_same, on_disk
 from tests.fuzz.scans import assert_spans_agree
 from tests.tables.random_text import avro_type, python_only, random_csv, random_fields, random_jsonl
-from tfr_cli.conversion.table_profile import TableProfile
+from tfr_cli.conversion.planning.table_profile import TableProfile
 from tfr_cli.engine.units import open_input
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.base import ReadOptions, Span, WriteOptions

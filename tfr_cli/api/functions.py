@@ -93,10 +93,10 @@ def _given(records: Any, settings: Settings) -> Dataset:
     options, job = settings.read_options(), settings.job(Notices(warn))
     # A series has a stream too, but its values are the records.
     if hasattr(records, "__arrow_c_stream__") and not hasattr(type(records), "dtype"):
-        from tfr_cli.engine.given_table import given_table
+        from tfr_cli.engine.given.table import given_table
 
         return given_table(records, options, job)
-    from tfr_cli.engine.given_rows import GivenRows
+    from tfr_cli.engine.given.rows import GivenRows
 
     # One thread reads, so that `records` is drawn on the caller's own.
     return GivenRows(records, options, job._replace(jobs=1))

@@ -104,7 +104,7 @@ class ExampleColumns:
         self._last_type: Schema | None = None
 
     def of(self, frames: FrameBatch) -> ColumnBatch | None:
-        from tfr_cli.conversion.table_profile import TableProfile
+        from tfr_cli.conversion.planning.table_profile import TableProfile
 
         if columns := self._with_type(frames, self._last_type):
             return columns

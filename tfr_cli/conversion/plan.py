@@ -15,8 +15,8 @@ from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import WriteOptions
 
 if TYPE_CHECKING:
-    from tfr_cli.conversion.request import Request
-    from tfr_cli.conversion.survey import Survey
+    from tfr_cli.conversion.planning.request import Request
+    from tfr_cli.conversion.planning.survey import Survey
 
 
 def plan_conversion(
@@ -36,11 +36,15 @@ def plan_conversion(
         return Conversion(dataset.options._replace(one_shape=prints), target)
 
     # Printing a few records must not wait for these to load.
-    from tfr_cli.conversion.column_plan import column_path
-    from tfr_cli.conversion.option_stages import option_stages, read_options
-    from tfr_cli.conversion.output_type import output_check, writer_needs
-    from tfr_cli.conversion.source_types import input_check, note_inferred_types, source_type
-    from tfr_cli.conversion.survey import Survey
+    from tfr_cli.conversion.planning.column_plan import column_path
+    from tfr_cli.conversion.planning.option_stages import option_stages, read_options
+    from tfr_cli.conversion.planning.output_type import output_check, writer_needs
+    from tfr_cli.conversion.planning.source_types import (
+        input_check,
+        note_inferred_types,
+        source_type,
+    )
+    from tfr_cli.conversion.planning.survey import Survey
 
     survey = Survey(dataset)
     request = _request(survey, settings, target, live)._replace(also_read=also_read)
@@ -68,7 +72,7 @@ def _warn_of_lost_branches(dataset: Dataset, title: str) -> None:
     """For a file of JSON, whose plan has no type unless column options need one."""
     if not any(form.uses_avro_schema for form in dataset.distinct_formats()):
         return
-    from tfr_cli.conversion.losses import warn_of_lost_branches
+    from tfr_cli.conversion.planning.losses import warn_of_lost_branches
     from tfr_cli.model.types import table_type
 
     for reader in islice(dataset.readers(), 1):
@@ -99,7 +103,7 @@ def _needs_one_unit(dataset: Dataset, settings: Settings) -> bool:
         return False
     if not any(form.declares_schema for form in dataset.distinct_formats()):
         return False
-    from tfr_cli.conversion.durations import has_durations, type_in_one_unit
+    from tfr_cli.conversion.planning.durations import has_durations, type_in_one_unit
 
     wants_few = settings.limit is not None and dataset.inputs[0].size is not None
     if wants_few and not any(has_durations(one.schema) for one in islice(dataset.readers(), 1)):
@@ -109,7 +113,7 @@ def _needs_one_unit(dataset: Dataset, settings: Settings) -> bool:
 
 def _request(survey: Survey, settings: Settings, target: WriteOptions, live: bool) -> Request:
     from tfr_cli.conversion.columns.plan import ColumnChanges
-    from tfr_cli.conversion.request import Request
+    from tfr_cli.conversion.planning.request import Request
     from tfr_cli.decoders.example import EXAMPLE_DECODERS
 
     form, columns = FORMATS[target.format], ColumnChanges(ColumnOptions.of(settings))

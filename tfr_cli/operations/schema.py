@@ -164,7 +164,7 @@ def _type_for_profile(dataset: Dataset) -> Schema | None:
         from tfr_cli.contracts.as_examples import require_features
 
         require_features(frames)
-    from tfr_cli.conversion.source_types import inferred_type
+    from tfr_cli.conversion.planning.source_types import inferred_type
 
     return inferred_type(dataset, dataset.job.notices)
 
@@ -244,7 +244,7 @@ def avro_schema(dataset: Dataset, where: Sequence[str] = ()) -> Schema:
 
 
 def _converted_type(dataset: Dataset) -> Schema:
-    from tfr_cli.conversion.source_types import source_type_of
+    from tfr_cli.conversion.planning.source_types import source_type_of
     from tfr_cli.operations.count import count
 
     dataset.rewindable()

@@ -15,7 +15,7 @@ from pyspark.sql.datasource import DataSourceArrowWriter, WriterCommitMessage
 from tfr_cli.api.keywords import IN_ORDER, warn
 from tfr_cli.conversion.target import choose_target
 from tfr_cli.engine.dataset import Dataset
-from tfr_cli.engine.given_table import given_table
+from tfr_cli.engine.given.table import given_table
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import Notices, UsageError
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS

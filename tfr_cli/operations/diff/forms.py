@@ -179,7 +179,7 @@ def common_forms(first: Dataset, second: Dataset) -> tuple[Form, Form]:
 
 
 def _read_in_one_unit(sides: tuple[Dataset, Dataset]) -> None:
-    from tfr_cli.conversion.durations import type_in_one_unit
+    from tfr_cli.conversion.planning.durations import type_in_one_unit
 
     if schema := type_in_one_unit(*sides):
         for side in sides:
@@ -208,7 +208,7 @@ def _has_cells(dataset: Dataset) -> bool:
 
 
 def _csv_type(side: Dataset, other: Dataset, others_start: Batch | None) -> Schema | None:
-    from tfr_cli.conversion.source_types import inferred_type
+    from tfr_cli.conversion.planning.source_types import inferred_type
     from tfr_cli.model.types import table_type
 
     if others_start and others_start.schema is not None:

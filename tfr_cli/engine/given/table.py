@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfr_cli.engine.dataset import Job
-from tfr_cli.engine.given_bytes import GivenBytes
+from tfr_cli.engine.given.pipe import GivenBytes
 from tfr_cli.errors import Place, StorageError
 from tfr_cli.formats import STREAMED_TABLE_FORMAT
 from tfr_cli.formats.arrow.extra import require_pyarrow

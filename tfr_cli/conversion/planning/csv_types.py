@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tfr_cli.contracts.contract import Contract
 from tfr_cli.contracts.fitting import cell_types
-from tfr_cli.conversion.request import Request, SchemaFile
-from tfr_cli.conversion.survey import Survey
-from tfr_cli.conversion.table_profile import TableProfile
+from tfr_cli.conversion.planning.request import Request, SchemaFile
+from tfr_cli.conversion.planning.survey import Survey
+from tfr_cli.conversion.planning.table_profile import TableProfile
 from tfr_cli.errors import UsageError
 from tfr_cli.formats.csv.writer import LITERAL
 from tfr_cli.model.types import (

@@ -6,11 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
-from tfr_cli.conversion.durations import needs_rescaling
 from tfr_cli.conversion.list_lengths import ListLengths, contract_lengths
-from tfr_cli.conversion.request import Request
+from tfr_cli.conversion.planning.durations import needs_rescaling
+from tfr_cli.conversion.planning.request import Request
+from tfr_cli.conversion.planning.survey import Survey
 from tfr_cli.conversion.stages import Staged
-from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.typing_stages import Conform, Decode, Wrap
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, UsageError
@@ -22,7 +22,7 @@ from tfr_cli.model.values import Schema
 if TYPE_CHECKING:
     from tfr_cli.contracts.conversion_check import ConversionCheck
     from tfr_cli.conversion.partitions import Partitions
-    from tfr_cli.conversion.table_profile import TableProfile
+    from tfr_cli.conversion.planning.table_profile import TableProfile
 
 _TYPES_LISTED = 200
 
@@ -46,7 +46,7 @@ def source_type_of(dataset: Dataset, as_table: bool = False) -> SourceType:
 
 def inferred_type(dataset: Dataset, notices: Notices) -> Schema | None:
     """Of the records that declare none, with no partitions' columns."""
-    from tfr_cli.conversion.table_profile import TableProfile
+    from tfr_cli.conversion.planning.table_profile import TableProfile
 
     dataset.rewindable()
     found = dataset.summarise(partial(TableProfile, dataset.options.limits))
@@ -76,7 +76,7 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     else:
         known = _declared_types(survey, request)
         if survey.any_cells:
-            from tfr_cli.conversion.csv_types import cell_schema, parsed_types
+            from tfr_cli.conversion.planning.csv_types import cell_schema, parsed_types
 
             read_schema = cell_schema(survey, request, profile)
             cell_types = parsed_types(read_schema, request, profile)
@@ -119,7 +119,7 @@ def _first_pass(survey: Survey, request: Request) -> TableProfile | None:
             "Describe the input with --schema, or the output with --output-schema. "
             "`tfr schema --json` makes such a file from a sample.",
         )
-    from tfr_cli.conversion.table_profile import TableProfile
+    from tfr_cli.conversion.planning.table_profile import TableProfile
 
     survey.dataset.rewindable()
     needs_lengths = request.unwrap or request.columns.needs_types
@@ -144,7 +144,7 @@ def _reason_for_first_pass(survey: Survey, request: Request) -> str | None:
         return "--unwrap"
     if not survey.any_cells:
         return None
-    from tfr_cli.conversion.csv_types import needs_inference
+    from tfr_cli.conversion.planning.csv_types import needs_inference
 
     return "reading CSV" if needs_inference(survey, request) else None
 

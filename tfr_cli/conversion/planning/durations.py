@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfr_cli.conversion.survey import Survey
+from tfr_cli.conversion.planning.survey import Survey
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import DataError
 from tfr_cli.model.types import DURATION_UNIT, merged, places_in, table_type

@@ -12,7 +12,7 @@ from typing import Any
 
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.engine.dataset import Job
-from tfr_cli.engine.given_bytes import GivenBytes
+from tfr_cli.engine.given.pipe import GivenBytes
 from tfr_cli.errors import DataError, Place, error_for
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.base import Reader, ReadOptions, Source, Span

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from tfr_cli.conversion.column_path import ColumnPath, ColumnSource
 from tfr_cli.conversion.column_work import Likeness
-from tfr_cli.conversion.request import Request
-from tfr_cli.conversion.source_types import SourceType
+from tfr_cli.conversion.planning.request import Request
+from tfr_cli.conversion.planning.source_types import SourceType
+from tfr_cli.conversion.planning.survey import Survey
 from tfr_cli.conversion.stages import Stage
-from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.typing_stages import Conform
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.base import WriteOptions

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.conversion.list_lengths import contract_lengths
-from tfr_cli.conversion.losses import warn_of_lost_branches, warn_of_lost_empty_lists
-from tfr_cli.conversion.request import Request
-from tfr_cli.conversion.source_types import SourceType, payload_type
+from tfr_cli.conversion.planning.losses import warn_of_lost_branches, warn_of_lost_empty_lists
+from tfr_cli.conversion.planning.request import Request
+from tfr_cli.conversion.planning.source_types import SourceType, payload_type
+from tfr_cli.conversion.planning.survey import Survey
 from tfr_cli.conversion.stages import Stage, Staged
-from tfr_cli.conversion.survey import Survey
 from tfr_cli.conversion.typing_stages import Conform, Wrap
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import WriteOptions

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfr_cli.conversion.request import Request
-from tfr_cli.conversion.source_types import SourceType
+from tfr_cli.conversion.planning.request import Request
+from tfr_cli.conversion.planning.source_types import SourceType
+from tfr_cli.conversion.planning.survey import Survey
 from tfr_cli.conversion.stages import Staged
-from tfr_cli.conversion.survey import Survey
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.model import types
 
