@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import struct
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import filterfalse
@@ -19,7 +18,7 @@ from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.native.example import contract as core
 from tfr_cli.native.example.wire import FOREIGN, SEQUENCE
-from tfr_cli.native.floats import shortest
+from tfr_cli.native.floats import narrowed
 from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
@@ -206,4 +205,4 @@ def _bounds(rule: FeatureRule) -> tuple[Any, Any] | None:
 def _as_stored(number: float) -> float:
     """The float32 that a writer stores for `number`, so that 0.1 is not above a max of 0.1."""
     finite = number if number != number else max(-1e39, min(number, 1e39))
-    return float(struct.unpack("f", struct.pack("f", shortest(finite)))[0])
+    return narrowed(finite)
