@@ -156,5 +156,7 @@ def main() -> int:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
     reuse_freed_buffers()
+    if sys.platform == "linux":  # Arrow then shares those buffers, and keeps no heap of its own.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with prepared_console():
         return run(sys.argv[1:])
