@@ -112,9 +112,9 @@ class Pipe:
         pass
 
 
-def reader_of(data, schema=None, stream=None, path="x.avro", **limits):
+def reader_of(data, schema=None, stream=None, path="x.avro", jobs=0, **limits):
     input = Input(str(path), None if stream else len(data))
-    options = ReadOptions(schema=schema, decoding=DecoderOptions(Limits(**limits)))
+    options = ReadOptions(ahead_jobs=jobs, schema=schema, decoding=DecoderOptions(Limits(**limits)))
     return READER(Source(input, "avro", "none", stream or Pipe(data)), options)
 
 

@@ -34,6 +34,7 @@ class ReadOptions(NamedTuple):
     keep: bool = True  # False if only counts matter, so that a huge record need not be held.
     unpacking: "Unpacking | None" = None  # What -d tfds, --decode and the like make of records.
     recover: bool = True  # False if the first damage ends the job, so none need search past it.
+    ahead_jobs: int = 0  # Threads that a reader may use to work ahead. 0: it must not read ahead.
 
     @property
     def limits(self) -> Limits:

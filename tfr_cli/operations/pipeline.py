@@ -253,7 +253,9 @@ class Pipeline:
         self._skipped = self.settings.skip - (yield from selection.skip(flow, self.settings.skip))
 
     def _read(self, input: Input, span: Span) -> Flow:
-        return sourced(self.dataset.read(input, self.conversion.read_options, span), input)
+        jobs = 0 if self._interleave else self.dataset.jobs  # Interleaved inputs are all open.
+        options = self.conversion.read_options._replace(ahead_jobs=jobs)
+        return sourced(self.dataset.read(input, options, span), input)
 
     def _read_pieces(self, pieces: Sequence[Piece]) -> Flow:
         for piece in pieces:

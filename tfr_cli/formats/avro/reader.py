@@ -93,6 +93,7 @@ class AvroReader(Reader):
         if not span.aligned and span.start and start >= stop:
             self.began = None
             return
+        live = self.source.input.size is None  # To read ahead would be to wait.
         blocks = BlockReader(
             window,
             self._header,
@@ -100,8 +101,9 @@ class AvroReader(Reader):
             self._opener,
             self._has_same_schema,
             None if self.source.size is None else self._marker_at,
+            0 if live else self.options.ahead_jobs,
         )
-        gathered, live = Gatherer(self._written, self._path), self.source.input.size is None
+        gathered = Gatherer(self._written, self._path)
         self.position = start
         while not blocks.finished and (blocks.position < stop or not blocks.resumable):
             for item in blocks.step(stop if blocks.resumable else _NO_STOP):

@@ -1,6 +1,5 @@
 """Reads the blocks of an Avro file, and finds its way back to them after damage."""
 
-from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,11 +13,10 @@ from tfr_cli.formats.avro.container.damage import (
 )
 from tfr_cli.formats.avro.container.header import MAGIC, SYNC_BYTES, Header, read_header
 from tfr_cli.formats.avro.container.opener import REPAIR_HINT, BlockOpener, CheckedRows
+from tfr_cli.formats.avro.container.runs import LARGE_BLOCK, SoundRuns
 from tfr_cli.formats.avro.container.window import AvroWindow
-from tfr_cli.native.avro.rows import avro_blocks
 
 _LONGEST_PREFIX = 20  # A block's two numbers.
-_LARGE_BLOCK = 1 << 24
 MOST_ROWS = 2**31  # A damaged block that claims more is not counted in record numbers.
 _ZEROS = bytes(SYNC_BYTES)
 _JOINED = "a second Avro file starts here, as when files are joined with `cat`"
@@ -47,6 +45,7 @@ class BlockReader:
         opener: BlockOpener,
         same_schema: Callable[[bytes], bool],
         marker_at: Callable[[int], bytes] | None,
+        jobs: int,
     ) -> None:
         """`place` is a boundary. `marker_at` reads 16 bytes anywhere, if the stream allows it."""
         self.position, self.record = place.offset or 0, place.record or 0
@@ -55,7 +54,7 @@ class BlockReader:
         self._header = self._first_header = header
         self._headers_marker: bytes | None = None  # Kept while the blocks' own is in use.
         self._same_schema, self._marker_at = same_schema, marker_at
-        self._run_length = 1  # Starts again after damage, so that little work is done twice.
+        self._runs = SoundRuns(window, opener, jobs)
 
     @property
     def resumable(self) -> bool:
@@ -99,23 +98,11 @@ class BlockReader:
 
     def _sound_run(self, stop: int) -> Blocks | None:
         """Many blocks at once, from among those that have arrived whole."""
-        _, codec, _, sync, _ = self._header
-        largest = min(self._opener.limits.block, _LARGE_BLOCK)
-        with self._window.view(self.position) as data:
-            found = avro_blocks(
-                data, sync, self.record, self.position, stop, self._run_length, largest
-            )
-        if not found or not found[0]:
+        if not (opened := self._runs.take(self._header, self.record, self.position, stop)):
             return None
-        records, offsets = array("Q", found[1]), array("Q", found[2])
-        if not (opened := self._opener.open_run(codec, found[0], records)):
-            self._run_length = 1
-            return None
-        rows, count = opened
-        if count == self._run_length or count < len(found[0]):
-            self._run_length = 2 * count
-        self.record, self.position = records[count], offsets[count]
-        return Blocks(BlockStarts(records[:count], offsets[:count]), rows)
+        rows, records, offsets = opened
+        self.record, self.position = records[-1], offsets[-1]
+        return Blocks(BlockStarts(records[:-1], offsets[:-1]), rows)
 
     def _claim_at(self, at: int) -> BlockClaim | None:
         try:
@@ -130,7 +117,7 @@ class BlockReader:
         size = claim.end - claim.start
         if size > self._opener.limits.block:
             return False
-        if size > _LARGE_BLOCK and self._marker_at:
+        if size > LARGE_BLOCK and self._marker_at:
             marker = self._marker_at(claim.end)
             if marker != self._header.sync and not only_marker_damaged(marker, self._header.sync):
                 return False

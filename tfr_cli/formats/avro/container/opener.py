@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.avro.container.codecs import READABLE, TooLarge
+from tfr_cli.formats.avro.container.codecs import READABLE, Decompress, TooLarge
 from tfr_cli.limits import Limits
 from tfr_cli.native.avro import program as avro
 from tfr_cli.native.avro.program import Program
@@ -31,6 +31,11 @@ _FAULTS = {
 class CheckedRows(NamedTuple):
     data: Buffer
     pieces: list[Piece]  # Where the data can be cut into batches.
+
+
+class Decompressed(NamedTuple):
+    data: Buffer
+    ends: array[int]  # Of each block in the data.
 
 
 class BlockOpener:
@@ -65,32 +70,29 @@ class BlockOpener:
         return _damaged(count, f"its row {row} {_FAULTS[fault]}")
 
     def open_run(
-        self, codec: str, stored: list[bytes], records: array[int]
+        self, codec: str, stored: list[bytes], records: array[int], ready: Decompressed | None
     ) -> tuple[CheckedRows, int] | None:
         """The rows of the first blocks, up to about a batch, and how many blocks those are.
 
         None if there is anything to report, which `open` then does for one block at a time.
         """
-        decompress, most = self._decompressor(codec), min(self.limits.block, 2**62)
-        blocks, ends, size = [], array("Q"), 0
-        try:
-            for block in stored:
-                blocks.append(data := block and decompress(block, most))
-                ends.append(size := size + len(data))
-                if size >= self._piece_cost:
-                    break
-        except (TooLarge, ValueError):
+        most = min(self.limits.block, 2**62)
+        ready = ready or _decompressed(self._decompressor(codec), stored, most, self._piece_cost)
+        if not ready or len(ready.data) > self._allowance:
             return None
-        if size > self._allowance:
-            return None
-        joined = blocks[0] if len(blocks) == 1 else b"".join(blocks)
+        joined, ends = ready
         # Small pieces, so that the batches that are made of them come out nearly full.
         found = avro_scan_blocks(self._program, joined, records, ends, self._piece_cost // 8)
         if found is None:
             return None
-        self._allowance += sum(map(len, stored[: len(blocks)])) * self.limits.ratio - size
+        self._allowance += sum(map(len, stored[: len(ends)])) * self.limits.ratio - len(joined)
         self.out_of_range |= found[1]
-        return CheckedRows(joined, found[0]), len(blocks)
+        return CheckedRows(joined, found[0]), len(ends)
+
+    def decompress_early(self, codec: str, stored: list[bytes]) -> Decompressed | None:
+        """For `open_run`, on any thread. It leaves large blocks alone, since several runs wait."""
+        most = min(self.limits.block, 4 * self._piece_cost)
+        return _decompressed(READABLE[codec].decompressor(), stored, most, most)
 
     def _decompress(self, codec: str, stored: bytearray) -> Buffer:
         size = 0
@@ -104,6 +106,22 @@ class BlockOpener:
             self._allowance += len(stored) * self.limits.ratio - size
             self.too_compressed = self._allowance < 0
         return data
+
+
+def _decompressed(
+    decompress: Decompress, stored: list[bytes], most: int, enough: int
+) -> Decompressed | None:
+    """The first blocks, until they are `enough` bytes. None if one is damaged or past `most`."""
+    blocks, ends, size = [], array("Q"), 0
+    try:
+        for block in stored:
+            blocks.append(data := block and decompress(block, most))
+            ends.append(size := size + len(data))
+            if size >= enough:
+                break
+    except (TooLarge, ValueError):
+        return None
+    return Decompressed(blocks[0] if len(blocks) == 1 else b"".join(blocks), ends)
 
 
 def block_of(count: int) -> str:
