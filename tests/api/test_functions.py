@@ -95,3 +95,14 @@ def test_counting_imports_nothing_heavy(here):
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     heavy = {"rich", "google.protobuf", "fastavro", "orjson", "numpy", "logging", "tempfile"}
     assert heavy.isdisjoint(loaded)
+
+
+def test_a_small_conversion_imports_no_feature_that_it_does_not_use(here):
+    tfr_cli.write([{"a": 1}], "a.tfrecord")
+    script = (
+        "import sys, tfr_cli.cli.main as m; "
+        "assert m.run(['convert', 'a.tfrecord', '-o', 'a.avro']) == 0; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    unused = ("contracts.check", "conversion.columns.cast", "formats.csv.cells", "expressions")
+    assert {"concurrent.futures", *(f"tfr_cli.{name}" for name in unused)}.isdisjoint(loaded)
