@@ -16,8 +16,7 @@ from tfr_cli.expressions.syntax import parse, unknown_name
 from tfr_cli.expressions.tree import FAILED, FALSE, OVER_VALUES, Node
 from tfr_cli.formats.batch import Batch, Places, RowBatch
 from tfr_cli.limits import Limits
-from tfr_cli.model.paths import row_paths
-from tfr_cli.model.types import is_sequence_row
+from tfr_cli.model.paths import row_parts, row_paths
 from tfr_cli.model.values import Row
 
 _IS_BROKEN = bytes(truth in (FALSE, FAILED) for truth in range(256))
@@ -142,5 +141,5 @@ def _absence_judge(names: tuple[str, ...], limits: Limits) -> Judge:
 def _names_in(batch: Batch) -> Iterator[str]:
     for item in batch.decode():
         for row in () if isinstance(item, Problem) else item.rows:
-            for part in row.values() if is_sequence_row(row) else [row]:
+            for part in row_parts(row):
                 yield from row_paths(part)

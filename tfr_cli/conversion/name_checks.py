@@ -12,8 +12,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.errors import Notices, Problem, UsageError
 from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, RowBatch
-from tfr_cli.model.paths import row_paths, taken_out, type_paths, type_taken_out
-from tfr_cli.model.types import is_sequence_row
+from tfr_cli.model.paths import row_parts, row_paths, taken_out, type_paths, type_taken_out
 from tfr_cli.model.values import Row, Schema
 
 _NAMES_KEPT = 10_000  # For suggesting a near miss.
@@ -51,7 +50,7 @@ class NameWatch:
         if not self.missing:
             return
         self._looked = True
-        parts = [part for row in rows for part in (row.values() if is_sequence_row(row) else [row])]
+        parts = [part for row in rows for part in row_parts(row)]
         for name in list(self.missing):
             if any(isinstance(part, dict) and self._has(part, name) for part in parts):
                 self.missing.pop(name, None)

@@ -14,6 +14,7 @@ from tfr_cli.model.types import (
     array_of,
     branches,
     columns_of,
+    is_sequence_row,
     kind_of,
     merged,
     optional,
@@ -25,6 +26,11 @@ from tfr_cli.model.values import BytesList, FloatList, Int64List, Row, Schema
 
 def _splits(path: str) -> list[tuple[str, str]]:
     return [(path[:at], path[at + 1 :]) for at, letter in enumerate(path) if letter == "/"]
+
+
+def row_parts(row: Row) -> list[Any]:
+    """What paths start from: the record, or the two parts of a SequenceExample."""
+    return list(row.values()) if is_sequence_row(row) else [row]
 
 
 def value_at(row: Row, path: str) -> Any:

@@ -13,9 +13,8 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.settings import Settings
 from tfr_cli.errors import DataError, Place, UsageError, did_you_mean
 from tfr_cli.model.blobs import blob_kind, is_text
-from tfr_cli.model.paths import row_paths, value_at
+from tfr_cli.model.paths import row_parts, row_paths, value_at
 from tfr_cli.model.scalars import base64_bytes
-from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.operations.cat import viewing
 from tfr_cli.operations.convert import Written
@@ -123,7 +122,7 @@ def _values(pipeline: Pipeline, feature: str) -> Iterator[Value]:
             record = pipeline.settings.skip + position
         elif times_named[place.path] > 1:
             seen[place] += 1
-        holders = list(row.values()) if is_sequence_row(row) else [row]
+        holders = row_parts(row)
         blobs = list(_blobs([value_at(holder, feature) for holder in holders], feature, place))
         for number, data in enumerate(blobs):
             found = True

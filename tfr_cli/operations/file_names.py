@@ -7,8 +7,7 @@ import posixpath
 import re
 
 from tfr_cli.errors import DataError, Place, UsageError, did_you_mean
-from tfr_cli.model.paths import row_paths, value_at
-from tfr_cli.model.types import is_sequence_row
+from tfr_cli.model.paths import row_parts, row_paths, value_at
 from tfr_cli.model.values import Row, jsonable
 from tfr_cli.storage.inside import path_inside
 from tfr_cli.storage.paths import join, with_slashes
@@ -66,7 +65,7 @@ def _is_downward(name: str) -> bool:
 
 def _text_of(field: str, row: Row, place: Place, number: int | None) -> str:
     """A field that has several values gives the one in the same place as the file's."""
-    holders = list(row.values()) if is_sequence_row(row) else [row]
+    holders = row_parts(row)
     values = _flat([value_at(holder, field) for holder in holders])
     if not values:
         known = (path for holder in holders for path in row_paths(holder))

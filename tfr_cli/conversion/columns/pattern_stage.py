@@ -9,9 +9,8 @@ from tfr_cli.conversion.column_work import ColumnWork, UseRows
 from tfr_cli.conversion.columns.plan import ColumnChanges
 from tfr_cli.conversion.columns.stage import ColumnStage
 from tfr_cli.model.column_types import schema_of
-from tfr_cli.model.paths import row_paths, type_paths
+from tfr_cli.model.paths import row_parts, row_paths, type_paths
 from tfr_cli.model.scalars import Changes, Convert
-from tfr_cli.model.types import is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.native.columns.column import Column
 
@@ -30,7 +29,7 @@ class PatternStage(NamedTuple):
             return self._stage(paths, top).changer(changes)
 
         def change(row: Row) -> Row:
-            parts = list(row.values()) if is_sequence_row(row) else [row]
+            parts = row_parts(row)
             paths = dict.fromkeys(path for part in parts for path in row_paths(part))
             top = (name for part in parts if isinstance(part, dict) for name in part)
             changed: Row = changer_for(tuple(paths), tuple(top))(row)
