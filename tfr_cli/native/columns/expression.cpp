@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "columns/values.h"
+#include "support/bits.h"
 #include "support/json.h"
 
 namespace tfr::columns {
@@ -81,18 +82,13 @@ struct Step {
 
 // Python's arithmetic. Each gives false where Python would raise, or leave int64.
 
-bool add(Int a, Int b, Int& out) {
-  out = static_cast<Int>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
-  return ((a ^ out) & (b ^ out)) >= 0;
-}
+bool add(Int a, Int b, Int& out) { return checked_add(a, b, out); }
 bool add(double a, double b, double& out) { return out = a + b, true; }
 
-bool subtract(Int a, Int b, Int& out) { return b != INT64_MIN && add(a, -b, out); }
+bool subtract(Int a, Int b, Int& out) { return checked_subtract(a, b, out); }
 bool subtract(double a, double b, double& out) { return out = a - b, true; }
 
-bool multiply(Int a, Int b, Int& out) {
-  return std::fabs(static_cast<double>(a) * static_cast<double>(b)) < 9e18 && (out = a * b, true);
-}
+bool multiply(Int a, Int b, Int& out) { return checked_multiply(a, b, out); }
 bool multiply(double a, double b, double& out) { return out = a * b, true; }
 
 bool floor_divide(Int a, Int b, Int& quotient, Int& rest) {
