@@ -89,3 +89,23 @@ def test_a_function_refuses_a_keyword_that_it_would_ignore(here, options):
     for function, inputs in ((tfr_cli.count, 1), (tfr_cli.validate, 1), (tfr_cli.drift, 2)):
         with pytest.raises(tfr_cli.UsageError, match=f"cannot take `{next(iter(options))}`"):
             function(*[path] * inputs, **options)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "tfrecord"])
+@pytest.mark.parametrize(
+    "option",
+    ["--fields n,box", "--drop extra", "--drop extra/* --where n>2", "--fields box/x -n 9"],
+)
+def test_stats_of_chosen_features_ignores_how_many_others_there_are(here, form, option):
+    rows = ({"n": n, "box": [{"x": n / 4, "t": "a"}], "extra": {f"k{n}": 1}} for n in range(30))
+    tfr_cli.write(rows, here / f"a.{form}")
+    narrowed = here(f"stats a.{form} --json {option} --max features=5")
+    assert narrowed.json == here(f"stats a.{form} --json {option}").json
+    here.refused(f"stats a.{form} --drop n --max features=5", "'features' limit")
+
+
+def test_validate_tells_of_a_check_on_a_partition_folder(here):
+    tfr_cli.write([{"n": 1}], here / "in/k=2/a.tfrecord")
+    features = {name: {"type": "int64"} for name in "nk"}
+    here.write("contract.json", {"version": 1, "checks": ["k == 1"], "features": features})
+    assert "a check names 'k'" in here("validate in --schema contract.json --strict", code=1).out

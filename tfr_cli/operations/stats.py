@@ -12,7 +12,7 @@ from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import ProblemPolicy
 from tfr_cli.engine.settings import Settings
 from tfr_cli.engine.splits import warn_of_pooled_splits
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import LimitError, Place, Problem
 from tfr_cli.formats.base import ReadOptions, Span
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.formats.tfds.folder import LabelNames, label_names, splits_of
@@ -88,19 +88,15 @@ def stats(
     """
     suggest_decoder(dataset)
     warn_of_pooled_splits(dataset.inputs, dataset.job.notices)
-    splits = splits_of(dataset.inputs)
     choice = Choice(dataset, settings, rereads=with_samples)
-    options, total, shards = choice.options, choice.total, []
+    options = choice.options
     samples = _samples(dataset, options, choice.chooser()) if with_samples else []
-    with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
-        for file in choice.scan():
-            for problem, _ in file.problems:
-                policy.handle(problem)
-            if total.is_too_wide:
-                raise too_many_features(options.limits, Place(file.path))
-            form = (file.format, file.compression)
-            split = splits.get(file.path)
-            shards.append(Shard(file.path, *form, file.records, file.size, file.input.size, split))
+    try:
+        shards = _scanned(dataset, choice)
+    except LimitError as error:
+        if "'features' limit" not in error.problem.message or not choice.narrow():
+            raise
+        shards = _scanned(dataset, choice)
     starts = list(accumulate((shard.records for shard in shards), initial=0))
 
     def locate(record: int) -> Place:
@@ -110,11 +106,25 @@ def stats(
     labels = label_names(dataset.inputs, options.limits)
     features = [
         with_label_names(feature, labels[feature.name]) if feature.name in labels else feature
-        for feature in choice.features(feature_stats(total, locate, sketched))
+        for feature in choice.features(feature_stats(choice.total, locate, sketched))
     ]
     if settings.fields or settings.drop:
         samples = [sample.only({feature.name for feature in features}) for sample in samples]
-    return Stats(shards, distribution(total.sizes()), features, samples, labels)
+    return Stats(shards, distribution(choice.total.sizes()), features, samples, labels)
+
+
+def _scanned(dataset: Dataset, choice: Choice) -> list[Shard]:
+    splits, shards = splits_of(dataset.inputs), []
+    with ProblemPolicy(dataset.job.notices, skip_corrupt=False, strict=False) as policy:
+        for file in choice.scan():
+            for problem, _ in file.problems:
+                policy.handle(problem)
+            if choice.total.is_too_wide:
+                raise too_many_features(choice.options.limits, Place(file.path))
+            form = (file.format, file.compression)
+            split = splits.get(file.path)
+            shards.append(Shard(file.path, *form, file.records, file.size, file.input.size, split))
+    return shards
 
 
 def _samples(dataset: Dataset, options: ReadOptions, choose: Choose) -> list[Sample]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import zlib
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import sub
 from typing import TYPE_CHECKING
 
+from tfr_cli.conversion.columns.patterns import expanded, matches
 from tfr_cli.conversion.typed_options import typed_options
 from tfr_cli.engine.combine import FileSummary, combine
 from tfr_cli.engine.dataset import Dataset
@@ -19,6 +20,7 @@ from tfr_cli.errors import Notices, Problem, UsageError
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.limits import Limits
 from tfr_cli.stats.features import FeatureStats
+from tfr_cli.stats.narrowing import NarrowTally
 from tfr_cli.stats.tally import Tally
 from tfr_cli.storage.base import Input
 
@@ -52,8 +54,24 @@ class Choice:
             options = typed_options(dataset)
         self.options = options._replace(recover=False)
         renumbers = leaves_out or settings.explode
+        self._make_tally: Callable[[], Tally]
         self._make_tally = partial(_NumberedTally if renumbers else Tally, options.limits)
         self.total = self._make_tally()
+
+    def narrow(self) -> bool:
+        """Start again, and count only the chosen features. False if that cannot help."""
+        settings, inputs = self._settings, self._dataset.inputs
+        if not (settings.fields or settings.drop) or any(input.size is None for input in inputs):
+            return False
+        from tfr_cli.conversion.columns.options import ColumnOptions
+        from tfr_cli.conversion.columns.plan import ColumnChanges
+
+        columns = ColumnChanges(ColumnOptions.of(settings))
+        wanted = partial(_is_wanted, columns.fields, columns.drops)
+        self._make_tally = partial(_NumberedNarrowTally, self.options.limits, wanted)
+        self.total = self._make_tally()
+        self._settings = settings._replace(drop=())  # Those features are now never seen.
+        return True
 
     def chooser(self) -> _InOrder:
         return _InOrder(self._settings, self._where)
@@ -88,7 +106,6 @@ def chosen_names(names: list[str], settings: Settings, notices: Notices) -> set[
     if not (names and (settings.fields or settings.drop)):
         return set(names)
     from tfr_cli.conversion.columns.options import ColumnOptions
-    from tfr_cli.conversion.columns.patterns import expanded
     from tfr_cli.conversion.columns.plan import ColumnChanges
 
     columns = ColumnChanges(ColumnOptions.of(settings))
@@ -108,6 +125,13 @@ def chosen_names(names: list[str], settings: Settings, notices: Notices) -> set[
     return (kept if columns.fields else set(names)) - dropped
 
 
+def _is_wanted(fields: Sequence[str], drops: Sequence[str], path: str) -> bool:
+    def is_among(patterns: Sequence[str]) -> bool:
+        return any(matches(one, path) or matches(f"{one}/*", path) for one in patterns)
+
+    return (not fields or is_among(fields)) and not is_among(drops)
+
+
 def leaves_records_out(settings: Settings) -> bool:
     return settings.sample is not None or settings.limit is not None or bool(settings.where)
 
@@ -121,8 +145,8 @@ class _InOrder:
 
     def __call__(self, items: Iterator[Item], input: Input) -> Iterator[Item]:
         settings, counts = self._settings, tally.Tally()
-        matches = self._where.chosen(items, input) if self._where else items
-        flow = counts.counted(tally.WHERE, positions.sourced(matches, input))
+        chosen = self._where.chosen(items, input) if self._where else items
+        flow = counts.counted(tally.WHERE, positions.sourced(chosen, input))
         if settings.sample is not None:
             flow = positions.sample(flow, settings.sample, settings.seed, self.matched)
         if self.wanted is not None:
@@ -140,10 +164,13 @@ class _NumberedTally(Tally):
         self._batches: list[tuple[int, int, bytes]] = []  # A count, a shift, and packed gaps.
 
     def add(self, batch: Batch) -> Iterator[Problem]:
+        self.note_numbers(batch)
+        return super().add(batch)
+
+    def note_numbers(self, batch: Batch) -> None:
         numbers, _ = batch.places.columns(range(batch.count))
         gaps = array("q", map(sub, numbers, [0, *numbers]))
         self._batches.append((batch.count, 0, zlib.compress(gaps, 1)))
-        return super().add(batch)
 
     def merge(self, later: Tally, shift: int) -> None:
         assert isinstance(later, _NumberedTally)
@@ -156,3 +183,9 @@ class _NumberedTally(Tally):
                 return shift + sum(array("q", zlib.decompress(gaps))[: record + 1])
             record -= count
         raise IndexError(record)
+
+
+class _NumberedNarrowTally(NarrowTally, _NumberedTally):
+    def add(self, batch: Batch) -> Iterator[Problem]:
+        self.note_numbers(batch)
+        return super().add(batch)

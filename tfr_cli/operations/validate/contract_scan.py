@@ -35,5 +35,21 @@ class ContractScan:
         """Counts and shares say nothing of a part of the dataset."""
         if self._contract.warning:
             yield self._contract.warning
+        yield from self._checks_of_folders(files)
         if whole:
             yield from self.total.totals.problems([file.path for file in files])
+
+    def _checks_of_folders(self, files: Sequence[FileSummary]) -> Iterator[Problem]:
+        """A check passes where its feature is missing, as a partition folder's always is."""
+        keys = {key for file in files for key, _ in file.input.partitions}
+        keys -= {key.name for key, rule in self._contract.rules() if rule.required}
+        if not (keys and self._contract.checks):
+            return
+        from tfr_cli.expressions.syntax import parse
+
+        checks = (parse(text, self.scan.options.limits) for text in self._contract.checks)
+        named = {name for check in checks for name in check.names}
+        for key in sorted(keys & named):
+            message = f"a check names '{key}', and `validate` does not read it from the folders"
+            hint = "`tfr convert --schema` does. If the records hold it too, make it required."
+            yield Problem("unchecked", message, hint, topic=key)
