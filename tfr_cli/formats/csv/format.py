@@ -163,13 +163,14 @@ class CsvReader(LineReader):
 
     def _swallows_rows(self) -> bool:
         """Whether each line of a row with a quoted line break would be a whole row itself."""
-        delimiter = self._start.syntax.delimiter
-        lines = [line.rstrip("\r\n").split(delimiter) for line in self._feed.row_lines]
-        if self.options.dialect.quote or {len(cells) for cells in lines} != {len(self.names)}:
+        delimiter, texts = self._start.syntax.delimiter, self._feed.row_lines
+        widths = (text.rstrip("\r\n").count(delimiter) + 1 for text in texts)
+        if self.options.dialect.quote or any(width != len(self.names) for width in widths):
             return False
         if delimiter not in ",;":
             return True
         # Prose has commas of its own, so the lines must also have their numbers in the same cells.
+        lines = (text.rstrip("\r\n").split(delimiter) for text in texts)
         numbers = {tuple(bool(NUMBER.fullmatch(cell)) for cell in cells) for cells in lines}
         return len(numbers) == 1 and (any(*numbers) or len(self.names) > 2)
 
