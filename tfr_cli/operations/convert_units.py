@@ -117,6 +117,8 @@ def _plan(pipeline: Pipeline) -> tuple[list[_Piece], TfrError | None]:
         if wanted:
             wanted -= min(wanted, _count_chosen(drawn, drawn + records, settings))
         drawn += records
+    if settings.limit != 0:
+        pipeline.skipped = min(settings.skip, sum(piece.records for piece in found))
     return pieces, None if wanted == 0 else error
 
 

@@ -66,7 +66,7 @@ class Pipeline:
         if settings.watch is not None:
             dataset.arrivals = iter(dataset.arrivals)
             dataset.inputs, live = list(islice(dataset.arrivals, 1)), True
-        self._skipped: int | None = None  # Known once the inputs have been read to their end.
+        self.skipped: int | None = None  # Known once the inputs have been read to their end.
         self.tally = Tally()  # Of the latest pass.
         self.chooser: Chooser | None = None
         if settings.given_among(_BY_VALUE):
@@ -119,9 +119,9 @@ class Pipeline:
             self.chooser.finish(notices, self.tally, read_all)
         self.conversion.finish(notices, read_all and not self.drops_records)
         # What is left when a contract's breakers are set aside must still be enough.
-        if settings.skip and self._skipped is not None and not self.tally.read:
+        if settings.skip and self.skipped is not None and not self.tally.read:
             notices.note(
-                f"--skip {settings.skip:,} leaves no records: the input has {self._skipped:,}"
+                f"--skip {settings.skip:,} leaves no records: the input has {self.skipped:,}"
             )
         complete = read_all and not settings.given_among(_LEAVE_OUT)
         paths = [input.path for input in self.dataset.inputs]
@@ -247,10 +247,10 @@ class Pipeline:
                 if isinstance(item, Sourced) and item.batch.count:
                     last = item.batch
             earlier += _numbered(last) if last else span.first
-        self._skipped = self.settings.skip - count
+        self.skipped = self.settings.skip - count
 
     def _skipping(self, flow: Flow) -> Flow:
-        self._skipped = self.settings.skip - (yield from selection.skip(flow, self.settings.skip))
+        self.skipped = self.settings.skip - (yield from selection.skip(flow, self.settings.skip))
 
     def _read(self, input: Input, span: Span) -> Flow:
         jobs = 0 if self._interleave else self.dataset.jobs  # Interleaved inputs are all open.

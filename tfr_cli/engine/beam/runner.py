@@ -108,8 +108,8 @@ def _driver() -> Iterator[Connection]:
         try:
             yield ours
         except TfrError as error:
-            error.add_note(f"Beam's log:\n{_tail(log)}")  # Only a traceback shows a note.
-            raise
+            # Only a traceback shows a cause.
+            raise error from RuntimeError(f"Beam's log:\n{_tail(log)}")
         finally:
             with signals_deferred():
                 ours.close()
