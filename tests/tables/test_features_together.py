@@ -83,12 +83,16 @@ def test_the_avro_schema_under_where_is_that_of_convert(here):
 
 
 @pytest.mark.parametrize("options", [{"tail": 1}, {"skip": 1}, {"skip_corrupt": True}])
-def test_a_function_refuses_a_keyword_that_it_would_ignore(here, options):
+def test_a_function_ignores_no_keyword_in_silence(here, options):
     here.write("a.jsonl", [{"n": 1}, {"n": 2}])
     path = here / "a.jsonl"
-    for function, inputs in ((tfr_cli.count, 1), (tfr_cli.validate, 1), (tfr_cli.drift, 2)):
-        with pytest.raises(tfr_cli.UsageError, match=f"cannot take `{next(iter(options))}`"):
-            function(*[path] * inputs, **options)
+    (name,) = options
+    with pytest.warns(UserWarning, match=f"`count` ignores `{name}`"):
+        assert tfr_cli.count(path, **options) == 2
+    with pytest.warns(UserWarning, match=f"`validate` ignores `{name}`"):
+        assert tfr_cli.validate(path, **options).ok
+    with pytest.raises(tfr_cli.UsageError, match=name.replace("_", "-")):
+        tfr_cli.drift(path, path, **options)
 
 
 @pytest.mark.parametrize("form", ["jsonl", "tfrecord"])

@@ -18,10 +18,10 @@ from tfr_cli.api.keywords import (
     dataset_of,
     paths_of,
     reading_settings,
-    refuse_choices,
     settings_of,
     value_of,
     warn,
+    warn_of_ignored,
 )
 from tfr_cli.engine.dataset import Dataset
 from tfr_cli.engine.problem_policy import check_strict
@@ -117,7 +117,9 @@ def count(
 
     settings = settings_of(options)
     # No order or column option changes a count, since records are chosen by their input names.
-    refuse_choices("count", settings, ("where", "unique", "unique_by", "shuffle", *COLUMNS))
+    warn_of_ignored(
+        "count", settings, ("where", "unique", "unique_by", "shuffle", "watch", *COLUMNS)
+    )
     with dataset_of(inputs, settings) as dataset:
         counts = count_chosen(dataset, settings, by, verify=not no_verify)
         check_strict(dataset.job.notices, settings.strict)
@@ -142,7 +144,7 @@ def validate(
     from tfr_cli.operations.validate.report import Expectations, validate
 
     settings = settings_of(options)
-    refuse_choices("validate", settings, ("watch",))
+    warn_of_ignored("validate", settings, ("watch",))
     counts = None if expect_count is None else value_of("expect_count", str(expect_count))
     expected = Expectations(counts, allow_empty, partial, value_of("manifest", manifest))
     with dataset_of(inputs, settings, required=False) as dataset:
@@ -157,7 +159,6 @@ def drift(
     from tfr_cli.render.drift.document import drift_document
 
     settings, limit = settings_of(options), value_of("max_drift", max_drift)
-    refuse_choices("drift", settings, ("where", "sample", "limit", "fields", "drop"))
     job = settings.job(Notices(warn))
     with located(paths_of(baseline), paths_of(new), settings, job) as sides:
         return Report(drift_document(drift(sides, settings, limit)))

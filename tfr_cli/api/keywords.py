@@ -116,14 +116,11 @@ def settings_of(options: dict[str, Any]) -> Settings:
     return Settings(**{n: value_of(n, value) for n, value in options.items() if value is not None})
 
 
-def refuse_choices(function: str, settings: Settings, taken: tuple[str, ...]) -> None:
+def warn_of_ignored(function: str, settings: Settings, taken: tuple[str, ...]) -> None:
     """For a function that acts on only these of the keywords that choose or change records."""
     others = (name for name in (*IN_ORDER, *ONE_BY_ONE, *COLUMNS) if name not in taken)
     for name in settings.given_among(others):
-        raise UsageError(
-            f"`{function}` cannot take `{name}`, as `tfr {function}` has no such option",
-            "`read` and `scan` take it. Or first write the records with `tfr convert`.",
-        )
+        warn("warning", f"`{function}` ignores `{name}`, which is for `read` and `scan`")
 
 
 def check_shard(shard: Shard | None, settings: Settings) -> None:
