@@ -96,7 +96,8 @@ class Bench:
         def contender():
             folder = self.folder("written")
             done = self.run(verb, data.path, "-o", folder / output, *options)
-            self.expect_records(folder, data.records)
+            one_file = folder / output  # A folder is not searched for CSV or JSONL.
+            self.expect_records(one_file if one_file.exists() else folder, data.records)
             return done.seconds
 
         return contender
