@@ -203,8 +203,8 @@ class Pipeline:
         if self._interleave:
             from tfr_cli.engine.selection.interleave import interleave
 
-            inputs = self.dataset.each_input()
-            flows = [self._partitioned(self._read(input, Span())) for input in inputs]
+            inputs = self.dataset.each_input()  # They are all open at once, so none reads ahead.
+            flows = [self._partitioned(self._read(input, Span(), 0)) for input in inputs]
             flow = self._skipping(interleave(flows))
         elif self._pieces is not None:
             flow = selection.skip(self._read_pieces(self._pieces), settings.skip)
@@ -233,7 +233,7 @@ class Pipeline:
         return flow
 
     def _after_skipping(self, count: int) -> Flow:
-        earlier = 0
+        earlier, jobs = 0, self.dataset.jobs  # Asked once, since it looks at every input.
         for input in self.dataset.each_input():
             self.records_before.setdefault(input.path, []).append(earlier)
             span, last = Span(), None
@@ -242,7 +242,7 @@ class Pipeline:
 
                 span = indexed_start(input, count, self.dataset) or span
                 count -= span.first
-            for item in self._read(input, span):
+            for item in self._read(input, span, jobs):
                 count = yield from selection.skip(iter([item]), count)
                 if isinstance(item, Sourced) and item.batch.count:
                     last = item.batch
@@ -252,9 +252,8 @@ class Pipeline:
     def _skipping(self, flow: Flow) -> Flow:
         self.skipped = self.settings.skip - (yield from selection.skip(flow, self.settings.skip))
 
-    def _read(self, input: Input, span: Span) -> Flow:
-        jobs = 0 if self._interleave else self.dataset.jobs  # Interleaved inputs are all open.
-        options = self.conversion.read_options._replace(ahead_jobs=jobs)
+    def _read(self, input: Input, span: Span, ahead_jobs: int) -> Flow:
+        options = self.conversion.read_options._replace(ahead_jobs=ahead_jobs)
         return sourced(self.dataset.read(input, options, span), input)
 
     def _read_pieces(self, pieces: Sequence[Piece]) -> Flow:
