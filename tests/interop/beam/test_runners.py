@@ -203,7 +203,7 @@ def test_a_failed_pipeline_is_no_verdict(work, task, said):
     with pytest.raises(StorageError, match=said) as caught:
         list(BeamRunner("FnApiRunner", []).map(work, [task]))
     assert "\n" not in str(caught.value)
-    assert caught.value.__notes__[0].startswith("Beam's log:")
+    assert str(caught.value.__cause__).startswith("Beam's log:")
 
 
 def test_a_repeated_element_keeps_one_result_and_a_missing_one_is_an_error(tmp_path):
