@@ -1,13 +1,12 @@
-"""Every example of the manual and of --help runs, in a real shell."""
+"""Every example of the manual and of --help runs in a real shell, and prints what is shown."""
 
 import shutil
-import sys
 
 import pytest
 
 from tests.command_reference import contexts
 from tests.demo_data import write_demo
-from tests.pages import PAGES, blocks, run_in
+from tests.pages import PAGES, SHELL, run_examples, run_in
 from tests.support import tfr
 
 
@@ -19,12 +18,11 @@ def demo(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run(page, demo, tmp_path):
+def test_a_pages_examples_run_and_print_what_it_shows(page, demo, tmp_path):
     shutil.copytree(demo, tmp_path / "data")
-    for script in blocks(page, "sh"):
-        run_in(tmp_path, ["bash", "-eo", "pipefail", "-c"], script)
-    if program := "\n".join(blocks(page, "python")):
-        run_in(tmp_path, [sys.executable, "-c"], program)
+    for output in run_examples(page, tmp_path):
+        if not output.is_true:
+            assert output.shown == output.printed, "`python -m tests.pages PAGE` replaces it"
 
 
 @pytest.mark.parametrize("context", list(contexts()), ids=lambda context: context.command_path)
@@ -36,4 +34,4 @@ def test_help_opens_with_a_sentence_and_two_examples_that_run(context, demo, tmp
     shutil.copytree(demo, tmp_path / "data")
     tfr("merge", "data", "-o", "train.tfrecord", cwd=tmp_path)
     for line in lines:
-        run_in(tmp_path, ["bash", "-eo", "pipefail", "-c"], f"{line}\nrm -rf out rescued*")
+        run_in(tmp_path, SHELL, f"{line}\nrm -rf out rescued*")
