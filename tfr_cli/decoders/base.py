@@ -1,8 +1,15 @@
 """The decoder protocol, which is public: other packages implement it too."""
 
-from typing import Any, NamedTuple, Protocol
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tfr_cli.limits import Limits
+
+if TYPE_CHECKING:
+    from tfr_cli.model.inference import Shape
+    from tfr_cli.model.schema import Schema
+    from tfr_cli.native.columns.column import Column
 
 
 class DecoderOptions(NamedTuple):
@@ -26,3 +33,29 @@ class Encoder(Protocol):
 
     def encode(self, row: Any, /) -> bytes:
         """The payload for `row`. Raises DataError or ValueError if the row does not fit."""
+
+
+class ColumnDecoder:
+    """The fast paths of a built-in decoder. They serve whole payloads and `--decode` alike.
+
+    `payloads` is a column of bytes with no null. Each method gives None unless `decode` would take
+    every payload, and the rows then do the work.
+    """
+
+    def shape(self, payloads: Column) -> Shape | None:
+        """What `Shape.add` would find in the decoded values. This is also how they are checked."""
+        return None
+
+    def column(
+        self, payloads: Column, schema: Schema, as_is: bool, ignore_others: bool
+    ) -> Column | None:
+        """The decoded values as `conformer(schema)` would make them, without a warning.
+
+        With `as_is` they must also print as before: see `Batch.own_columns`. With
+        `ignore_others`, the outermost fields that `schema` lacks are left out.
+        """
+        return None
+
+    def json_lines(self, payloads: Column, quote_ints: bool) -> tuple[bytes, bytes] | None:
+        """Each decoded value as `json_line` writes it, and the lines' bounds as uint64."""
+        return None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tfr_cli.decoders import load_decoder
-from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.base import ColumnDecoder, DecoderOptions
 from tfr_cli.decoders.example import (
     ROW_TYPES,
     TRAP_FLAGS,
@@ -25,7 +25,9 @@ from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
     from tfr_cli.formats.column_batch import ColumnBatch
+    from tfr_cli.model.inference import Shape
     from tfr_cli.model.schema import Schema
+    from tfr_cli.native.columns.column import Column
 
 _Result = TypeVar("_Result")
 # Takes frames and the flags to stop at; gives its result, and the count and size that it took.
@@ -100,12 +102,39 @@ class FrameBatch(PackedBatch):
                 yield RowBatch(rows, run.places, run.size)
 
     def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
-        return self.example_columns(schema, ignore_others, kindless=True)
+        return self._columns(schema, False, ignore_others)
 
     def own_columns(
         self, untyped_as: Schema | None = None, ignore_others: bool = False
     ) -> ColumnBatch | None:
-        return self.columns(untyped_as, ignore_others) if untyped_as else None
+        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
+
+    def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
+        if self.holds_examples:
+            return self.example_columns(schema, ignore_others, kindless=True)
+        from tfr_cli.formats.column_batch import ColumnBatch
+        from tfr_cli.formats.text_columns import TextTable
+
+        if not (TextTable.of(schema) and (found := self._for_fast_paths())):
+            return None
+        decoder, payloads = found
+        table = decoder.column(payloads, schema, as_is, ignore_others)
+        return table and ColumnBatch(table, self.places, self.size, schema)
+
+    def shape(self) -> Shape | None:
+        found = self._for_fast_paths()
+        return found[0].shape(found[1]) if found else None
+
+    def _for_fast_paths(self) -> tuple[ColumnDecoder, Column] | None:
+        """The decoder, if it has fast paths, and the payloads as it takes them."""
+        decoder = load_decoder(self.decoder, self.decoding)
+        if not isinstance(decoder, ColumnDecoder):
+            return None
+        from tfr_cli.model.column_types import column_type
+        from tfr_cli.native.columns.payloads import frames_to_column
+
+        payloads = (type_ := column_type("bytes")) and frames_to_column(self.data, type_)
+        return (decoder, payloads) if payloads else None
 
     def example_columns(
         self, schema: Schema, ignore_others: bool, kindless: bool
@@ -130,7 +159,11 @@ class FrameBatch(PackedBatch):
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         if not self.holds_examples:
-            yield from super().json_lines(style)
+            found = None if style.unwrap else self._for_fast_paths()
+            if found and (made := found[0].json_lines(found[1], style.quote_ints)):
+                yield LineBatch(made[0], self.count, self.places, array("Q", made[1]))
+            else:
+                yield from super().json_lines(style)
             return
         how = (self.decoder == "sequence-example", style.quote_ints, style.unwrap)
 
@@ -153,8 +186,8 @@ class FrameBatch(PackedBatch):
     def check(self) -> Iterator[Problem]:
         """Unlike decoding, this never falls back on another type."""
         if not self.holds_examples:
-            strict = self.read_as(self.decoder)
-            yield from (item for item in strict._decode_each() if isinstance(item, Problem))
+            items = () if self.shape() else self.read_as(self.decoder)._decode_each()
+            yield from (item for item in items if isinstance(item, Problem))
             return
         for result, run in self.runs(scan_only, TRAP_FLAGS):
             if not isinstance(result, _Odd):
