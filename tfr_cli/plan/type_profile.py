@@ -46,6 +46,7 @@ class TypeProfile:
             self._add_examples(examples)
         elif (shape := batch.shape()) and "feature_lists" not in shape.fields:
             self.rows.merge(shape)
+            self.decoders |= {batch.decoder} if batch.decoder else set()
         elif batch.schema is None:
             self._add_decoded(batch)
         elif self._with_declared:
