@@ -1,6 +1,6 @@
 """With no options, a conversion fails and writes nothing, or another reader finds every value.
 
-Each allowance below is a row of "The nature of each format" in docs/formats.md.
+Each allowance below stands under "What a conversion changes" in docs/formats.md.
 TFR_SEEDS=300 tries more tables.
 """
 

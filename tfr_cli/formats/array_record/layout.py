@@ -2,6 +2,7 @@
 
 The package trusts the index at the file's end, and checks the hash of each chunk that this lists.
 It would read two joined files as the first, and set memory aside for a chunk of any size.
+Neither checks the two hashes in the header of a stretch of padding, which holds no record.
 """
 
 from __future__ import annotations

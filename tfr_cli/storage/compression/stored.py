@@ -10,6 +10,8 @@ Pieces = Iterator[Buffer]
 
 STEP = 1 << 18
 _PIPE_STEP = 1 << 16
+# What is kept of a pipe, to decode it again up to any damage. Further in, damage to bzip2 or xz
+# can also cost the mebibyte before it.
 _PIPE_HISTORY = 1 << 24
 _COPY_AGAIN = "Copy or write the file again; `tfr repair` keeps the records before the damage."
 
