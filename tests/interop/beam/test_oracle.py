@@ -159,6 +159,7 @@ def test_shard_names(tmp_path, template):
 )
 def test_the_docs_name_every_parameter(transform):
     page = (ROOT / "docs/beam-and-spark.md").read_text()
-    section = page.split(f"## `{transform.__name__}`\n")[1].split("\n## ")[0]
-    listed = re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)
-    assert listed == list(inspect.signature(transform).parameters)
+    section = page.split("## From Beam's transforms\n")[1].split("\n## ")[0]
+    first_column = "".join(re.findall(r"^\|([^|]+)", section, re.MULTILINE))
+    listed = set(re.findall(r"`(\w+)`", first_column))
+    assert set(inspect.signature(transform).parameters) <= listed

@@ -167,7 +167,7 @@ def test_wrong_options_are_named(spark, tmp_path):
 
 def test_the_recipe_runs(spark, tmp_path):
     write_demo(tmp_path / "data")
-    (script,) = blocks(ROOT / "docs/spark.md", "python spark")
+    (script,) = blocks(ROOT / "docs/beam-and-spark.md", "python spark")
     # The session began in another folder, where its workers would look.
     exec(script.replace('"data"', f'"{tmp_path}/data"').replace('"out"', f'"{tmp_path}/out"'), {})
     assert tfr_cli.count(tmp_path / "out") == tfr_cli.count(tmp_path / "data")
