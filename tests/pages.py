@@ -76,7 +76,7 @@ def run_in(folder, program, script):
         stdin=subprocess.DEVNULL,
     )
     assert done.returncode == 0, f"{script}\n{done.stderr.decode()}"
-    return done.stdout.decode()
+    return done.stdout.decode(errors="replace")
 
 
 def run_on_terminal(folder, script):

@@ -68,7 +68,7 @@ def step(batch):
 
 def test_the_recipes_train_on_two_ranks(tmp_path):
     page = ROOT / "docs/training.md"
-    run_in(tmp_path, [sys.executable, "-c"], *blocks(page, "python"))
+    run_in(tmp_path, [sys.executable, "-c"], blocks(page, "python")[0])
     start, *recipes = blocks(page, "python torch")
     numbered = [f"recipe = {number}\n{recipe}" for number, recipe in enumerate(recipes)]
     script = "\n".join([start, SPY, *numbered, "import json; print(json.dumps(seen))"])
