@@ -9,6 +9,7 @@ from tfr_cli.limits import Limits
 if TYPE_CHECKING:
     from tfr_cli.model.inference import Shape
     from tfr_cli.model.schema import Schema
+    from tfr_cli.model.values import Row
     from tfr_cli.native.columns.column import Column
 
 
@@ -43,7 +44,15 @@ class ColumnDecoder:
     """
 
     def shape(self, payloads: Column) -> Shape | None:
-        """What `Shape.add` would find in the decoded values. This is also how they are checked."""
+        """What `Shape.add` would find in the decoded values."""
+        return None
+
+    def accepts(self, payloads: Column) -> bool:
+        """Whether `decode` would surely take them all."""
+        return self.shape(payloads) is not None
+
+    def rows(self, payloads: Column) -> list[Row] | None:
+        """What `decode` gives for each. They weigh no more than a few times their bytes."""
         return None
 
     def column(

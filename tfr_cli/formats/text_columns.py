@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfr_cli.model.column_types import column_type
-from tfr_cli.model.inference import Shape
+from tfr_cli.model.inference import shape_of as shape_of
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import has_defaults, is_sequence
 from tfr_cli.native.columns.column import ColumnType
-from tfr_cli.native.text.json_lines import Tally
 
 
 class TextTable(NamedTuple):
@@ -26,14 +25,3 @@ class TextTable(NamedTuple):
         if "feature_lists" in type_.names and is_sequence(schema):
             return None
         return cls(type_, has_defaults(schema))
-
-
-def shape_of(tally: Tally) -> Shape:
-    samples, count, objects, lengths, fields, items = tally
-    shape = Shape()
-    shape.add(samples)
-    shape.count, shape.objects = count, objects
-    shape.lengths = {length for length in range(3) if lengths >> length & 1}
-    shape.fields = {name: shape_of(field) for name, field in fields.items()}
-    shape.items = shape_of(items) if items else None
-    return shape

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, SPECIAL_FLOATS
 from tfr_cli.model.schema import Array, DecimalType, Map, Primitive, Schema
 from tfr_cli.model.types import of_kind, optional, record_of, union, wide_integer
 from tfr_cli.model.values import BytesList, FeatureBytes, Float32, FloatList, Int64List, Row
+
+if TYPE_CHECKING:
+    from tfr_cli.native.text.json_lines import Tally
 
 _KINDS: dict[type, str] = {
     type(None): "null",
@@ -220,3 +223,15 @@ class Shape:
             if not (class_ is Int64List and "double" in items.kinds):
                 return Array("bytes" if binary else _FEATURE_ITEMS[class_])
         return Array(items.schema(name) if items.kinds else "bytes")
+
+
+def shape_of(tally: Tally) -> Shape:
+    """What the core has found in some values."""
+    samples, count, objects, lengths, fields, items = tally
+    shape = Shape()
+    shape.add(samples)
+    shape.count, shape.objects = count, objects
+    shape.lengths = {length for length in range(3) if lengths >> length & 1}
+    shape.fields = {name: shape_of(field) for name, field in fields.items()}
+    shape.items = shape_of(items) if items else None
+    return shape

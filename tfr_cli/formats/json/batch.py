@@ -103,7 +103,7 @@ class JsonBatch(PackedBatch):
         return text + b"\n"
 
     def shape(self) -> Shape | None:
-        from tfr_cli.formats.text_columns import shape_of
+        from tfr_cli.model.inference import shape_of
 
         return shape_of(tally) if (tally := self._plain_tally()) else None
 

@@ -87,7 +87,10 @@ class FrameBatch(PackedBatch):
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         if not self.holds_examples:
-            yield from self._decode_each()
+            if (fast := self._for_fast_paths()) and (decoded := fast[0].rows(fast[1])):
+                yield RowBatch(decoded, self.places, self.size)
+            else:
+                yield from self._decode_each()
             return
         sequence, types = self.decoder == "sequence-example", None if exact else ROW_TYPES
         for found in self.walk_examples(
@@ -186,8 +189,9 @@ class FrameBatch(PackedBatch):
     def check(self) -> Iterator[Problem]:
         """Unlike decoding, this never falls back on another type."""
         if not self.holds_examples:
-            items = () if self.shape() else self.read_as(self.decoder)._decode_each()
-            yield from (item for item in items if isinstance(item, Problem))
+            if not ((found := self._for_fast_paths()) and found[0].accepts(found[1])):
+                items = self.read_as(self.decoder)._decode_each()
+                yield from (item for item in items if isinstance(item, Problem))
             return
         for result, run in self.runs(scan_only, TRAP_FLAGS):
             if not isinstance(result, _Odd):
