@@ -77,9 +77,6 @@ def test_features_are_chosen_among_those_of_both_sides(pair, here):
     tfr("drift", "s.json", "renamed", "--drop", "score,points")
     assert list(tfr_cli.drift("s.json", "renamed", fields="c*")["features"]) == ["city"]
     assert "score" in tfr("drift", *pair, "--drop", "scor", code=2).err
-    run = tfr("drift", "s.json", pair[0], "--where", "n < 10", "--json", code=1)
-    assert run.json["records"]["new"] < run.json["records"]["baseline"] == 500
-    assert "no other option changes them" in run.err
 
 
 @pytest.mark.parametrize("suffix", ["avro", "parquet", "jsonl", "csv"])

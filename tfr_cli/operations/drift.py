@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from tfr_cli.contracts.contract import Contract, FeatureKey
 from tfr_cli.errors import DataError, Notices, Place, StorageError, UsageError
 from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.model.name_patterns import matches
+from tfr_cli.operations.saved_options import SavedOptions, left_out, spelled, unlike_treatment
 from tfr_cli.operations.stats import plan_stats, stats
 from tfr_cli.options.settings import Settings
-from tfr_cli.options.table import For
+from tfr_cli.options.table import OPTIONS, For
 from tfr_cli.plan.field_steps import FieldSteps, field_steps_of
 from tfr_cli.plan.opening import find_files, with_records_as_meant
 from tfr_cli.plan.plan import Plan, require_shared_names
@@ -21,15 +22,15 @@ from tfr_cli.redaction import without_secrets
 from tfr_cli.source.dataset import Dataset, Job
 from tfr_cli.source.presence import require_inputs
 from tfr_cli.stats.drift.chance import greatest_surprise
-from tfr_cli.stats.drift.saved import looks_like_statistics, read_statistics
+from tfr_cli.stats.drift.saved import SavedStatistics, looks_like_statistics, read_statistics
 from tfr_cli.stats.drift.verdicts import DriftSide, FeatureDrift, compare
-from tfr_cli.steps.base import Step
-from tfr_cli.steps.changes import FieldStep
-from tfr_cli.steps.registry import first_option, steps_of
+from tfr_cli.steps.registry import steps_of
+from tfr_cli.steps.select import Rename
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.streams import as_file, read_exactly
 
 _HEAD = 1024
+_FIELD_KEYWORDS = {option.keyword for option in OPTIONS if option.purpose is For.FIELDS}
 
 
 class Drift(NamedTuple):
@@ -62,18 +63,22 @@ def located(
 def drift(datasets: list[Dataset], settings: Settings) -> Drift:
     notices = datasets[0].job.notices
     own_limits = _own_limits(settings, notices)
-    saved = list(map(_saved, datasets))
+    files = list(map(_saved, datasets))
+    saved = [
+        file and _as_side(file, one, settings) for file, one in zip(files, datasets, strict=True)
+    ]
     fields = field_steps_of(settings)
-    if any(saved) and first_option(settings, lambda step: step.drops_records or _changes(step)):
-        notices.note(
-            "saved statistics can lose or rename features, and no other option changes them"
-        )
     plans = [
         None if side else _plan(one, settings, saved)
         for side, one in zip(saved, datasets, strict=True)
     ]
+    _check_options(files, datasets, settings)
     # A name that one side lacks is no mistake: that is how an added feature is left out.
-    unknown = [_unknown_in(side, fields) for side in saved if side]
+    unknown = [
+        _unknown_in(side, fields, file)
+        for side, file in zip(saved, files, strict=True)
+        if side and file
+    ]
     require_shared_names([*(plan.unknown_names for plan in plans if plan), *unknown])
     sides, damaged = [], 0
     for side, plan, dataset in zip(saved, plans, datasets, strict=True):
@@ -87,6 +92,9 @@ def drift(datasets: list[Dataset], settings: Settings) -> Drift:
             damaged += found.damaged
         if not sides[-1].records:
             raise _no_verdict(f"{sides[-1].name} has no records")
+    for file, dataset, side, other in zip(files, datasets, sides, reversed(sides), strict=True):
+        if file and file.options and (name := _never_seen(file.options, side, other, settings)):
+            notices.report(left_out(_name(dataset), file.options, name))
     check_strict(notices, settings.strict)
     baseline, new = sides
     result = Drift(baseline, new, compare(baseline, new, settings.max_drift, own_limits), damaged)
@@ -106,8 +114,64 @@ def _is_text(formats: Iterable[str | None]) -> bool:
     return any(name in FORMATS and not FORMATS[name].binary for name in filter(None, formats))
 
 
-def _changes(step: type[Step]) -> bool:
-    return issubclass(step, FieldStep) and step.changes_values
+def _check_options(
+    files: list[SavedStatistics | None], datasets: list[Dataset], settings: Settings
+) -> None:
+    for file, dataset, other in zip(files, datasets, reversed(datasets), strict=True):
+        if file:
+            own = _without_choice_of_folders(settings, file, other)
+            for problem in unlike_treatment(_name(dataset), file.options, own, not all(files)):
+                dataset.job.notices.report(problem)
+
+
+def _saved_steps(options: SavedOptions | None, keywords: Container[str]) -> FieldSteps:
+    given = {key: value for key, value in (options or {}).items() if key in keywords}
+    return field_steps_of(Settings(**given))
+
+
+def _as_side(saved: SavedStatistics, dataset: Dataset, settings: Settings) -> DriftSide:
+    """Under the input's names if --rename is given again, since the options go by those."""
+    name = f"{_name(dataset)} ({spelled(saved.options)})" if saved.options else _name(dataset)
+    side = DriftSide(name, saved.records, saved.features, _is_text(saved.formats))
+    if settings.rename and (renamed := (saved.options or {}).get("rename")):
+        return _with_field_steps(side, _undoing(renamed))
+    return side
+
+
+def _undoing(rename: Sequence[str]) -> FieldSteps:
+    step = Rename(Settings(rename=rename))
+    step.flag, step.names = "--rename", {new: old for old, new in step.names.items()}
+    return FieldSteps([step])
+
+
+def _without_choice_of_folders(
+    settings: Settings, saved: SavedStatistics, other: Dataset
+) -> Settings:
+    """A --where on keys that only the other side's folders have is like naming those folders."""
+    if not (other.partitions and settings.where):
+        return settings
+    from tfr_cli.expressions.syntax import parse
+
+    keys = set(other.partitions.kinds) - {feature.name for feature in saved.features}
+    stored = (saved.options or {}).get("where", ())
+    chooses_records = (
+        text
+        for text in settings.where
+        if stored or not keys.issuperset(parse(text, settings.limits()).names)
+    )
+    return settings.replace(where=tuple(chooses_records))
+
+
+def _never_seen(
+    options: SavedOptions, side: DriftSide, other: DriftSide, settings: Settings
+) -> str | None:
+    """A feature of the other side that --fields or --drop kept out of these statistics."""
+    known = {feature.name for feature in side.features}
+    other = other._replace(features=[one for one in other.features if one.name not in known])
+    other = _with_field_steps(other, _undoing(settings.rename))
+    choice = _saved_steps(options, ("fields", "drop"))
+    kept = {one.name for one in _with_field_steps(other, choice).features}
+    return next((one.name for one in other.features if one.name not in kept), None)
 
 
 def _plan(dataset: Dataset, settings: Settings, saved: list[DriftSide | None]) -> Plan:
@@ -126,11 +190,15 @@ def _paths_to(name: str) -> list[str]:
     return [*(name[:at] for at, letter in enumerate(name) if letter == "/"), name]
 
 
-def _unknown_in(side: DriftSide, fields: FieldSteps) -> dict[str, UsageError]:
+def _unknown_in(
+    side: DriftSide, fields: FieldSteps, saved: SavedStatistics
+) -> dict[str, UsageError]:
+    """A name that its own options used was there when it was saved."""
+    named = _saved_steps(saved.options, _FIELD_KEYWORDS).input_names
     names = [feature.name for feature in side.features]
     paths = {path for name in names for path in _paths_to(name)}
     absent = (one for one in fields.input_names if not any(matches(one, path) for path in paths))
-    return {name: fields.unknown(name, names) for name in absent}
+    return {name: fields.unknown(name, names) for name in absent if name not in named}
 
 
 def _with_field_steps(side: DriftSide, fields: FieldSteps) -> DriftSide:
@@ -163,7 +231,7 @@ def _own_limits(settings: Settings, notices: Notices) -> dict[FeatureKey, float]
     return {key: rule.max_drift for key, rule in rules if rule.max_drift is not None}
 
 
-def _saved(dataset: Dataset) -> DriftSide | None:
+def _saved(dataset: Dataset) -> SavedStatistics | None:
     if len(dataset.inputs) != 1:
         return None
     # --from and --input-compression are meant for the side that has records.
@@ -184,7 +252,7 @@ def _saved(dataset: Dataset) -> DriftSide | None:
             f"{input.path} has no sketches, so a small drift can pass unseen. "
             "Save it again with `tfr stats --json` if you can."
         )
-    return DriftSide(_name(dataset), saved.records, saved.features, _is_text(saved.formats))
+    return saved
 
 
 def _name(dataset: Dataset) -> str:

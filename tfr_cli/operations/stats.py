@@ -10,6 +10,7 @@ from contextlib import closing
 from functools import partial
 from itertools import accumulate
 from operator import sub
+from types import MappingProxyType
 from typing import NamedTuple, TypeVar
 
 from tfr_cli.errors import Place, Problem
@@ -17,6 +18,7 @@ from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.formats.tfds.folder import LabelNames, label_names
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import Row
+from tfr_cli.operations.saved_options import SavedOptions, options_to_save
 from tfr_cli.options.settings import Settings
 from tfr_cli.plan.plan import Needs, Plan, make_plan
 from tfr_cli.plan.runner import Runner
@@ -39,7 +41,7 @@ class ShardStats(NamedTuple):
     format: str | None
     compression: str | None
     records: int
-    size: int  # Of its records, before compression.
+    size: int  # Of its records before compression, framing included; of Parquet, its columns.
     stored: int | None  # None for a pipe.
     split: str | None = None  # Of a TFDS folder.
 
@@ -55,11 +57,13 @@ class Stats(NamedTuple):
     """The statistics of a dataset."""
 
     shards: list[ShardStats]
-    sizes: Distribution | None  # Of the records.
+    # Of each payload, encoded Avro row, JSON line or unquoted CSV row. Parquet's rows have none.
+    sizes: Distribution | None
     features: list[FeatureStats]
     samples: list[SampleRecord]
     label_names: LabelNames
     damaged: int = 0  # Stretches that --skip-corrupt passed over.
+    options: SavedOptions = MappingProxyType({})  # Those that chose or changed the records.
 
     @property
     def records(self) -> int:
@@ -127,7 +131,8 @@ def stats(
         for feature in feature_stats(total, locate, sketched)
     ]
     sizes = distribution(total.sizes())
-    return Stats(shards, sizes, features, samples, labels, runner.policy.dropped)
+    options = options_to_save(plan.settings)
+    return Stats(shards, sizes, features, samples, labels, runner.policy.dropped, options)
 
 
 class _NumberedTally(Tally):

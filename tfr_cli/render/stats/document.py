@@ -31,6 +31,7 @@ def stats_document(stats: Stats) -> Json:
         "record_sizes": _counted(stats.sizes),
         "files": list(map(_file, stats.shards)),
         **({"splits": splits} if splits else {}),
+        "options": dict(stats.options),
         **_sections(stats.features, _feature),
         "sketches": _sections(stats.features, _sketches),
     }

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tfr_cli.contracts.contract import SECTIONS
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
+from tfr_cli.options.table import OPTIONS
 from tfr_cli.stats.features import TOP_VALUES, Common, FeatureStats, KindStats, Sighting, TopValue
 from tfr_cli.stats.figures import Distribution, Histogram, Range
 from tfr_cli.stats.kinds import DATE, KIND_NAMES, MOMENTS, TIME, stored
@@ -31,6 +32,7 @@ class SavedStatistics(NamedTuple):
     features: list[FeatureStats]
     has_sketches: bool
     formats: set[str]
+    options: Json | None  # Those that chose or changed the records. None if it does not say.
 
 
 def looks_like_statistics(head: bytes) -> bool:
@@ -54,6 +56,8 @@ def read_statistics(text: bytes, path: str) -> SavedStatistics:
     try:
         records, sketches = _count(document["records"]), document.get("sketches")
         formats = {file["format"] for file in document.get("files", ())}
+        part = "options"
+        options = _options(document["options"]) if "options" in document else None
         for is_list, section in enumerate(SECTIONS):
             part = section
             for name, found in document[section].items():
@@ -64,7 +68,16 @@ def read_statistics(text: bytes, path: str) -> SavedStatistics:
         raise mistake(f"{part} is incomplete or wrong at {error}") from None
     except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
         raise mistake(f"{part} is wrong: {error}") from None
-    return SavedStatistics(records, features, bool(sketches), formats)
+    return SavedStatistics(records, features, bool(sketches), formats, options)
+
+
+def _options(found: Json) -> Json:
+    lists = {option.keyword for option in OPTIONS if option.kind.is_repeatable}
+    for keyword, value in found.items():
+        is_texts = isinstance(value, list) and all(isinstance(text, str) for text in value)
+        if not (is_texts if keyword in lists else isinstance(value, int | float)):
+            raise ValueError(f"{value!r:.40} is no value for {keyword}")
+    return found
 
 
 def _feature(
