@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tfr_cli.decoders.base import Decoder, DecoderOptions, Encoder
     from tfr_cli.errors import DataError, LimitError, StorageError, TfrError, UsageError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DataError",
     "Decoder",

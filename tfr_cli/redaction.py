@@ -6,7 +6,8 @@ _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"
 # A URL in a sentence ends before a space, and before the signs that close the sentence or a quote.
 _URL_IN_TEXT = _SCHEME + r"""\S*[^\s.,:;'"`)]"""
 _WEB = ("http", "https")
-_CONTAINER_AS_USER = ("abfs", "abfss", "wasb", "wasbs")  # Azure's container@account.
+# Here a user with no password is part of the address: Azure's container@account, and git@host.
+_USER_IN_ADDRESS = ("abfs", "abfss", "wasb", "wasbs", "git+ssh")
 _NAMES_AN_INPUT = r"versionId=[^&]*"  # Of an S3 object. It grants nothing.
 
 
@@ -24,7 +25,7 @@ def without_secrets(path: str) -> str:
     except ValueError:  # A password holds a slash, a ? or a bracket that was not escaped.
         return f"{scheme}://{re.split('[?#]', rest.rpartition('@')[2])[0]}"
     user, _, host = parts.netloc.rpartition("@")
-    if kind in _CONTAINER_AS_USER and ":" not in user:
+    if kind in _USER_IN_ADDRESS and ":" not in user:
         host = parts.netloc
     if kind in _WEB:
         number = re.fullmatch(r"#\d+", parts.query)  # See `numbered`.

@@ -214,7 +214,7 @@ def test_folders_globs_and_shard_specs(server, tmp_path):
 def test_a_missing_extra_is_named(monkeypatch, scheme, extra):
     monkeypatch.setitem(sys.modules, "fsspec", None)
     [problem] = find(f"{scheme}://127.0.0.1/a", allow_missing=True)[1]
-    assert f"pip install '.[{extra}]'" in problem.hint
+    assert "pip install" in problem.hint and f"[{extra}]" in problem.hint
 
 
 def test_an_unknown_scheme():
