@@ -64,7 +64,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "count")
@@ -110,13 +110,13 @@ _tfr() {
         --rename) words=" " ;;
         --by) features=1 ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "validate")
-      flags="--json --junit --list-bad --files-from --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --watch --idle-timeout --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename --expect-count --manifest -j --jobs --allow --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --markdown --list-bad --files-from --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --watch --idle-timeout --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename --expect-count --manifest -j --jobs --allow --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words="all " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz " ;;
@@ -158,7 +158,7 @@ _tfr() {
         --rename) words=" " ;;
         --expect-count) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -213,7 +213,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -278,7 +278,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "merge")
@@ -331,7 +331,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "schema")
@@ -375,7 +375,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -420,7 +420,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -473,7 +473,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         *) words=" " ;;
       esac ;;
@@ -497,7 +497,7 @@ _tfr() {
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "index")
@@ -517,11 +517,11 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "diff")
-      flags="--unordered --key --overlap --by --json --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
+      flags="--unordered --key --overlap --by --json --markdown --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --key) features=1 ;;
         --by) features=1 ;;
@@ -562,11 +562,11 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "drift")
-      flags="--json --junit --html --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename -f --force --max-drift -j --jobs --allow --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
+      flags="--json --junit --html --markdown --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename -f --force --max-drift -j --jobs --allow --strict --max --runner --beam-option -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --split) words="all " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz " ;;
@@ -606,20 +606,20 @@ _tfr() {
         --rename) words=" " ;;
         --max-drift) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
       esac ;;
     "compat")
-      flags="--mode --json --junit --allow-missing --allow-empty --partial --split --from --input-compression --schema-path -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
+      flags="--mode --json --junit --markdown --allow-missing --allow-empty --partial --split --from --input-compression --schema-path -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
       case "$prev" in
         --mode) words="backward forward full " ;;
         --split) words="all " ;;
         --from) words="tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "manifest")
@@ -639,7 +639,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;

@@ -43,6 +43,7 @@ RefusalCode = Literal[
     "pandas",
     "partitions",
     "pooled-splits",
+    "saved-options",
     "several-versions",
     "skewed-split",
     "stale-shard",
@@ -176,6 +177,15 @@ class Notices:
         self._show = show
         self.warnings = 0
         self.allowed: frozenset[str] = frozenset()  # The codes of --allow.
+        self.lacking: frozenset[str] = frozenset()  # The flags that the job does not take.
+
+    def fitted(self, hint: str) -> str:
+        """`hint`, without the options that the job does not take."""
+        if "--" not in hint:
+            return hint
+        from tfr_cli.hints import without_options
+
+        return without_options(hint, self.lacking)
 
     def judged(self, problem: Problem) -> Problem:
         """A refusal becomes an error, unless it is allowed."""
@@ -193,7 +203,7 @@ class Notices:
 
     def warn_of(self, problem: Problem) -> None:
         times = f" ({problem.repeats:,} times in all)" if problem.repeats > 1 else ""
-        self.warn(f"{problem}{times}. {problem.hint}".strip())
+        self.warn(f"{problem}{times}. {self.fitted(problem.hint)}".strip())
 
     def silent(self) -> "Notices":
         """The same judge, for a pass that would only repeat the warnings of another."""
@@ -270,10 +280,9 @@ def require_extra(extra: str, module: str, purpose: str, package: str) -> None:
 
 
 def how_to_install(extra: str) -> str:
-    return (
-        f"Install the '{extra}' extra: pip install '.[{extra}]' in tfr's source folder, or "
-        f"pip install 'tfr-cli[{extra}] @ git+URL' with the URL of its repository."
-    )
+    from tfr_cli.installing import install_hint
+
+    return install_hint(extra)
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:

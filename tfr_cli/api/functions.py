@@ -91,7 +91,7 @@ def _records(dataset: Dataset, settings: Settings, part: Part) -> Iterator[Any]:
         outputs.commit([], [])
 
 
-@naming_keywords()
+@naming_keywords("write")
 def write(
     records: Iterable[Any] | ArrowStream, output: Path, **options: Unpack[WriteKeywords]
 ) -> dict[str, int]:
@@ -133,7 +133,7 @@ def _given(records: Any, settings: Settings) -> Dataset:
 def count(inputs: Inputs, *, by: None = None, **options: Unpack[CountKeywords]) -> int: ...
 @overload
 def count(inputs: Inputs, *, by: str, **options: Unpack[CountKeywords]) -> dict[Any, int]: ...
-@naming_keywords()
+@naming_keywords("count")
 def count(
     inputs: Inputs, *, by: str | None = None, **options: Unpack[CountKeywords]
 ) -> int | dict[Any, int]:
@@ -157,17 +157,18 @@ def count(
     return by_value if is_in_order else dict(Counter(by_value).most_common())
 
 
-@naming_keywords()
+@naming_keywords("validate")
 def validate(inputs: Inputs, **options: Unpack[ValidateKeywords]) -> ValidationReport:
     """Check as `tfr validate` does. Problems are in the report, and are not raised."""
     from tfr_cli.operations.validate.report import validate
 
     settings = Settings.from_keywords("validate", options)
     with dataset_of(inputs, settings, required=False) as dataset:
-        return ValidationReport(validate(dataset, settings).as_json())
+        report = validate(dataset, settings).with_hints(dataset.job.notices.fitted)
+    return ValidationReport(report.as_json())
 
 
-@naming_keywords()
+@naming_keywords("drift")
 def drift(baseline: Inputs, new: Inputs, **options: Unpack[DriftKeywords]) -> Report:
     """Compare as `tfr drift` does. Each side is a dataset, or a file of `tfr stats --json`."""
     from tfr_cli.operations.drift import drift, located

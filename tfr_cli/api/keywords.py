@@ -8,7 +8,7 @@ import traceback
 import warnings
 from collections.abc import Iterable
 
-from tfr_cli.api.wording import with_keywords
+from tfr_cli.api.wording import lacking_in_python, with_keywords
 from tfr_cli.errors import Notices
 from tfr_cli.options.settings import Settings
 from tfr_cli.plan.opening import make_job, open_dataset
@@ -39,7 +39,9 @@ def paths_of(inputs: Inputs) -> list[str]:
 
 
 def job_of(settings: Settings) -> Job:
-    return make_job(settings, Notices(warn))
+    notices = Notices(warn)
+    notices.lacking = lacking_in_python(settings.job)
+    return make_job(settings, notices)
 
 
 def dataset_of(inputs: Inputs, settings: Settings, required: bool = True) -> Dataset:

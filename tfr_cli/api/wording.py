@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from tfr_cli.errors import TfrError
-from tfr_cli.options.table import OPTIONS, Option
-from tfr_cli.options.values import SWITCH
+from tfr_cli.hints import without_options
+from tfr_cli.options.table import OPTIONS, For, Option, flags_lacking
+from tfr_cli.options.values import PATH, SWITCH
 
-_BY_FLAG = {flag: option for option in OPTIONS for flag in option.flags}
+_OUTPUT = Option("-o --output OUT", PATH, For(0), "")  # An argument of `write`.
+_BY_FLAG = {flag: option for option in (*OPTIONS, _OUTPUT) for flag in option.flags}
 # A command in backticks keeps its flags, and what is in quotes is the user's own text.
 _KEPT = r"`[^`]*`|(?<!\w)'[^']*'"
 _FLAG = r"(?<![^\s(])(?:-[a-z]/)?(--[a-z][a-z0-9-]*|-[a-z])(?![\w/=-]|\.\w)"
@@ -48,9 +51,15 @@ def _is_value(word: str, option: Option) -> bool:
     return word in (option.kind.choices or ()) or not (is_plain_word or word.startswith(("-", "(")))
 
 
-def reword(error: TfrError) -> None:
+@cache
+def lacking_in_python(job: str) -> frozenset[str]:
+    return flags_lacking(job) | {"--debug", "--files-from"}
+
+
+def reword(error: TfrError, job: str = "read") -> None:
     problem = error.problem
-    message, hint = with_keywords(problem.message), with_keywords(problem.hint)
+    message = with_keywords(problem.message)
+    hint = with_keywords(without_options(problem.hint, lacking_in_python(job)))
     error.problem = problem._replace(message=message, hint=hint)
     error.args = (message, hint, *error.args[2:])
     if hint:  # `str` leaves it out, and a traceback shows the notes.
@@ -58,10 +67,10 @@ def reword(error: TfrError) -> None:
 
 
 @contextmanager
-def naming_keywords() -> Iterator[None]:
+def naming_keywords(job: str = "read") -> Iterator[None]:
     """Rewords the errors that pass through it. It is also a decorator."""
     try:
         yield
     except TfrError as error:
-        reword(error)
+        reword(error, job)
         raise

@@ -30,11 +30,9 @@ from tfr_cli.storage.terminal import is_terminal
 )
 @options.output("Write to this file. With --raw and several values, to this folder.", False)
 @click.option("--with-source", is_flag=True, help="Add each record's file, index and offset.")
-@click.option("--full", is_flag=True, help="Show long values whole in the pretty view.")
-@click.option("--no-pager", is_flag=True, help="Print straight to the terminal.")
-@click.option(
-    "--raw", type=FEATURE, metavar="FEATURE", help="Write the bytes of this feature's value."
-)
+@click.option("--full", is_flag=True, help="Do not shorten long values on a terminal.")
+@click.option("--no-pager", is_flag=True, help="Do not use a pager.")
+@click.option("--raw", type=FEATURE, metavar="FEATURE", help="Write only this feature's bytes.")
 @click.option(
     "--name", metavar="TEMPLATE", help="Name the files of --raw, as in '{label}/{#}.jpg'."
 )
@@ -47,7 +45,7 @@ def command(
     raw: str | None,
     name: str | None,
 ) -> int:
-    """Print records: as JSON lines when piped, and for reading on a terminal."""
+    """Print records: laid out for reading on a terminal, and as JSON lines in a pipe."""
     output = output or STDIO
     form = run.settings.to or _usual_form(output, with_source, raw)
     check_view(form, with_source, raw)

@@ -10,13 +10,12 @@ from typing import Any
 import click
 
 from tfr_cli.cli import options
-from tfr_cli.errors import UsageError, near_miss
-from tfr_cli.options.table import JOBS, For, Option, options_of
+from tfr_cli.errors import UsageError
+from tfr_cli.options.table import JOBS, For, Option, flags_lacking, options_of
 
 # These shared options open the help, with the command's own. The rest follow by section.
 _MOST_USED = ("limit", "where", "fields", "to", "decoder", "force")
 _ORDERED = For.DECODING | For.CHOOSING | For.SPLITTING | For.FIELDS
-_NEVER_SUGGESTED = ("--unsafe-pickle", "--force")  # Each can do harm if taken on trust.
 
 
 def _show_help(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -32,7 +31,7 @@ _HELP = click.Option(
     is_eager=True,
     expose_value=False,
     callback=_show_help,
-    help="Show this message and exit.",
+    help="Show this help.",
 )
 
 
@@ -45,14 +44,25 @@ class Command(click.Command):
         return _HELP
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["tfr.words"] = list(args)  # As they were typed.
+        flags = {flag for param in self.get_params(ctx) for flag in param.opts}
         try:
             self._refuse_repeats(ctx, args)
-            return super().parse_args(ctx, args)
+            rest = super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            flags = {flag for param in self.get_params(ctx) for flag in param.opts}
-            meant = near_miss(error.option_name, sorted(flags))
-            offered = [meant] if meant and meant not in _NEVER_SUGGESTED else None
-            raise click.NoSuchOption(error.option_name, possibilities=offered, ctx=ctx) from None
+            from tfr_cli.cli.guesses import no_such_option
+
+            raise no_such_option(error.option_name, ctx, flags) from None
+        except click.MissingParameter as error:
+            if not error.param or error.param.name != "output":
+                raise
+            from tfr_cli.cli.guesses import no_output
+
+            raise no_output(ctx.command_path, ctx.obj.inputs) from None
+        if ctx.obj and self.name in JOBS:
+            ctx.obj.notices.lacking = flags_lacking(self.name) - flags
+            ctx.obj.could_take_output = "--output" in flags and ctx.params["output"] is None
+        return rest
 
     def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """click would keep the last value of an option that takes one, and drop the others."""
@@ -93,7 +103,7 @@ class Command(click.Command):
         taken = (param.row for param in params if isinstance(param, options.Flag))
         steps = [row.flag for row in taken if row.step and row.purpose & _ORDERED]
         if len(steps) > 1:
-            with formatter.section("Order of effect"):
+            with formatter.section("Options take effect in this order"):
                 formatter.write_text(", ".join(steps))
 
 

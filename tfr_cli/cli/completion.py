@@ -17,7 +17,7 @@ from tfr_cli.render.completions import SHELLS, Parameter, Verb
 def command(run: Invocation, shell: str) -> int:
     """Print the completion script for bash, zsh or fish.
 
-    OpenInput it from ~/.bashrc or ~/.zshrc (after compinit), or save it in
+    Load the script with `source` in ~/.bashrc, or in ~/.zshrc after compinit. For fish, save it in
     ~/.config/fish/completions.
     """
     root = click.get_current_context().find_root()

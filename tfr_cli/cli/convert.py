@@ -12,11 +12,11 @@ from tfr_cli.sinks.choice import write_output
         "tfr convert data/ --drop image/encoded -n 100 -o sample.csv",
     ],
 )
-@options.output("The file to write, or - for stdout. Its suffix names format and compression.")
+@options.output("The file to write, or - for stdout. Its suffix sets format and compression.")
 def command(run: Invocation, output: str) -> int:
     """Convert any format and compression to any other.
 
-    With --runner, each work unit becomes a shard, named as `tfr split` names them.
+    With --runner, the output is several shards, named as `tfr split` names them.
     """
     with run.dataset("Converting") as dataset:
         written = write_output(dataset, run.settings, output)

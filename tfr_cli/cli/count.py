@@ -30,7 +30,7 @@ _AT_ONCE = 1 << 12  # Values. There may be millions, so they are spelled and wri
 def command(run: Invocation, per_file: bool, as_json: bool) -> int:
     """Count the records.
 
-    Damage is an error, never a smaller number.
+    A damaged file makes it fail, unless --skip-corrupt is given.
     """
     by = run.settings.by
     if per_file and by is not None and not as_json:

@@ -1,17 +1,19 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from tfr_cli.cli import exits, options
+from tfr_cli.cli import exits, options, summary
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.options import FEATURE, PATH
 from tfr_cli.errors import UsageError
 
 if TYPE_CHECKING:
+    from tfr_cli.render.style import Style
     from tfr_cli.source.dataset import Dataset
 
 
@@ -30,11 +32,12 @@ if TYPE_CHECKING:
     metavar="a,b",
     help="Pair the records by these fields, in any order.",
 )
-@click.option("--overlap", is_flag=True, help="Find what the two share, and exit 1 if anything.")
+@click.option("--overlap", is_flag=True, help="Look for records in both, and exit 1 if any.")
 @click.option(
-    "--by", type=FEATURE, metavar="FEATURE", help="With --overlap, compare this feature's values."
+    "--by", type=FEATURE, metavar="FEATURE", help="With --overlap, compare only this feature."
 )
 @options.as_json()
+@summary.option
 def command(
     run: Invocation,
     a: str,
@@ -44,11 +47,12 @@ def command(
     overlap: bool,
     by: str | None,
     as_json: bool,
+    markdown: str | None,
 ) -> int:
     """Compare two datasets by content, and exit 1 if they differ.
 
-    Sharding, compression, key order and format do not count. A and B are each a file, a folder, a
-    quoted glob, a shard spec, a URL or -.
+    Sharding, compression, format and the order of fields are ignored. A and B are each a file, a
+    folder, a quoted glob, shards such as train@8, a URL, or - for stdin.
     """
     from tfr_cli.plan.opening import open_dataset
 
@@ -58,20 +62,39 @@ def command(
         raise UsageError("--by names the values that --overlap looks for", "Add --overlap.")
     if keys and overlap:
         raise UsageError("--key and --overlap do not go together", "--overlap takes --by FEATURE.")
+    summary.takes_stdout(json=as_json, markdown=markdown)
     settings = run.settings
     with (
+        summary.Summary(markdown, "diff", run) as page,
         run.job("Comparing") as job,
         open_dataset([a], settings, job) as first,
         open_dataset([b], settings, job) as second,
     ):
+        page.keep_apart_from([*first.files_read, *second.files_read])
         if overlap:
-            return _overlap(run, first, second, by, as_json)
-        return _difference(run, first, second, unordered, keys, as_json)
+            found = _overlap(run, first, second, by)
+        else:
+            found = _difference(run, first, second, unordered, keys)
+        run.check_strict()
+        code = exits.for_verdict(found.has_failed, found.damaged)
+        page.add(code, found.lines)
+    if as_json:
+        run.say_json(found.document())
+    elif markdown != "-" and (found.has_failed or not run.quiet):
+        run.say(found.lines(run.style))
+    return code
+
+
+class _Verdict(NamedTuple):
+    has_failed: bool
+    damaged: int
+    document: Callable[[], Any]
+    lines: Callable[[Style], Iterable[str]]
 
 
 def _difference(
-    run: Invocation, a: Dataset, b: Dataset, unordered: bool, keys: Sequence[str], as_json: bool
-) -> int:
+    run: Invocation, a: Dataset, b: Dataset, unordered: bool, keys: Sequence[str]
+) -> _Verdict:
     from tfr_cli.operations.diff.compare import diff
     from tfr_cli.render.diff import difference_json, difference_lines
 
@@ -83,22 +106,15 @@ def _difference(
         difference = diff_by_key(a, b, run.settings, keys)
     else:
         difference = diff(a, b, run.settings, unordered)
-    run.check_strict()
-    if as_json:
-        run.say_json(difference_json(difference, keys))
-    elif not (run.quiet and difference.equal):
-        run.say(difference_lines(difference, run.style, keys))
-    return exits.for_verdict(not difference.equal, difference.damaged)
+    document = partial(difference_json, difference, keys)
+    lines = partial(difference_lines, difference, keys=keys)
+    return _Verdict(not difference.equal, difference.damaged, document, lines)
 
 
-def _overlap(run: Invocation, a: Dataset, b: Dataset, by: str | None, as_json: bool) -> int:
+def _overlap(run: Invocation, a: Dataset, b: Dataset, by: str | None) -> _Verdict:
     from tfr_cli.operations.diff.overlap import overlap
     from tfr_cli.render.overlap import overlap_json, overlap_lines
 
     found = overlap(a, b, run.settings, by)
-    run.check_strict()
-    if as_json:
-        run.say_json(overlap_json(found))
-    elif found.shared or not run.quiet:
-        run.say(overlap_lines(found, run.style))
-    return exits.for_verdict(bool(found.shared), found.damaged)
+    document, lines = partial(overlap_json, found), partial(overlap_lines, found)
+    return _Verdict(bool(found.shared), found.damaged, document, lines)

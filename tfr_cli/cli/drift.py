@@ -1,12 +1,12 @@
 from contextlib import ExitStack
+from functools import partial
 
 import click
 
-from tfr_cli.cli import exits, options
+from tfr_cli.cli import exits, options, summary
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.options import PATH
-from tfr_cli.errors import UsageError
 
 
 @declare(
@@ -19,8 +19,9 @@ from tfr_cli.errors import UsageError
 @click.argument("baseline", type=PATH)
 @click.argument("new", type=PATH)
 @options.as_json("Print the report as JSON.")
-@click.option("--junit", type=PATH, metavar="FILE", help="Also write it as JUnit XML.")
-@click.option("--html", type=PATH, metavar="FILE", help="Also write a page with both histograms.")
+@click.option("--junit", type=PATH, metavar="FILE", help="Also write the report as JUnit XML.")
+@click.option("--html", type=PATH, metavar="FILE", help="Also write an HTML page of histograms.")
+@summary.option
 def command(
     run: Invocation,
     baseline: str,
@@ -28,29 +29,30 @@ def command(
     as_json: bool,
     junit: str | None,
     html: str | None,
+    markdown: str | None,
 ) -> int:
     """Compare each feature's distribution, and exit 1 if any has drifted.
 
     BASELINE and NEW are each a dataset, or a file saved by `tfr stats --json`. A feature has
-    drifted if it was added, removed or retyped, or if a share has moved by more than --max-drift
-    and by more than chance explains.
+    drifted if it was added or removed, if its type changed, or if the distance between its two
+    distributions is more than --max-drift and more than chance explains. Give an option such as
+    --where both here and when you save the statistics.
     """
     from tfr_cli.cli.reports import JUNIT, PAGE, report_file
     from tfr_cli.operations.drift import drift, located
     from tfr_cli.render.drift.document import drift_document, drift_junit
+    from tfr_cli.render.drift.terminal import drift_lines
 
-    on_stdout = (as_json, junit == "-", html == "-").count(True)
-    if on_stdout > 1:
-        raise UsageError("only one of --json, --junit - and --html - can have stdout")
-    if html is not None and html == junit:
-        raise UsageError("--html and --junit name the same file", "Give each a name of its own.")
+    on_stdout = summary.takes_stdout(json=as_json, junit=junit, html=html, markdown=markdown)
     settings = run.settings
     with (
+        summary.Summary(markdown, "drift", run) as page,
         run.job("Reading") as job,
         located([baseline], [new], settings, job) as sides,
         ExitStack() as files,
     ):
         inputs = [input for side in sides for input in side.files_read]
+        page.keep_apart_from(inputs)
         write_page = files.enter_context(report_file(html, PAGE, inputs, settings.force))
         write_junit = files.enter_context(report_file(junit, JUNIT, inputs, settings.force))
         found = drift(sides, settings)
@@ -60,10 +62,10 @@ def command(
             write_page(drift_page(found))
         if junit is not None:
             write_junit(drift_junit(found))
+        code = exits.for_verdict(bool(found.drifted), found.damaged)
+        page.add(code, partial(drift_lines, found))
     if as_json:
         run.say_json(drift_document(found))
     elif not on_stdout and (found.drifted or not run.quiet):
-        from tfr_cli.render.drift.terminal import drift_lines
-
         run.say(drift_lines(found, run.style))
-    return exits.for_verdict(bool(found.drifted), found.damaged)
+    return code

@@ -15,12 +15,12 @@ from tfr_cli.source.index import check_indexes, write_indexes
     "index",
     examples=["tfr index train.tfrecord", "tfr index --check train.tfrecord"],
 )
-@options.output("The index, for one input.  [default: FILE.idx]", required=False)
+@options.output("Where to write one input's index.  [default: INPUT.idx]", required=False)
 @click.option("--check", is_flag=True, help="Verify the index against its file, and write nothing.")
 def command(run: Invocation, output: str | None, check: bool) -> int:
-    """Write an index of a plain TFRecord file, for DALI and the tfrecord package.
+    """Write an index of an uncompressed TFRecord file, for DALI and the tfrecord package.
 
-    An index beside its file also makes --skip a seek.
+    With an index beside a file, --skip does not read the records that it skips.
     """
     code = exits.CLEAN
     run.settings = run.settings.replace(no_partitions=True)

@@ -30,6 +30,7 @@ class Invocation:
         self.given: dict[str, Any] = {}  # The shared options that are fields of Settings.
         self.inputs: Sequence[str] = ()
         self.files_from: str | None = None
+        self.could_take_output = False  # The command has -o, and it is not given.
         self.quiet = self.no_color = self.debug = False
         self.notices = Notices(self._notice)
         self._bar: ProgressBar | None = None

@@ -15,7 +15,7 @@ from tfr_cli import __version__
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import Command
 from tfr_cli.cli.invocation import Invocation
-from tfr_cli.errors import TfrError, UsageError, near_miss
+from tfr_cli.errors import TfrError
 from tfr_cli.native import CORE
 from tfr_cli.native.allocator import reuse_freed_buffers
 from tfr_cli.redaction import redacted
@@ -39,13 +39,6 @@ COMMANDS = (
     "manifest",
     "completion",
 )
-_OTHER_NAMES = {"show": "cat", "wc": "count", "check": "validate", "shard": "split"}
-_DONE_BY_CAT = {
-    "head": "Print the first records with `tfr cat INPUT -n 10`.",
-    "tail": "Print the last records with `tfr cat INPUT --tail 10`.",
-    "grep": "Find records with `tfr cat INPUT --where 'contains(text, \"word\")'`.",
-    "filter": "Choose records with `tfr cat INPUT --where 'label == 1'`, or so with `tfr convert`.",
-}
 _UNLISTED = {"help": "help", "__features": "feature_names"}  # With their modules.
 
 
@@ -59,11 +52,9 @@ class _LazyGroup(Command, click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in (*COMMANDS, *_UNLISTED):
-            meant = _OTHER_NAMES.get(cmd_name) or near_miss(cmd_name, COMMANDS)
-            hint = f"Did you mean '{meant}'?" if meant else "See the commands with `tfr --help`."
-            raise UsageError(
-                f"there is no command named '{cmd_name}'", _DONE_BY_CAT.get(cmd_name, hint)
-            )
+            from tfr_cli.cli.guesses import no_such_command
+
+            raise no_such_command(cmd_name, COMMANDS)
         found = import_module(f"tfr_cli.cli.{_UNLISTED.get(cmd_name, cmd_name)}").command
         command: click.Command = found if cmd_name in _UNLISTED else found()
         return command
@@ -128,12 +119,16 @@ def _explain(error: Exception, invocation: Invocation) -> int:
         error.show()
         return exits.USAGE
     if isinstance(error, TfrError):
-        message, hint, code = str(error), error.problem.hint, exits.for_error(error)
+        from tfr_cli.cli.guesses import hint_for
+
+        message, code = str(error), exits.for_error(error)
+        hint = hint_for(error.problem, invocation)
     elif isinstance(error, click.UsageError):
         name = error.ctx.command_path if error.ctx else "tfr"
         message, hint, code = error.format_message(), f"See `{name} --help`.", exits.USAGE
     elif isinstance(error, MemoryError):
-        message, hint = "out of memory", "Allow the process more, or lower --jobs or --memory."
+        message = "out of memory"
+        hint = invocation.notices.fitted("Allow the process more, or lower --jobs or --memory.")
     elif isinstance(error, OSError):
         message, hint = str(error), "Run it again with --debug to see where."
     else:

@@ -12,11 +12,12 @@ from tfr_cli.operations.manifest import write_manifest
         "tfr manifest 'data/train-*' -o - | jq -r '.files[].sha256'",
     ],
 )
-@options.output("The manifest, or - for stdout.")
+@options.output("The file to write, or - for stdout.")
 def command(run: Invocation, output: str) -> int:
-    """List each file's size, count and SHA-256, for `tfr validate --manifest`.
+    """List each file's size, record count and SHA-256, for `tfr validate --manifest`.
 
-    Paths start at the input folder, so the dataset can be moved. Damage is an error.
+    Paths are relative to the input folder, so the dataset can be moved. A damaged file makes it
+    fail.
     """
     with run.dataset("Hashing") as dataset:
         written = write_manifest(dataset, output, run.settings)

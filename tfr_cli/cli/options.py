@@ -78,7 +78,7 @@ def _of_the_run(usage: str, kind: Kind, help: str, section: str = "General") -> 
 def general() -> Sequence[click.Parameter]:
     return [
         _of_the_run("-q --quiet", SWITCH, "Print no notes, warnings or progress."),
-        _of_the_run("--no-color", SWITCH, "Print no colours."),
+        _of_the_run("--no-color", SWITCH, "Print without colours."),
         _of_the_run("--debug", SWITCH, "Show the traceback of an error."),
     ]
 
@@ -87,7 +87,9 @@ def inputs() -> Sequence[click.Parameter]:
     how: dict[str, Any] = {"metavar": "[INPUT]...", "expose_value": False, "callback": _remember}
     return [
         click.Argument(["inputs"], nargs=-1, type=PATH, **how),
-        _of_the_run("--files-from LIST", _PATH, "Read more inputs from LIST, one a line.", "Input"),
+        _of_the_run(
+            "--files-from LIST", _PATH, "Also read the paths on the lines of LIST.", "Input"
+        ),
     ]
 
 

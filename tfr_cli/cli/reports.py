@@ -1,7 +1,8 @@
-"""The files that --junit and --html name."""
+"""The files that --junit, --html and --markdown name."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -13,11 +14,13 @@ from tfr_cli.storage.base import Input
 from tfr_cli.storage.compression.kinds import recognise
 from tfr_cli.storage.find.listing import describe
 from tfr_cli.storage.output.claims import is_direct
+from tfr_cli.storage.output.sinks import open_direct
 from tfr_cli.storage.output.transaction import Transaction
-from tfr_cli.storage.paths import plain
+from tfr_cli.storage.paths import failure, is_url, plain
 from tfr_cli.storage.streams import open_stream, read_exactly
 
 _HEAD = 4096
+_JSON_OR_XML = rb'(?i)(\xef\xbb\xbf)?\s*(\{|\[\s*[\[{"]|<\?xml|<!doctype|<testsuite)'
 
 
 class ReportKind(NamedTuple):
@@ -75,3 +78,47 @@ def _check_replaceable(path: str, kind: ReportKind, force: bool) -> None:
         hint = f"Give the report a name of its own, as in {kind.flag} {kind.usual_name}"
         other_way = "" if is_data else kind.other_way
         raise UsageError(message, f"{hint}{other_way}.", Place(path))
+
+
+def check_appendable(path: str, inputs: Sequence[Input]) -> None:
+    """Other programs write to a CI job's summary too, so any text will do that is not data."""
+    with Transaction(inputs, force=True) as outputs:
+        if is_url(path := plain(path)):
+            hint = "Name a local file, and copy it there afterwards."
+            raise UsageError("--markdown cannot add to a file at a URL", hint, Place(path))
+        outputs.claim([path])
+    if not is_direct(path) and _is_data(path):
+        hint = "Give the report a name of its own, as in --markdown summary.md."
+        raise UsageError("--markdown would add to a data file", hint, Place(path))
+
+
+def _is_data(path: str) -> bool:
+    head = b""
+    if os.path.isfile(path):
+        with closing(open_stream(Input(path))) as stream:
+            head = read_exactly(stream, _HEAD)
+    if b"\0" in head or format_by_signature(head) or recognise(head, "") != "none":
+        return True
+    if os.path.realpath(path).lower().endswith((".md", ".markdown")):
+        return False
+    if claimed_format(path) or claimed_format(os.path.realpath(path)):
+        return True
+    rows = re.sub(rb'"[^"]*"', b"", head).splitlines()[: -1 if len(head) == _HEAD else None]
+    counts = ({row.count(sign) for row in rows} for sign in b",;\t")
+    is_table = len(rows) > 1 and any(len(one) == 1 and one != {0} for one in counts)
+    return is_table or bool(re.match(_JSON_OR_XML, head))
+
+
+def append(path: str, text: str) -> None:
+    """In one write, so that the reports of jobs that run side by side stay whole."""
+    if is_direct(path := plain(path)):
+        with suppress(BrokenPipeError), closing(open_direct(path)) as sink:
+            sink.write(text.encode())
+        return
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with open(path, "ab") as file:
+            # Only an empty line ends a table or a block of HTML that stands before it.
+            file.write((b"\n\n" if file.tell() else b"") + text.encode())
+    except OSError as error:
+        raise failure(error, "write", path) from error

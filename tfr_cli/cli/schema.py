@@ -12,23 +12,23 @@ _OF_AVRO = ("avro", "canonical", "fingerprint")
     "schema",
     examples=["tfr schema data/", "tfr schema data/ --json > contract.json"],
 )
-@options.as_json("Print the contract, for `tfr validate --schema`.")
+@options.as_json("Print a contract, for `tfr validate --schema`.")
 @click.option(
     "--as",
     "system",
     type=click.Choice(["tf", *_OF_AVRO, "spark", "tfdv"], case_sensitive=False),
-    help="Print TensorFlow's parse spec; an Avro schema, its canonical form or its fingerprint; "
-    "Spark's schema; or TFDV's.",
+    help="Print TensorFlow's parse spec (tf), a schema for Avro, Spark or TFDV, or the Avro "
+    "schema's canonical form or fingerprint.",
 )
 @click.option(
     "--tight",
     is_flag=True,
-    help="With --json or --as tfdv: also propose ranges, vocabularies, images and equal lengths.",
+    help="With --json or --as tfdv: add rules for ranges, vocabularies, images and lengths.",
 )
 def command(run: Invocation, as_json: bool, system: str | None, tight: bool) -> int:
     """Show each feature's type, lengths and presence, over all records.
 
-    Records of other formats are described as they would map to an Example. For Avro it also shows
+    Records that are not Examples are described as if converted to them. For Avro it also shows
     the writer's schema, codec and metadata.
     """
     from tfr_cli.operations.schema import describe

@@ -49,9 +49,11 @@ if TYPE_CHECKING:
 )
 @click.argument("query")
 @options.output("Write the result to this file, in the format that its suffix names.", False)
-@click.option("--table", "tables", multiple=True, metavar="NAME=INPUT", help="Add another table.")
-@click.option("--full", is_flag=True, help="Show long values whole on a terminal.")
-@click.option("--no-pager", is_flag=True, help="Print straight to the terminal.")
+@click.option(
+    "--table", "tables", multiple=True, metavar="NAME=INPUT", help="Read INPUT as a table."
+)
+@click.option("--full", is_flag=True, help="Do not shorten long values on a terminal.")
+@click.option("--no-pager", is_flag=True, help="Do not use a pager.")
 def command(
     run: Invocation,
     query: str,

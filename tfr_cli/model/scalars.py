@@ -142,7 +142,7 @@ def to_integer(value: Row) -> int:
     if isinstance(value, float) and value.is_integer():
         if abs(value) < EXACT_IN_DOUBLE:
             return int(value)
-        hint = "It may have been rounded on the way: print ids for jq with --int64-as-string."
+        hint = "It may have been rounded by jq: `tfr cat --int64-as-string` prevents that."
         raise not_a("an exact integer", value, hint)
     if isinstance(value, Decimal) and value.adjusted() < 400 and value == value.to_integral():
         return int(value)

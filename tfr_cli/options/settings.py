@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 else:
     SettingsFields = object
 
-_NOT_ALLOWED = "Follow the hint of that error. To pass over damage, give --skip-corrupt."
+_NOT_ALLOWED = "Follow the hint of that error. Damage can be passed over with --skip-corrupt."
 
 
 class Settings(SettingsFields):
     """A parsed value for each option of the table, as an attribute named by its keyword."""
 
     schema_folder: str | None = None  # --schema, where it is a folder of messages' schemas.
+    job: str = "read"  # In Python: the row of JOBS that the keywords were checked against.
 
     def __init__(self, **given: Any) -> None:
         vars(self).update({option.keyword: option.unset for option in OPTIONS}, **given)
@@ -42,7 +43,7 @@ class Settings(SettingsFields):
                 raise TypeError(f"{function or job}() got an unexpected keyword '{name}'{guess}")
             if value is not None:
                 given[option.keyword] = _from_python(option, value)
-        return cls(**given)
+        return cls(**given, job=job)
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**vars(self) | changes)

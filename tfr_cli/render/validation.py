@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tfr_cli.errors import DAMAGE_CODES, PLACES_KEPT, FoldedProblem, Place, Problem
 from tfr_cli.operations.validate.dataset_checks import for_tensorflow, tensorflow_advice
 from tfr_cli.operations.validate.report import Validation, file_notes, has_checksums
 from tfr_cli.plan.summaries import FileSummary
+from tfr_cli.redaction import without_secrets
 from tfr_cli.render.style import Style
 from tfr_cli.render.text import plural, safe
 
@@ -24,6 +25,29 @@ _CHECKS = {
 
 
 def report_lines(report: Validation, style: Style, list_files: bool = True) -> Iterator[str]:
+    yield from _findings(report, style, list_files)
+    for sentence in _remarks(report):
+        yield style(style.wrapped(sentence, 0), "dim")
+    yield _verdict(report, style)
+
+
+def summary_lines(report: Validation, inputs: Sequence[str], style: Style) -> Iterator[str]:
+    """For a report that may be cut short, and must not fill its room with warnings."""
+    from tfr_cli.render.markdown import MOST_LINES
+
+    if len(report.files) > _SOUND_FILES_LISTED:  # Then no line may say which dataset this is.
+        named = ", ".join(map(without_secrets, inputs[:_SHARING_FILES_NAMED]))
+        yield f"Read {safe(named)}{', …' * (len(inputs) > _SHARING_FILES_NAMED)}"
+    findings = list(_findings(report, style, list_files=True))
+    if not report.ok and sum(line.count("\n") + 1 for line in findings) > MOST_LINES // 2:
+        failed = [file for file in report.files if any(report.fails(p) for p, _ in file.problems)]
+        findings = list(_findings(report._replace(files=failed), style, list_files=True))
+    yield from findings
+    yield from (style.wrapped(sentence, 0) for sentence in _remarks(report))
+    yield _verdict(report, style)
+
+
+def _findings(report: Validation, style: Style, list_files: bool) -> Iterator[str]:
     few = len(report.files) <= _SOUND_FILES_LISTED
     listed = [file for file in report.files if list_files and (few or file.problems)]
     shared = _shared_causes(listed)
@@ -40,9 +64,6 @@ def report_lines(report: Validation, style: Style, list_files: bool = True) -> I
             yield from _problem_lines(folded, style, named=True)
     if listed or report.problems:
         yield ""
-    for sentence in _remarks(report):
-        yield style(style.wrapped(sentence, 0), "dim")
-    yield _verdict(report, style)
 
 
 _Cause = tuple[str, str, str]

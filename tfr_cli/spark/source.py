@@ -40,7 +40,7 @@ class TfrDataSource(DataSource):  # type: ignore[misc]
         scan = self._scan or planned_scan(self._paths(), self._settings("read"), False)
         return SparkReader(scan, schema)
 
-    @naming_keywords()
+    @naming_keywords("save")
     def writer(self, schema: Any, overwrite: bool) -> FolderWriter:
         for option in OPTIONS:
             if option.purpose is For.SPLITTING and {option.keyword, option.flag[2:]} & set(

@@ -57,7 +57,7 @@ class FolderWriter(DataSourceArrowWriter):  # type: ignore[misc]
         prefix = join(self._folder, "part" if overwrite else f"part-{self._run}")
         self._names = ShardNames(prefix, DEFAULT_TEMPLATE, suffix)
 
-    @naming_keywords()
+    @naming_keywords("save")
     def write(self, iterator: Iterator[Any]) -> _Attempt:
         first = next(iterator, None) or pa.RecordBatch.from_pylist([], self._schema)
         table = pa.RecordBatchReader.from_batches(first.schema, chain([first], iterator))
@@ -74,7 +74,7 @@ class FolderWriter(DataSourceArrowWriter):  # type: ignore[misc]
             runner.finish()
         return _Attempt(temporary, records)
 
-    @naming_keywords()
+    @naming_keywords("save")
     def commit(self, messages: list[Any]) -> None:
         """Spark passes on one attempt for each task, however many there were."""
         kept = [attempt for attempt in messages if attempt.records] or messages[:1]

@@ -35,7 +35,7 @@ class AvroJsonReader(Reader):
         if options.schema is None:
             raise UsageError(
                 "avro-json can be read only with the Avro schema that it was written with",
-                "Give --schema FILE.avsc. Where a command has no --schema, convert to Avro first.",
+                "Give --schema FILE.avsc.",
                 Place(source.input.path),
             )
         self.schema = options.schema

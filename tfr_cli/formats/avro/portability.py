@@ -36,7 +36,7 @@ def _in_file(source: OpenInput, header: Header) -> Iterator[_Finding]:
         yield (
             "wrapped",
             f"Java, Spark and fastavro cannot read Avro with {source.compression} around it",
-            "Compress the blocks instead: `tfr convert` with --codec.",
+            "Compress the blocks instead: `tfr convert --codec deflate`.",
         )
     elif source.input.path.lower().endswith(_BEAM_DECOMPRESSES):
         yield (

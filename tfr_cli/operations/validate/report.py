@@ -54,6 +54,17 @@ class Validation(NamedTuple):
     def failures(self) -> list[Problem]:
         return list(filter(self.fails, self.all_problems()))
 
+    def with_hints(self, fitted: Callable[[str], str]) -> Self:
+        """With each hint as `fitted` gives it."""
+
+        def refit(problem: Problem) -> Problem:
+            return problem._replace(hint=fitted(problem.hint))
+
+        for file in self.files:
+            if file.problems:
+                file.problems = file.problems.changed(refit)
+        return self._replace(problems=self.problems.changed(refit))
+
     def bad_files(self) -> list[str]:
         blamed = {problem.place.path for problem in self.failures() if problem.place}
         return list(dict.fromkeys(file.path for file in self.files if file.path in blamed))

@@ -295,7 +295,8 @@ class _Finder:
         from tfr_cli.storage.find.absent import probably_meant
 
         meant = probably_meant(spec) if len(self.missing) < _MOST_SUGGESTIONS else None
-        hint = f"Did you mean {meant}?" if meant else "Check the path, or pass --allow-missing."
+        other_way = ", or pass --allow-missing" if self._several else ""
+        hint = f"Did you mean {meant}?" if meant else f"Check the path{other_way}."
         shown = spec or "''"
         self.missing.append(Problem("unreadable", message, hint, Place(shown), topic=shown))
 

@@ -62,7 +62,8 @@ class _Table(NamedTuple):
             "table-log",
             f"this is {self.kind.title}, and its log is not read, so rows that were deleted, "
             "replaced or never committed may be among the records",
-            f"List its live files with {self.kind.listing}, and give that list to --files-from. "
+            f"List its live files with {self.kind.listing}, and read only those; --files-from "
+            "takes such a list. "
             "If it marks rows as deleted inside live files, export it with its own engine.",
             Place(shown),
             topic=shown,

@@ -52,10 +52,7 @@ class MessageReader(Reader):
     def _refuse_without_schema(self) -> WriterSchemas:
         place, name = Place(self._path), self._framing.name
         folder = "" if self._framing == BARE else ", or a folder of them"
-        hint = (
-            f"Give --from {name} --schema FILE.avsc{folder}. "
-            "Where a command has no --schema, convert to Avro first."
-        )
+        hint = f"Give --from {name} --schema FILE.avsc{folder}."
         cause = "can be read only with the Avro schema that it was written with"
         stream = self.source.stream
         head = stream.peek(12, wait=False) if isinstance(stream, Peekable) else b""
