@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
+from itertools import count
 from typing import Any
 
 from tfr_cli.decoders import TFDS
-from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, Place, StorageError, UsageError, error_for
 from tfr_cli.formats.base import ReadOptions, WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.hugging_face import label_names
+from tfr_cli.formats.tape_batch import Recorder
 from tfr_cli.formats.tfds.description import Description, pruned
 from tfr_cli.formats.tfds.flattening import FlatteningWriter
 from tfr_cli.formats.tfds.folder import FEATURES, Folder, tfds_folders
@@ -31,7 +33,7 @@ from tfr_cli.plan.runner import Runner
 from tfr_cli.plan.shaper import Shaper
 from tfr_cli.sinks.rows import as_values
 from tfr_cli.source.dataset import Dataset, Job
-from tfr_cli.source.given_rows import GivenRows
+from tfr_cli.source.given_rows import NAME, GivenRows
 from tfr_cli.steps.changes import names_in
 from tfr_cli.storage.paths import folder_of
 
@@ -70,15 +72,17 @@ class GivenExamples(GivenRows):
         images = list(map(old_name, image_paths(settings)))
         self.found = Found("", images, list(map(old_name, label_paths(settings))))
         self._packer = Packer(images, options.limits)
-        super().__init__(rows, options, job)
+        self._recorder, self._numbers = Recorder(options.limits), count()
+        super().__init__(rows, options, job, self._record)
 
-    def as_row(self, record: Any, place: Place) -> Any:
+    def _record(self, value: Any) -> bytes:
+        place = Place(NAME, next(self._numbers))
         try:
-            row = self._packer.row(record)
+            row = self._packer.row(value)
         except Misfit as misfit:
             raise error_for(misfit.problem(place)) from None
         self.found.add(row, place)
-        return row if self._stays_packed else as_row(unpacked(row), self.options.limits)
+        return pickle.dumps(row) if self._stays_packed else self._recorder.record(unpacked(row))
 
 
 class ShaperWithWriter(Shaper):

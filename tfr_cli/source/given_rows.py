@@ -1,26 +1,28 @@
 """Rows that a Python caller hands over, as a dataset.
 
-They pass as a stream of pickled batches, so that they can be looked ahead at and spooled for a
+They pass as a stream of batches of tapes, so that they can be looked ahead at and spooled for a
 first pass exactly as a pipe is.
 """
 
 from __future__ import annotations
 
-import pickle
+from array import array
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
-from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import DataError, Place, error_for
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.base import OpenInput, Reader, ReadOptions, Span
-from tfr_cli.formats.batch import BATCH_BYTES, Item, Places, RowBatch
+from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
+from tfr_cli.formats.tape_batch import Recorder, TapeBatch
 from tfr_cli.source.dataset import Dataset, Job
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.pipes import Pipe
 from tfr_cli.storage.streams import open_stream, read_exactly
 
-_NAME = "<records>"
+NAME = "<records>"
+_MOST_RECORDS = 1 << 16  # Of a batch. A tape may be one byte.
 
 
 class GivenBytes(Dataset):
@@ -52,14 +54,17 @@ class _ChunkStream:
 class GivenRows(GivenBytes):
     """Python's own values, as a dataset."""
 
-    def __init__(self, rows: Iterable[Any], options: ReadOptions, job: Job) -> None:
-        pickles = map(pickle.dumps, _batches(rows, self.as_row))
-        sized = (len(data).to_bytes(8) + data for data in pickles)
+    def __init__(
+        self,
+        rows: Iterable[Any],
+        options: ReadOptions,
+        job: Job,
+        record: Callable[[Any], bytes] | None = None,
+    ) -> None:
+        """`record` makes each a record of a `TapeBatch`."""
+        chunks = _chunks(rows, record or Recorder(options.limits).record)
         # Like JSONL, they are values with no declared type.
-        super().__init__(_NAME, sized, options._replace(format=PRINTED_FORMAT), job)
-
-    def as_row(self, record: Any, place: Place) -> Any:
-        return as_row(record, self.options.limits)
+        super().__init__(NAME, chunks, options._replace(format=PRINTED_FORMAT), job)
 
     def can_cut(self, input: Input) -> bool:
         return False  # Their copy on disk is in no format of ours.
@@ -69,25 +74,32 @@ class GivenRows(GivenBytes):
         return OpenInput(input, PRINTED_FORMAT, "none", stream, _RowReader)
 
 
-def _batches(rows: Iterable[Any], make: Callable[[Any, Place], Any]) -> Iterator[list[bytes]]:
-    batch, size = [], 0
+def _chunks(rows: Iterable[Any], record: Callable[[Any], bytes]) -> Iterator[bytes]:
+    records, size = [], 0
     for number, row in enumerate(rows):
         try:
-            batch.append(pickle.dumps(make(row, Place(_NAME, number))))
+            records.append(made := record(row))
         except DataError as error:
-            raise error_for(error.problem._replace(place=Place(_NAME, number))) from None
-        size += len(batch[-1])
-        if size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+            raise error_for(error.problem._replace(place=Place(NAME, number))) from None
+        size += len(made)
+        if size >= BATCH_BYTES or len(records) == _MOST_RECORDS:
+            yield _chunk(records)
+            records, size = [], 0
+    if records:
+        yield _chunk(records)
+
+
+def _chunk(records: list[bytes]) -> bytes:
+    """A batch: its count of records, their bounds, and their bytes."""
+    bounds = array("Q", accumulate(map(len, records), initial=0))
+    return b"".join([len(records).to_bytes(8), bounds, *records])
 
 
 class _RowReader(Reader):
     def batches(self, span: Span) -> Iterator[Item]:
         stream = self.source.stream
-        while size := int.from_bytes(read_exactly(stream, 8)):
-            rows = list(map(pickle.loads, pickle.loads(read_exactly(stream, size))))
-            yield RowBatch(rows, Places(_NAME, self.next_record), size)
-            self.next_record += len(rows)
+        while count := int.from_bytes(read_exactly(stream, 8)):
+            bounds = array("Q", read_exactly(stream, 8 * (count + 1)))
+            data = read_exactly(stream, bounds[-1])
+            yield TapeBatch(data, count, Places(NAME, self.next_record), bounds)
+            self.next_record += count

@@ -1,0 +1,1 @@
+"""Python values, copied into bytes that the core can type and make columns of."""
