@@ -21,6 +21,7 @@ from tfr_cli.steps.base import Context, Scope, Step
 from tfr_cli.steps.registry import first_option, steps_of
 
 if TYPE_CHECKING:
+    from tfr_cli.plan.guess import TypeGuess
     from tfr_cli.plan.name_checks import NameCheck
 
 _LOOKING = WriteOptions(PRINTED_FORMAT, in_memory=True, only_looks=True, as_stream=True)
@@ -38,6 +39,7 @@ class Needs(NamedTuple):
     reads_all: bool = False  # Every input is read to its end, whatever is chosen.
     minds_splits: bool = True  # It would mix the records of several splits for good.
     shares_names: bool = False  # A field step's name may be that of another dataset's field.
+    guess: TypeGuess | None = None  # It can begin again, so the types need no first pass.
 
 
 class Plan(NamedTuple):
@@ -144,7 +146,8 @@ def _reading_and_shaping(
     from tfr_cli.plan.shaping import plan_shaping
 
     also_read = [name for step in needs.reads for name in step.reads]
-    return plan_shaping(dataset, settings, [*steps, *fields], target, needs.is_live, also_read)
+    every = [*steps, *fields]
+    return plan_shaping(dataset, settings, every, target, needs.is_live, also_read, needs.guess)
 
 
 def _typed_options(dataset: Dataset, steps: Sequence[Step]) -> ReadOptions:

@@ -132,7 +132,10 @@ class Runner:
         for input in self.dataset.each_input():
             self.records_before.setdefault(input.path, []).append(earlier)
             span, last = self._after_skipping(input), None
-            for item in self.dataset.read(input, options, span):
+            items: Iterator[Item] = self.dataset.read(input, options, span)
+            if (guess := self.plan.needs.guess) and not span.start:
+                items = guess.watch(items, input)
+            for item in items:
                 if not isinstance(item, Problem) and item.count:
                     last = item
                 yield item if isinstance(item, Problem) else Chunk(item, input)
@@ -262,6 +265,8 @@ class Runner:
     def finish(self) -> None:
         """After the pass, and before any output is kept: this may yet fail the job."""
         plan, notices = self.plan, self._notices
+        if plan.needs.guess:
+            plan.needs.guess.confirm()
         dropped, passed = self.dropped(), self.state.tally.read
         passed -= sum(n for flag, n in dropped.items() if all(s.flag != flag for s in plan.steps))
         for step in plan.steps if self._units is None and plan.settings.limit != 0 else ():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.decoders.example import EXAMPLE_DECODERS
@@ -23,6 +24,9 @@ from tfr_cli.source.dataset import Dataset
 from tfr_cli.steps.base import Step
 from tfr_cli.steps.changes import FieldStep
 
+if TYPE_CHECKING:
+    from tfr_cli.plan.guess import TypeGuess
+
 
 def plan_shaping(
     dataset: Dataset,
@@ -31,6 +35,7 @@ def plan_shaping(
     target: WriteOptions,
     live: bool,
     also_read: Sequence[str],
+    guess: TypeGuess | None = None,
 ) -> tuple[ReadOptions, Shaper, NameCheck]:
     """How to read, how to change, and whether the field steps' names exist.
 
@@ -41,6 +46,7 @@ def plan_shaping(
     if remakes_examples:
         target = target._replace(format=DEFAULT_FORMAT)
     request = _request(survey, settings, steps, target)._replace(live=live)
+    request = request._replace(guess=guess.profile if guess else None)
     request = request._replace(also_read=(*also_read, *request.also_read))
     source = source_type(survey, request)
     if survey.any_cells:

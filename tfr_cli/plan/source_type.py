@@ -138,6 +138,8 @@ def _first_pass(survey: Survey, request: Request) -> TypeProfile | None:
             "Describe the input with --schema, or the output with --output-schema. "
             "`tfr schema --json` makes such a file from a sample.",
         )
+    if request.guess and survey.holds_examples and (guessed := request.guess()):
+        return guessed
     return profile_types(survey.dataset, request.unwrap or request.fields.needs_types)
 
 

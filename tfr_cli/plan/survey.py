@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.decoders.example import EXAMPLE_DECODERS
@@ -17,6 +17,9 @@ from tfr_cli.model.schema import Schema
 from tfr_cli.plan.field_steps import FieldSteps
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.steps.changes import Change, ListLengths
+
+if TYPE_CHECKING:
+    from tfr_cli.plan.type_profile import TypeProfile
 
 SchemaFile = Contract | AvroSchemaFile | None
 _PAYLOADS_JUDGED = 4
@@ -54,6 +57,7 @@ class Request(NamedTuple):
     keeps_avro_schema: bool = False  # The output takes the inputs' own, so those must agree.
     also_read: tuple[str, ...] = ()  # Columns that the job looks at before they are shaped.
     reads_whole: bool = False  # It looks at every column.
+    guess: Callable[[], TypeProfile | None] | None = None  # May stand in for the first pass.
 
 
 class Typed(NamedTuple):
@@ -162,7 +166,7 @@ class Survey:
             Problem(
                 "mixed-payloads",
                 "the payloads are of several types, so the table would be one column of bytes",
-                "Name a --decoder: with --skip-corrupt, that drops the others.",
+                "Name a --decoder. Add --skip-corrupt to drop the payloads of other types.",
                 self._first_odd_payload(),
             )
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tfr_cli.contracts.profile import FeatureProfile, Profile
 from tfr_cli.errors import Problem
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
     from tfr_cli.formats.csv.inference import CsvColumns
 
 _WIRE_KINDS = {1: BytesList, 2: FloatList, 3: Int64List}
+
+
+class Findings(NamedTuple):
+    """All that a plan takes from a profile of Examples."""
+
+    schema: Schema | None
+    lengths: dict[str, ListLengths]
+    has_one_kind_each: bool
+    decoders: frozenset[str]
 
 
 class TypeProfile:
@@ -135,6 +144,11 @@ class TypeProfile:
         context = self.rows.schema("Context")
         return record_of(
             {"context": context, "feature_lists": lists if everywhere else optional(lists)}
+        )
+
+    def findings(self) -> Findings:
+        return Findings(
+            self.schema(), self.list_lengths(), self.has_one_kind_each(), frozenset(self.decoders)
         )
 
     def has_one_kind_each(self) -> bool:

@@ -23,6 +23,7 @@ from tfr_cli.steps.base import Scope
 from tfr_cli.storage.output.transaction import Draft, Transaction
 
 if TYPE_CHECKING:
+    from tfr_cli.plan.guess import TypeGuess
     from tfr_cli.sinks.rejects import RejectsFile
 
 Encode = Callable[[Batch], Iterator[Item]]
@@ -123,7 +124,11 @@ def _chooses_by_value(plan: Plan) -> bool:
 
 
 def write_file(
-    dataset: Dataset, settings: Settings, output: str, view: View | None = None
+    dataset: Dataset,
+    settings: Settings,
+    output: str,
+    guess: TypeGuess | None,
+    view: View | None = None,
 ) -> Written:
     """What `convert`, `merge` and `cat` do."""
     target = target_like_input(output, settings, dataset)
@@ -131,7 +136,7 @@ def write_file(
         suggest_decoder(dataset)
     with Outputs(dataset, settings) as outputs:
         outputs.transaction.claim([output])
-        runner = outputs.start(Needs(target))
+        runner = outputs.start(Needs(target, guess=guess))
         writer, encode = outputs.writer(lambda _: output), runner.shaper.encode
         results = runner.batches(partial(view, encode) if view else encode)
         writer.write_all(batch for _, batch in results)

@@ -20,6 +20,7 @@ from tfr_cli.model import types
 from tfr_cli.model.schema import Array, Schema
 from tfr_cli.options.settings import Settings
 from tfr_cli.plan.finished_keys import input_keys
+from tfr_cli.plan.guess import TypeGuess
 from tfr_cli.plan.plan import Needs
 from tfr_cli.plan.runner import Runner
 from tfr_cli.sinks.files import Outputs, Written
@@ -47,7 +48,9 @@ _MOST_CLOSING = 4  # Files at once. Each may hold a row group.
 _FOLDER_KINDS = frozenset(("int", "long", "string", "bytes", "enum", "date"))
 
 
-def write_partitioned(dataset: Dataset, settings: Settings, output: str) -> Written:
+def write_partitioned(
+    dataset: Dataset, settings: Settings, output: str, guess: TypeGuess | None
+) -> Written:
     keys = Keys(_FLAG, _checked_fields(settings), settings.limits())
     reads, names = input_keys(keys, settings), shard_names(settings, output)
     if names.single and names.prefix == folder_of(names.prefix):  # Only a folder is named.
@@ -56,7 +59,7 @@ def write_partitioned(dataset: Dataset, settings: Settings, output: str) -> Writ
     with Outputs(dataset, settings) as outputs, Spill() as spill:
         old_folders = list(partition_folders(folder_of(names.prefix)))
         _claim_earlier(outputs, [_inside(folder, names) for folder in old_folders])
-        runner = outputs.start(Needs(target, reads=reads))
+        runner = outputs.start(Needs(target, reads=reads, guess=guess))
         folders, groups = _Folders(keys, runner), RecordGroups(settings.memory, spill)
         for _, records in runner.batches(folders.sorted):  # type: ignore[type-var]
             groups.add(records, folders.of(records))

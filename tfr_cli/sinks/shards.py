@@ -26,6 +26,7 @@ from tfr_cli.storage.find.shards import MOST_SHARDS, ShardNames
 from tfr_cli.storage.output.transaction import Draft, Transaction
 
 if TYPE_CHECKING:
+    from tfr_cli.plan.guess import TypeGuess
     from tfr_cli.steps.ratio import Ratio
 
 _SHARDINGS = ("shards", "shard_records", "size", "window")
@@ -62,7 +63,9 @@ def shard_names(settings: Settings, output: str, part: str = "") -> ShardNames:
     return ShardNames.for_output(output, template, settings.suffix, part, bool(settings.window))
 
 
-def write_shards(dataset: Dataset, settings: Settings, output: str) -> Written:
+def write_shards(
+    dataset: Dataset, settings: Settings, output: str, guess: TypeGuess | None
+) -> Written:
     """What `split` does."""
     check_split(settings)
     parts = [""]
@@ -81,7 +84,7 @@ def write_shards(dataset: Dataset, settings: Settings, output: str) -> Written:
         claim_split(outputs.transaction, dataset, whole, names)
         if (quota.shards or 0) > 1 or settings.stratify:
             dataset.rewindable()
-        runner = outputs.start(Needs(target))
+        runner = outputs.start(Needs(target, guess=guess))
         results, totals = encoded_parts(runner, len(parts), is_even=(quota.shards or 0) > 1)
         writers = [
             outputs.writer(partial(_likely_name, part, quota), quota._replace(total=total))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import weakref
-from contextlib import closing, suppress
+from contextlib import closing
 
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.paths import is_url
@@ -29,13 +29,15 @@ class RangeReader:
 
     def read(self, input: Input, start: int, stop: int) -> bytes:
         """All of the range, or StorageError."""
-        if sys.platform != "win32" and not is_url(input.path):
-            file = self._open.get(input) or self._opened(input)
-            # Unlike seeking, this moves no position that a forked process would share.
-            with suppress(OSError):  # The stream below says what is wrong.
-                data = os.pread(file.number, stop - start, start)
-                if len(data) == stop - start:
+        file = self._open.get(input)
+        if not file and sys.platform != "win32" and not is_url(input.path):
+            file = self._opened(input)
+        if file:
+            try:  # Unlike seeking, this moves no position that a forked process would share.
+                if len(data := os.pread(file.number, stop - start, start)) == stop - start:
                     return data
+            except OSError:  # The stream below says what is wrong.
+                pass
         with closing(open_stream(input, start, stop)) as stream:
             return read_exactly(stream, stop - start)
 

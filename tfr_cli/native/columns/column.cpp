@@ -167,7 +167,7 @@ Column Input::view(PyObject* source, const Type& of) {
   size_t inner_length = length;
   if (has_offsets(of)) {
     result.offsets = hold(item(source, 3), 4 * (length + 1)).data();
-    bool falls = result.offset(0) != 0;
+    uint32_t falls = result.offset(0);  // Unlike a bool, it lets the loop use vectors.
     for (size_t i = 0; i < length; ++i) {
       falls |= load<uint32_t>(result.offsets + 4 * i) > load<uint32_t>(result.offsets + 4 * i + 4);
     }
@@ -184,6 +184,22 @@ Column Input::view(PyObject* source, const Type& of) {
     require(result.children[i].length == inner_length);
   }
   return result;
+}
+
+void Builder::reserve(size_t count) {
+  has_offsets(type) ? offsets_.room(4 * count) : values_.room(type.width * count);
+}
+
+void Builder::end_lists_of_one(size_t count) {
+  const uint32_t last = load<uint32_t>(offsets_.data() + 4 * length_);
+  if (last + count > INT32_MAX) throw Unusual();
+  char* at = offsets_.room(4 * count);
+  for (uint32_t i = 0; i < static_cast<uint32_t>(count); ++i) {
+    const uint32_t offset = last + i + 1;
+    std::memcpy(at + 4 * size_t{i}, &offset, 4);
+  }
+  offsets_.advance_to(at + 4 * count);
+  length_ += count;
 }
 
 void Builder::add_absent() {

@@ -174,6 +174,9 @@ class Builder {
   size_t length() const { return length_; }
   Builder& child(size_t i = 0) { return *children_[i]; }
 
+  // Makes room for so many more offsets or numbers, though not for the children's.
+  void reserve(size_t count);
+
   // Gives up if the type is not nullable.
   void add_null() {
     if (!type.nullable) throw Unusual();
@@ -211,6 +214,8 @@ class Builder {
   void end_numbers() { length_ = values_.size() / type.width; }
   // After the items of an array, or the entries of a map, were added to `child()`.
   void end_list() { end_at(children_[0]->length_); }
+  // Ends a list for each of `count` items that were added to `child()` after the last list.
+  void end_lists_of_one(size_t count);
   // Ends a value or a list at this many bytes or items, where several were added at once.
   void end_at(size_t offset) {
     if (offset > INT32_MAX) throw Unusual();

@@ -327,6 +327,10 @@ class Checker {
   // How many rows have the feature.
   static size_t require_kept(Rule& rule, const columns::FeatureCells& cells,
                              const columns::FeatureValues& values) {
+    if (values.kind == rule.kind && !rule.looks_at_values() &&
+        cells.are_all_lists_within(rule.min_length, rule.max_length)) {
+      return cells.rows();
+    }
     const auto give_up = [](Breach, Kind, Bytes) { throw columns::Unusual(); };
     size_t present = 0;
     values.visit([&](const auto runs) {

@@ -185,6 +185,18 @@ class FeatureCells {
     return false;
   }
 
+  // Whether every row has a list of from `least` to `most` values.
+  bool are_all_lists_within(size_t least, size_t most) const {
+    if (&scalars() == &rows_ || rows_.validity || least > std::min<size_t>(most, INT32_MAX))
+      return false;
+    const uint32_t range = static_cast<uint32_t>(std::min<size_t>(most, INT32_MAX) - least);
+    uint32_t outside = 0;
+    for (size_t row = 0; row < rows_.length; ++row)
+      outside |= static_cast<uint32_t>(rows_.offset(row + 1) - rows_.offset(row) - least) > range;
+    return !outside;
+  }
+  size_t rows() const { return rows_.length; }
+
   // Calls `visit` with each row that has the feature, and the range of its scalars.
   template <class Visit>
   void each_row(Visit visit) const {

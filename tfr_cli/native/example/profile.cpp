@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "example/feature_values.h"
+#include "example/usual.h"
 #include "frames/framing.h"
 #include "support/name_index.h"
 #include "support/state.h"
@@ -60,6 +61,7 @@ struct Lengths {
 
 struct Seen {
   size_t streak = 0;
+  size_t last_look = 0;  // Shows that a record has the name twice.
   bool text = true;
   Lengths kinds[4], steps;
 };
@@ -94,6 +96,24 @@ struct Section {
   }
 };
 
+// False if the run is not sound, or if it `must_be_text` and is not.
+inline bool count_values(const usual::Entry& entry, bool must_be_text, size_t& count) {
+  if (entry.is_one_value) {
+    count = 1;
+    return entry.kind != kBytes || !must_be_text || is_utf8(entry.only_bytes());
+  }
+  if (entry.kind == kInt64) return count_varints(entry.run, count);
+  if (entry.kind == kFloat) {
+    count = entry.run.size() / 4;
+    return entry.run.size() % 4 == 0;
+  }
+  count = 0;
+  for (Bytes rest = entry.run, value; !rest.empty(); ++count) {
+    if (!usual::take_field(rest, 0x0a, value) || (must_be_text && !is_utf8(value))) return false;
+  }
+  return true;
+}
+
 struct Profile {
   static constexpr const char* kName = "profile";
   size_t most_names = 0, records = 0, sequences = 0;
@@ -120,6 +140,35 @@ struct Profile {
     ++records;
     sequences += (flags & kSequence) != 0;
     return notable || streaks < streaks_before;
+  }
+
+  // As `add`, for a record in the usual layout whose names are all known, and whose bytes change
+  // nothing. It needs neither sorting nor copying. For any other, it changes nothing, and is false.
+  bool add_usual(Bytes payload, bool& notable) {
+    Bytes entries;
+    if (!usual::entries_of(payload, entries)) return false;
+    const size_t look = ++looks_, known = features.seen.size();
+    found_.resize(known);
+    Found *const first = found_.data(), *next = first;
+    for (; !entries.empty(); ++next) {
+      usual::Entry entry;
+      if (!usual::take_entry(entries, entry)) return false;
+      const uint32_t id = features.names.find(entry.name, next - first);
+      if (id == NameIndex::kNone) return false;
+      Seen& seen = features.seen[id];
+      if (std::exchange(seen.last_look, look) == look) return false;
+      *next = {&seen, &seen.kinds[entry.kind], 1};
+      if (!count_values(entry, seen.text, next->count)) return false;
+    }
+    const size_t streaks_before = std::exchange(streaks, 0), record = records;
+    bool is_first = !record;
+    for (const Found* found = first; found != next; ++found) {
+      present(*found->seen);
+      is_first |= found->lengths->add(found->count, record);
+    }
+    ++records;
+    notable = is_first || streaks < streaks_before;
+    return true;
   }
 
   // Returns the notable rows, some of them twice. If it gives up, it has changed nothing.
@@ -163,6 +212,16 @@ struct Profile {
     }
     return seen.kinds[feature.kind].add(feature.count, records);
   }
+
+ private:
+  struct Found {
+    Seen* seen;
+    Lengths* lengths;
+    size_t count;
+  };
+
+  std::vector<Found> found_;
+  size_t looks_ = 0;
 };
 
 Ref list_of(const std::vector<size_t>& rows) {
@@ -189,9 +248,13 @@ PyObject* profile_examples(PyObject* args) {
     ExampleParser parser;
     for (Bytes rest = frames.bytes(), payload; !profile.full() && take_frame(rest, payload);
          ++count) {
-      const uint32_t flags = parser.parse(payload);
-      if (flags & (reject | kMalformed)) break;
-      if (profile.add(parser, flags)) notable.push_back(count);
+      bool is_notable;
+      if (!profile.add_usual(payload, is_notable)) {
+        const uint32_t flags = parser.parse(payload);
+        if (flags & (reject | kMalformed)) break;
+        is_notable = profile.add(parser, flags);
+      }
+      if (is_notable) notable.push_back(count);
       size += payload.size() + kFraming;
     }
   });

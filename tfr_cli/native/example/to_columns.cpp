@@ -1,6 +1,6 @@
 // Framed Examples and SequenceExamples as columns. See columns.py.
 #include "columns/values.h"
-#include "example/wire.h"
+#include "example/usual.h"
 #include "frames/framing.h"
 #include "support/name_index.h"
 
@@ -30,31 +30,14 @@ tfr::Kind feature_kind(const Type& type) {
   }
 }
 
-// Takes a length-delimited field whose tag is one byte.
-inline Bytes take_field(Bytes& in, char tag) {
-  if (in.size() < 2 || in[0] != tag) throw OddLayout();
-  size_t size = static_cast<uint8_t>(in[1]), head = 2;
-  if (size >= 0x80) {
-    Bytes rest = in.substr(1, 5);
-    uint64_t stated;
-    if (!take_varint(rest, stated) || stated > INT32_MAX) throw OddLayout();
-    size = stated;
-    head = rest.data() - in.data();
-  }
-  if (size > in.size() - head) throw OddLayout();
-  const Bytes body(in.data() + head, size);
-  in.remove_prefix(head + size);
-  return body;
-}
-
-inline Bytes only_field(Bytes in, char tag) {
-  const Bytes body = take_field(in, tag);
-  if (!in.empty()) throw OddLayout();
-  return body;
+inline void add_bytes(Builder& items, Bytes value, const char* readable_end) {
+  Out& out = items.values();
+  out.advance_to(copy_short(out.room(value.size() + 16), value, readable_end));
+  items.end_bytes();
 }
 
 // Adds a run of values, as `Feature::values` has them, to `items`. With no builder, it only checks.
-inline void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end) {
+void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end) {
   if (kind == kFloat) {
     if (run.size() % 4) throw OddLayout();
     for (size_t at = 0; items && at < run.size(); at += 4)
@@ -69,14 +52,34 @@ inline void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* reada
       if (items) items->add(value);
     }
   } else {
-    while (!run.empty()) {
-      const Bytes value = take_field(run, 0x0a);
-      if (!items) continue;
-      Out& out = items->values();
-      out.advance_to(copy_short(out.room(value.size() + 16), value, readable_end));
-      items->end_bytes();
+    for (Bytes value; !run.empty();) {
+      if (!usual::take_field(run, 0x0a, value)) throw OddLayout();
+      if (items) add_bytes(*items, value, readable_end);
     }
   }
+}
+
+// As `add_run`, if the entry plainly has one value. Otherwise it adds nothing.
+inline bool add_only_value(Builder& items, const usual::Entry& entry, const char* readable_end) {
+  if (entry.kind == kInt64) {
+    Bytes rest = entry.run;
+    uint64_t value;
+    if (rest.size() > 10 || !take_varint(rest, value) || !rest.empty()) return false;
+    items.add(value);
+  } else if (!entry.is_one_value) {
+    return false;
+  } else if (entry.kind == kFloat) {
+    items.add(quieted(load<uint32_t>(entry.run.data())));
+  } else {
+    add_bytes(items, entry.only_bytes(), readable_end);
+  }
+  return true;
+}
+
+size_t count_frames(Bytes frames) {
+  size_t count = 0;
+  for (Bytes payload; take_frame(frames, payload);) ++count;
+  return count;
 }
 
 // The columns of a record's features, or of its feature lists.
@@ -92,25 +95,16 @@ class Part {
     }
   }
 
-  // Features as TensorFlow writes them: a name, then a value with one run.
-  void add_usual(Bytes entries, const char* readable_end) {
-    for (size_t position = 0; !entries.empty(); ++position) {
-      Bytes entry = take_field(entries, 0x0a);
-      const Field* field = find(take_field(entry, 0x0a), position);
-      const Bytes feature = only_field(entry, 0x12);
-      if (field && field->list->length() > out_.length()) throw OddLayout();  // It is there twice.
-      if (feature.empty()) {
-        if (field) add_kindless(*field->list);
-        continue;
-      }
-      const auto kind = static_cast<tfr::Kind>(feature[0] >> 3 & 3);
-      if (!kind || (field ? kind != field->kind : !rules_.ignore_others)) throw OddLayout();
-      Bytes run = only_field(feature, static_cast<char>(kind << 3 | 2));
-      if (kind != kBytes && !run.empty()) run = only_field(run, 0x0a);
-      add_run(field ? field->items : nullptr, kind, run, readable_end);
-      if (field) field->list->end_list();
+  // Records as TensorFlow writes them.
+  void add_usual(Bytes frames) {
+    const char* const end = frames.data() + frames.size();
+    const size_t rows = count_frames(frames);
+    for (Bytes payload, entries; take_frame(frames, payload);) {
+      if (!usual::entries_of(payload, entries)) throw OddLayout();
+      add_usual_entries(entries, end);
+      if (out_.length() == 1) reserve(rows - 1, frames.size());
     }
-    end_row();
+    for (Field& field : fields_) field.whole_lists();
   }
 
   void add_features(const std::vector<Feature>& features) {
@@ -144,14 +138,62 @@ class Part {
   struct Field {
     Builder *list, *items;
     tfr::Kind kind;
+    size_t singles = 0;  // The last rows had one value each, and their lists are not yet ended.
+
+    size_t rows() const { return list->length() + singles; }
+    Builder& whole_lists() {
+      if (singles) list->end_lists_of_one(std::exchange(singles, 0));
+      return *list;
+    }
   };
 
-  const Field* find(Bytes name, size_t position) {
+  void add_usual_entries(Bytes entries, const char* readable_end) {
+    const size_t row = out_.length();
+    for (size_t position = 0; !entries.empty(); ++position) {
+      usual::Entry entry;
+      if (!usual::take_entry(entries, entry)) throw OddLayout();
+      Field* const field = find(entry.name, position);
+      if (!field) {
+        if (entry.kind && !rules_.ignore_others) throw OddLayout();
+        if (!entry.is_one_value) add_run(nullptr, entry.kind, entry.run, readable_end);
+      } else if (field->rows() > row || (entry.kind && entry.kind != field->kind)) {
+        throw OddLayout();  // If it is there twice, the last counts.
+      } else if (!entry.kind) {
+        add_kindless(field->whole_lists());
+      } else if (add_only_value(*field->items, entry, readable_end)) {
+        ++field->singles;
+      } else {
+        add_run(field->items, entry.kind, entry.run, readable_end);
+        field->whole_lists().end_list();
+      }
+    }
+    end_row();
+  }
+
+  // For rows like the first. Their values take at most eight times the `size` of their frames.
+  void reserve(size_t rows, size_t size) {
+    size_t left = 8 * size;
+    for (const Field& field : fields_) {
+      field.list->reserve(rows);
+      const size_t bytes = field.items ? rows * field.items->values().size() : 0;
+      if (!bytes || bytes + 4 * rows * field.items->length() > left) continue;
+      left -= bytes + 4 * rows * field.items->length();
+      field.items->reserve(rows * field.items->length());
+      field.items->values().room(bytes + 16);
+    }
+  }
+
+  Field* find(Bytes name, size_t position) {
     const uint32_t id = names_.find(name, position);
     if (id < fields_.size()) {
       ++found_;
       return &fields_[id];
     }
+    pass_over(name, id);
+    return nullptr;
+  }
+
+  void pass_over(Bytes name, uint32_t id) {
     // A map stands for a part that has no features at all.
     give_up_unless(out_.type.kind == Kind::kRecord &&
                    (rules_.ignore_others || rules_.takes_kindless));
@@ -159,7 +201,6 @@ class Part {
       give_up_unless(is_utf8(name));
       names_.add(name);
     }
-    return nullptr;
   }
 
   void add_kindless(Builder& list) {
@@ -179,8 +220,8 @@ class Part {
 
   void end_row() {
     if (std::exchange(found_, 0) < fields_.size()) {
-      for (const Field& field : fields_) {
-        if (field.list->length() == out_.length()) field.list->add_null();
+      for (Field& field : fields_) {
+        if (field.rows() == out_.length()) field.whole_lists().add_null();
       }
     }
     out_.type.kind == Kind::kMap ? out_.end_list() : out_.end_record();
@@ -202,11 +243,7 @@ bool parse(ExampleParser& parser, Bytes payload, const Rules& rules) {
 }
 
 void add_usual_examples(Builder& out, Bytes frames, const Rules& rules) {
-  Part features(out, rules);
-  const char* const end = frames.data() + frames.size();
-  for (Bytes payload; take_frame(frames, payload);) {
-    features.add_usual(payload.empty() ? payload : only_field(payload, 0x0a), end);
-  }
+  Part(out, rules).add_usual(frames);
 }
 
 void add_any_examples(Builder& out, Bytes frames, const Rules& rules) {

@@ -1,5 +1,7 @@
 // Examples as flags, as JSON and as Python objects. The twin is native/examples.py.
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "support/binding.h"
@@ -16,8 +18,7 @@ struct Walked {
 
 // Parses and visits each record, up to the first that has a flag in `reject`.
 template <class Visit>
-Walked walk(Bytes frames, uint32_t reject, Visit visit) {
-  ExampleParser parser;
+Walked walk(ExampleParser& parser, Bytes frames, uint32_t reject, Visit visit) {
   Walked walked;
   for (Bytes payload; take_frame(frames, payload); ++walked.count) {
     const uint32_t flags = parser.parse(payload);
@@ -26,6 +27,12 @@ Walked walk(Bytes frames, uint32_t reject, Visit visit) {
     walked.size += payload.size() + kFraming;
   }
   return walked;
+}
+
+template <class Visit>
+Walked walk(Bytes frames, uint32_t reject, Visit visit) {
+  ExampleParser parser;
+  return walk(parser, frames, reject, visit);
 }
 
 struct Style {
@@ -128,17 +135,63 @@ class Printer {
   Spill spill_;
 };
 
+// The names of the last record as Python's strings. The next one mostly has the same.
+class Keys {
+ public:
+  void become(const std::vector<Feature>& features) {
+    size_t same = 0;
+    while (same < std::min(keys_.size(), features.size()) &&
+           keys_[same].first == features[same].name) {
+      ++same;
+    }
+    are_unchanged_ = same == features.size() && same == keys_.size();
+    if (are_unchanged_) return;
+    blank_.reset();
+    while (keys_.size() > same) keys_.pop_back();
+    for (; same < features.size(); ++same)
+      keys_.emplace_back(features[same].name, to_str(features[same].name));
+  }
+
+  PyObject* operator[](size_t i) const { return keys_[i].second.get(); }
+
+  // A dict to give a value for each key. A copy of one that has the keys need never grow.
+  PyObject* new_dict() {
+    if (!are_unchanged_) return PyDict_New();
+    if (!blank_) {
+      Ref blank(PyDict_New());
+      for (const auto& key : keys_) check(PyDict_SetItem(blank.get(), key.second.get(), Py_None));
+      blank_.emplace(std::move(blank));
+    }
+    return PyDict_Copy(blank_->get());
+  }
+
+ private:
+  std::vector<std::pair<std::string, Ref>> keys_;
+  std::optional<Ref> blank_;
+  bool are_unchanged_ = false;
+};
+
+// What decoding learns from one record for the next. `Records` asks for one at a time, so this is
+// kept between calls. A call takes it away while it works, since another thread may run meanwhile.
+struct Learned {
+  static constexpr size_t kLargestKept = 1 << 16;  // In bytes of frames, which bound its size.
+  static inline Learned* kept = nullptr;
+
+  ExampleParser parser;
+  Keys keys;
+};
+
 class RowBuilder {
  public:
   // `types` is None, or the classes Example, BytesList, FloatList, Int64List, SequenceExample.
-  explicit RowBuilder(PyObject* types) : types_(types == Py_None ? nullptr : types) {}
+  RowBuilder(PyObject* types, Keys& keys)
+      : types_(types == Py_None ? nullptr : types), keys_(keys) {}
 
   Ref row(const ExampleParser& record, bool sequence) {
-    Ref features = make(0, PyDict_New);
-    for (size_t i = 0; i < record.features.size(); ++i) {
-      const Feature& feature = record.features[i];
-      check(PyDict_SetItem(features.get(), key(i, feature.name), values(feature).get()));
-    }
+    keys_.become(record.features);
+    Ref features = make(0, [&] { return keys_.new_dict(); });
+    for (size_t i = 0; i < record.features.size(); ++i)
+      check(PyDict_SetItem(features.get(), keys_[i], values(record.features[i]).get()));
     if (!sequence) return features;
     Ref lists(PyDict_New());
     for (const FeatureList& list : record.lists) {
@@ -159,14 +212,6 @@ class RowBuilder {
   Ref make(Py_ssize_t type, Plain plain) {
     if (!types_) return Ref(plain());
     return Ref(PyObject_CallNoArgs(Ref(PySequence_GetItem(types_, type)).get()));
-  }
-
-  // Records mostly have the names of the one before, so their strings are shared.
-  PyObject* key(size_t position, Bytes name) {
-    if (position < keys_.size() && keys_[position].first == name)
-      return keys_[position].second.get();
-    while (keys_.size() > position) keys_.pop_back();
-    return keys_.emplace_back(name, to_str(name)).second.get();
   }
 
   Ref values(const Feature& feature) {
@@ -190,7 +235,7 @@ class RowBuilder {
   }
 
   PyObject* types_;
-  std::vector<std::pair<Bytes, Ref>> keys_;
+  Keys& keys_;
 };
 
 PyObject* inspect_example(PyObject* args) {
@@ -253,13 +298,16 @@ PyObject* decode_examples(PyObject* args) {
   int as_sequence;
   PyObject* types;
   parse_args(args, "y*IpO", &frames.buffer, &reject, &as_sequence, &types);
-  RowBuilder builder(types);
+  std::unique_ptr<Learned> learned(std::exchange(Learned::kept, nullptr));
+  if (!learned) learned = std::make_unique<Learned>();
+  RowBuilder builder(types, learned->keys);
   Ref rows(PyList_New(0));
-  const Walked walked =
-      walk(frames.bytes(), reject, [&](const ExampleParser& record, uint32_t flags) {
-        check(
-            PyList_Append(rows.get(), builder.row(record, as_sequence || flags & kSequence).get()));
-      });
+  const auto add = [&](const ExampleParser& record, uint32_t flags) {
+    check(PyList_Append(rows.get(), builder.row(record, as_sequence || flags & kSequence).get()));
+  };
+  const Walked walked = walk(learned->parser, frames.bytes(), reject, add);
+  if (!Learned::kept && frames.bytes().size() <= Learned::kLargestKept)
+    Learned::kept = learned.release();
   return Py_BuildValue("Onn", rows.get(), walked.count, walked.size);
 }
 

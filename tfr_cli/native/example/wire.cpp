@@ -4,6 +4,8 @@
 #include <numeric>
 #include <type_traits>
 
+#include "example/usual.h"
+
 namespace tfr {
 namespace {
 
@@ -56,29 +58,6 @@ inline bool take_field(Bytes& in, Field& field, uint32_t& flags) {
   return true;
 }
 
-// False if the last is cut short, or one is longer than ten bytes.
-bool count_varints(Bytes run, size_t& count) {
-  constexpr uint64_t kHighBits = 0x8080808080808080;
-  count = 0;
-  bool maybe_long = false;
-  size_t i = 0;
-  for (; i + 8 <= run.size(); i += 8) {
-    const uint64_t ends = ~load<uint64_t>(run.data() + i) & kHighBits;
-    count += (ends >> 7) * 0x0101010101010101 >> 56;
-    // Ten bytes without an end cover at least one aligned group of four.
-    maybe_long |= !(ends >> 32) | !(ends << 32);
-  }
-  for (; i < run.size(); ++i) count += static_cast<uint8_t>(run[i]) < 0x80;
-  if (run.size() > 10) {
-    size_t open = 0;
-    for (const char byte : run.substr(maybe_long || run.size() < 16 ? 0 : run.size() - 16)) {
-      open = byte & 0x80 ? open + 1 : 0;
-      if (open == 10) return false;
-    }
-  }
-  return run.empty() || !(run.back() & 0x80);
-}
-
 // Up to eight bytes as a number that sorts as they do. They may be read past, up to `end`.
 inline uint64_t sort_key(const char* at, size_t size, const char* end) {
   uint64_t word = 0;
@@ -104,6 +83,28 @@ inline bool parse_usual_feature(const char* body, size_t size, Feature& feature)
 }
 
 }  // namespace
+
+bool count_varints(Bytes run, size_t& count) {
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  count = 0;
+  bool maybe_long = false;
+  size_t i = 0;
+  for (; i + 8 <= run.size(); i += 8) {
+    const uint64_t ends = ~load<uint64_t>(run.data() + i) & kHighBits;
+    count += (ends >> 7) * 0x0101010101010101 >> 56;
+    // Ten bytes without an end cover at least one aligned group of four.
+    maybe_long |= !(ends >> 32) | !(ends << 32);
+  }
+  for (; i < run.size(); ++i) count += static_cast<uint8_t>(run[i]) < 0x80;
+  if (run.size() > 10) {
+    size_t open = 0;
+    for (const char byte : run.substr(maybe_long || run.size() < 16 ? 0 : run.size() - 16)) {
+      open = byte & 0x80 ? open + 1 : 0;
+      if (open == 10) return false;
+    }
+  }
+  return run.empty() || !(run.back() & 0x80);
+}
 
 uint32_t ExampleParser::parse(Bytes payload) {
   flags_ = 0;
