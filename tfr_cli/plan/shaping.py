@@ -152,6 +152,7 @@ def _read_options(survey: Survey, request: Request, source: SourceType) -> ReadO
     can_skip = all(form.skips_columns for form in survey.formats) and not needs_all
     used = request.fields.used_type(source.records.schema, request.also_read) if can_skip else None
     options = source.read_options._replace(decimals=frozenset(_decimal_paths(survey, request)))
+    options = options._replace(for_columns=request.to_table)
     return options._replace(schema=used) if used else options
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfr_cli.formats.batch import Batch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import SEQUENCE_PARTS, holds_payloads, is_sequence
-from tfr_cli.native.columns.column import Column
+from tfr_cli.native.columns.column import Column, ColumnType
 from tfr_cli.native.example.columns import FeatureColumn, frame_columns
 from tfr_cli.native.example.writer import Losses
 from tfr_cli.storage.base import Buffer
@@ -77,10 +78,21 @@ def _features(record: Column) -> list[FeatureColumn]:
     """Sorted by name, with the feature lists last."""
     if record.type.kind == "map" and not record.children[0].length:
         return []
+    if flat := _flat_fields(record.type):
+        return [FeatureColumn(name, record.children[at], False, False) for name, at in flat]
     features = list(_leaves(record, (), (), 0))
     if len({feature.name for feature in features}) < len(features):
         raise _OnlyRows
     return sorted(features, key=lambda feature: (_is_list(feature), feature.name))
+
+
+@lru_cache(16)
+def _flat_fields(record: ColumnType) -> list[tuple[str, int]]:
+    """The fields' sorted names and positions, if each has scalars or lists of them."""
+    scalars = (one.children[0] if one.kind == "array" else one for one in record.children)
+    if record.kind != "record" or any(t.children or t.kind in ("null", "record") for t in scalars):
+        return []
+    return sorted((name, at) for at, name in enumerate(record.names))
 
 
 def _leaves(

@@ -11,8 +11,9 @@ _MOST_SPARE = 16 << 20
 class Window:
     """Holds the bytes from `base` to `end`. A view that it has handed out never changes."""
 
-    def __init__(self, stream: Stream, start: int, size: int | None) -> None:
-        self._stream = stream
+    def __init__(self, stream: Stream, start: int, size: int | None, chunks: int = 1) -> None:
+        """It reads so many `chunks` at a time."""
+        self._stream, self._step = stream, chunks * CHUNK
         self._buffer = memoryview(b"")
         self.base = self.end = start
         self.size = size  # The stream's length, once that is known.
@@ -31,7 +32,8 @@ class Window:
                 self._move(min(keep, self.end), stop)
             held = self.end - self.base
             try:
-                got = self._stream.readinto(self._buffer[held : held + max(CHUNK, stop - self.end)])
+                room = self._buffer[held : held + max(self._step, stop - self.end)]
+                got = self._stream.readinto(room)
             except DataError as error:
                 self.failure, got = error, 0
             self.end += got
@@ -43,9 +45,9 @@ class Window:
         kept = self.view(keep)
         wanted = stop - keep
         # The spare room keeps a slow advance from copying the same bytes again and again.
-        capacity = max(CHUNK, wanted + min(wanted // 4, _MOST_SPARE))
+        capacity = max(self._step, wanted + min(wanted // 4, _MOST_SPARE))
         if self.size is None:  # A length is only a claim until the bytes have arrived.
-            capacity = min(capacity, max(CHUNK, 2 * len(kept)))
+            capacity = min(capacity, max(self._step, 2 * len(kept)))
         else:
             capacity = min(capacity, max(self.size, self.end) - keep + 1)
         self._buffer = memoryview(new_buffer(capacity))

@@ -144,18 +144,18 @@ struct Profile {
 
   // As `add`, for a record in the usual layout whose names are all known, and whose bytes change
   // nothing. It needs neither sorting nor copying. For any other, it changes nothing, and is false.
-  bool add_usual(Bytes payload, bool& notable) {
+  bool add_usual(Bytes payload, const char* readable_end, bool& notable) {
     Bytes entries;
     if (!usual::entries_of(payload, entries)) return false;
     const size_t look = ++looks_, known = features.seen.size();
     found_.resize(known);
+    reader_.begin(readable_end);
     Found *const first = found_.data(), *next = first;
     for (; !entries.empty(); ++next) {
       usual::Entry entry;
-      if (!usual::take_entry(entries, entry)) return false;
-      const uint32_t id = features.names.find(entry.name, next - first);
-      if (id == NameIndex::kNone) return false;
-      Seen& seen = features.seen[id];
+      if (!reader_.take(entries, next - first, features.names, entry)) return false;
+      if (entry.id == NameIndex::kNone) return false;
+      Seen& seen = features.seen[entry.id];
       if (std::exchange(seen.last_look, look) == look) return false;
       *next = {&seen, &seen.kinds[entry.kind], 1};
       if (!count_values(entry, seen.text, next->count)) return false;
@@ -220,6 +220,7 @@ struct Profile {
     size_t count;
   };
 
+  usual::EntryReader reader_;
   std::vector<Found> found_;
   size_t looks_ = 0;
 };
@@ -249,7 +250,7 @@ PyObject* profile_examples(PyObject* args) {
     for (Bytes rest = frames.bytes(), payload; !profile.full() && take_frame(rest, payload);
          ++count) {
       bool is_notable;
-      if (!profile.add_usual(payload, is_notable)) {
+      if (!profile.add_usual(payload, rest.data() + rest.size(), is_notable)) {
         const uint32_t flags = parser.parse(payload);
         if (flags & (reject | kMalformed)) break;
         is_notable = profile.add(parser, flags);

@@ -149,10 +149,11 @@ class Part {
 
   void add_usual_entries(Bytes entries, const char* readable_end) {
     const size_t row = out_.length();
+    reader_.begin(readable_end);
     for (size_t position = 0; !entries.empty(); ++position) {
       usual::Entry entry;
-      if (!usual::take_entry(entries, entry)) throw OddLayout();
-      Field* const field = find(entry.name, position);
+      if (!reader_.take(entries, position, names_, entry)) throw OddLayout();
+      Field* const field = field_of(entry.name, entry.id);
       if (!field) {
         if (entry.kind && !rules_.ignore_others) throw OddLayout();
         if (!entry.is_one_value) add_run(nullptr, entry.kind, entry.run, readable_end);
@@ -183,8 +184,9 @@ class Part {
     }
   }
 
-  Field* find(Bytes name, size_t position) {
-    const uint32_t id = names_.find(name, position);
+  Field* find(Bytes name, size_t position) { return field_of(name, names_.find(name, position)); }
+
+  Field* field_of(Bytes name, uint32_t id) {
     if (id < fields_.size()) {
       ++found_;
       return &fields_[id];
@@ -230,6 +232,7 @@ class Part {
   Builder& out_;
   const Rules& rules_;
   NameIndex names_;
+  usual::EntryReader reader_;
   std::vector<Field> fields_;
   size_t found_ = 0;  // Of the fields, in this row.
 };

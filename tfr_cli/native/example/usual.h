@@ -2,7 +2,11 @@
 // These functions give false for any other layout, sound or not, which is for `ExampleParser`.
 #pragma once
 
+#include <cstddef>
+#include <vector>
+
 #include "example/wire.h"
+#include "support/name_index.h"
 
 namespace tfr {
 
@@ -16,6 +20,7 @@ struct Entry {
   Bytes name;
   Bytes run;  // As `Feature::values`, but not yet checked.
   Kind kind;
+  uint32_t id;        // Of its name, or `NameIndex::kNone`.
   bool is_one_value;  // The run is known to hold one value.
 
   // Of a run of bytes that `is_one_value`.
@@ -83,16 +88,86 @@ inline bool take_short_entry(Bytes& entries, Entry& entry) {
   return true;
 }
 
-inline bool take_entry(Bytes& entries, Entry& entry) {
-  if (take_short_entry(entries, entry)) return true;
-  // Copies, so that the usual case can keep its own in registers.
-  Bytes rest = entries;
-  Entry found;
-  if (!take_long_entry(rest, found)) return false;
-  entries = rest;
-  entry = found;
-  return true;
-}
+// Takes the entries of one record after another, and finds their names.
+//
+// An entry often has the name, kind and size of the one at its position in an earlier record. Then
+// all its bytes before the values are the same too, and one comparison does for parsing them.
+class EntryReader {
+ public:
+  // Before each record, whose bytes may be read as far as `readable_end`.
+  void begin(const char* readable_end) {
+    readable_end_ = readable_end;
+    if (++records_ % kRecordsRemembered == 0) heads_.clear();
+  }
+
+  bool take(Bytes& entries, size_t position, NameIndex& names, Entry& entry) {
+    const char* const at = entries.data();
+    if (position < heads_.size() && readable_end_ - at >= kHeadBytes) {
+      const Head& head = heads_[position];
+      if (head.size <= entries.size() && head.is_at(at)) {
+        entry = {Bytes(at + 4, head.name_size), Bytes(at + head.run_start, head.run_size),
+                 head.kind, head.id, head.is_one_value};
+        entries.remove_prefix(head.size);
+        return true;
+      }
+    }
+    // Copies, so that the usual case can keep its own in registers.
+    Bytes rest = entries;
+    Entry found;
+    if (!parse(rest, position, names, found)) return false;
+    entries = rest;
+    entry = found;
+    return true;
+  }
+
+ private:
+  static constexpr size_t kRecordsRemembered = 128;
+  static constexpr std::ptrdiff_t kHeadBytes = 32;
+
+  struct Head {
+    uint64_t words[kHeadBytes / 8] = {}, masks[kHeadBytes / 8] = {};
+    size_t size = SIZE_MAX;  // Of the whole entry. As it stands, no entry is like this.
+    uint32_t id = 0;
+    uint8_t name_size = 0, run_start = 0, run_size = 0;
+    Kind kind = kNoKind;
+    bool is_one_value = false;
+
+    bool is_at(const char* at) const {
+      uint64_t differences = 0;
+      for (size_t i = 0; i < kHeadBytes / 8; ++i)
+        differences |= (load<uint64_t>(at + 8 * i) & masks[i]) ^ words[i];
+      return !differences;
+    }
+  };
+
+  bool parse(Bytes& entries, size_t position, NameIndex& names, Entry& entry) {
+    const char* const at = entries.data();
+    const bool is_short = take_short_entry(entries, entry);
+    if (!is_short && !take_long_entry(entries, entry)) return false;
+    entry.id = names.find(entry.name, position);
+    if (position == heads_.size()) remember(at, entry, is_short);
+    return true;
+  }
+
+  void remember(const char* at, const Entry& entry, bool is_short) {
+    Head& head = heads_.emplace_back();
+    const size_t head_size = entry.name.size() + 10;
+    if (!is_short || head_size > size_t{kHeadBytes} || entry.id == NameIndex::kNone) return;
+    std::memcpy(head.words, at, head_size);
+    std::memset(head.masks, 0xff, head_size);
+    head.id = entry.id;
+    head.name_size = static_cast<uint8_t>(entry.name.size());
+    head.run_start = static_cast<uint8_t>(entry.run.data() - at);
+    head.run_size = static_cast<uint8_t>(entry.run.size());
+    head.size = head.run_start + head.run_size;
+    head.kind = entry.kind;
+    head.is_one_value = entry.is_one_value;
+  }
+
+  std::vector<Head> heads_;
+  size_t records_ = 0;
+  const char* readable_end_ = nullptr;
+};
 
 }  // namespace usual
 }  // namespace tfr
