@@ -128,31 +128,29 @@ class Records:
         return records
 
     def _record(self, position: int) -> Any:
+        firsts = self._firsts
+        if not -firsts[-1] <= position < firsts[-1]:
+            raise IndexError(f"there is no record {position} among {firsts[-1]:,}")
+        position %= firsts[-1]
+        number = bisect_right(firsts, position) - 1
+        file, record = self._files[number], position - firsts[number]
+        (offsets, records), last = file.contents, self._last
+        block = record if type(records) is range else bisect_right(records, record) - 1
         try:
-            return self._read(position)
+            if last is None or last[1] != block or last[0] is not file:
+                data = b""
+                if offsets:
+                    data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
+                if self._as_stored and (row := file.reader.only_row(data)):
+                    return row
+                batches, warnings = file.read(block, data)
+                for warning in warnings:
+                    self._report(warning)
+                self._last = last = file, block, batches
+            return self._shaped(_alone(last[2], record - records[block]))
         except TfrError as error:  # `naming_keywords` would slow every record.
             reword(error)
             raise
-
-    def _read(self, position: int) -> Any:
-        count = self._firsts[-1]
-        if not -count <= position < count:
-            raise IndexError(f"there is no record {position} among {count:,}")
-        position %= count
-        number = bisect_right(self._firsts, position) - 1
-        file, record = self._files[number], position - self._firsts[number]
-        block = file.block_of(record)
-        if (last := self._last) is None or last[:2] != (file, block):
-            data = b""
-            if offsets := file.contents.offsets:
-                data = self._ranges.read(file.input, offsets[block], offsets[block + 1])
-            if self._as_stored and (row := file.reader.only_row(data)):
-                return row
-            batches, warnings = file.read(block, data)
-            for warning in warnings:
-                self._report(warning)
-            self._last = last = file, block, batches
-        return self._shaped(_alone(last[2], record - file.contents.records[block]))
 
     def _shaped(self, record: Batch) -> Any:
         shaper = self._shaper

@@ -60,7 +60,7 @@ class TypeGuess:
         if not self._may_guess:
             return self._whole
         sample = self._steady_sample()
-        self._guessed = sample and sample.findings()
+        self._guessed = sample.findings() if sample else None
         return sample
 
     def _steady_sample(self) -> TypeProfile | None:

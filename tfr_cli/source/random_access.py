@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 from array import array
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -63,10 +62,6 @@ class RandomAccessFile:
             return reader
         finally:
             source.stream.close()
-
-    def block_of(self, record: int) -> int:
-        records = self.contents.records
-        return record if isinstance(records, range) else bisect_right(records, record) - 1
 
     def read(self, block: int, data: bytes) -> tuple[list[Batch], list[Problem]]:
         """The batches in a block's bytes, and their warnings. Damage raises."""

@@ -98,9 +98,13 @@ class TfrecordReader(Reader):
         rows, _, _ = decode_examples(data, UNKNOWN_FIELDS | SEQUENCE, False, None)
         return rows[0] if rows else None
 
+    @cached_property
+    def _largest_record(self) -> int:
+        return self.options.limits.record
+
     def _is_one_frame(self, data: bytes) -> bool:
         size = len(data)
-        return size <= self.options.limits.record and scan_frames(data, size, True) == (1, size)
+        return size <= self._largest_record and scan_frames(data, size, True) == (1, size)
 
     def portability(self) -> list[Problem]:
         source, reasons, silent = self.source, [], []
