@@ -5,20 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from tfr_cli.decoders import wire
-from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.decoders.example import ROW_TYPES, UNKNOWN_FIELDS
+from tfr_cli.decoders.proto_columns import ProtoColumns
 from tfr_cli.errors import DataError
 from tfr_cli.native.example.views import decode_examples
 from tfr_cli.native.example.wire import FOREIGN, MALFORMED, SEQUENCE, inspect_example
 from tfr_cli.native.frames.framing import pack_frames
+from tfr_cli.native.proto import decoder as core
 
 _EXAMPLES, _CONTEXT = 1, 2
 _NOT_AN_EXAMPLE = MALFORMED | FOREIGN | SEQUENCE | UNKNOWN_FIELDS
 
 
-class ElwcDecoder:
-    def __init__(self, options: DecoderOptions) -> None:
-        pass
+class ElwcDecoder(ProtoColumns):
+    layout = core.RANKING_LIST
 
     def decode(self, payload: bytes, /) -> dict[str, Any]:
         context, *examples = decode_examples(pack_frames(_parts(payload)), 0, False, ROW_TYPES)[0]

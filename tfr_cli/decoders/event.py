@@ -6,11 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.declarations import declared_dtypes, declared_messages
 from tfr_cli.decoders.dtypes import STRING
 from tfr_cli.decoders.fields import is_field_number
 from tfr_cli.decoders.json_forms import misfit
 from tfr_cli.decoders.message_rows import encode_message, message_row
 from tfr_cli.decoders.messages import Message, message_class, parse, wrong_type
+from tfr_cli.decoders.proto_columns import ProtoColumns
 from tfr_cli.decoders.tensor import (
     PackedTensor,
     check_limits,
@@ -20,14 +22,23 @@ from tfr_cli.decoders.tensor import (
 )
 from tfr_cli.errors import DataError
 from tfr_cli.model.values import Row
+from tfr_cli.native.proto import decoder as core
 
 
-class EventDecoder:
+class EventDecoder(ProtoColumns):
+    layout = core.EVENT
+
     def __init__(self, options: DecoderOptions) -> None:
-        self._limits = options.limits
+        super().__init__(options)
         self._event = message_class("Event")
         names = message_class("Summary.Value").DESCRIPTOR.fields_by_name
         self._value_keys = frozenset({"value", "dtype", *names})
+
+    def message_types(self) -> list[core.Fields]:
+        return declared_messages(self._event, defaults=False)
+
+    def tensor_types(self) -> list[core.TensorType]:
+        return declared_dtypes()
 
     def decode(self, payload: bytes, /) -> dict[str, Any]:
         event = parse(self._event, payload)

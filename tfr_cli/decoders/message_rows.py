@@ -12,7 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from tfr_cli.decoders import wire
 from tfr_cli.decoders.fields import decode_fields, encode_fields, is_field_number
 from tfr_cli.decoders.json_forms import as_bool, as_bytes, as_float, as_int, as_str, misfit, within
-from tfr_cli.decoders.messages import Message, MessageClass, is_map, is_repeated
+from tfr_cli.decoders.messages import Message, MessageClass, is_map, is_repeated, key_of
 from tfr_cli.errors import DataError, did_you_mean
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import Row
@@ -44,7 +44,7 @@ def message_row(message: Message, limits: Limits, defaults: bool, depth: int = 1
         present.update((field, getattr(message, field.name)) for field in absent)
     row: dict[str, Row] = {}
     for field in sorted(present, key=lambda field: field.number):
-        name, value = f"[{field.full_name}]" if field.is_extension else field.name, present[field]
+        name, value = key_of(field), present[field]
         if is_map(field):
             entry = field.message_type.fields_by_name["value"]
             row[name] = {_map_key(key): item(entry, value[key]) for key in sorted(value, key=_rank)}
@@ -116,7 +116,7 @@ def _fill(message: Message, row: Row) -> None:
 @cache
 def _field_named(descriptor: Any, name: str) -> Any:
     extensions = descriptor.file.pool.FindAllExtensions(descriptor)
-    fields = {f"[{field.full_name}]": field for field in extensions}
+    fields = {key_of(field): field for field in extensions}
     fields.update(descriptor.fields_by_name)
     if name in fields:
         return fields[name]

@@ -70,6 +70,11 @@ def has_unknown_fields(message: Message) -> bool:
     return len(known.SerializePartialToString()) != len(message.SerializePartialToString())
 
 
+def key_of(field: Any) -> str:
+    """A field's name in a row."""
+    return f"[{field.full_name}]" if field.is_extension else str(field.name)
+
+
 def is_repeated(field: Any) -> bool:
     # protobuf 7 dropped `label`, and the releases that older TensorFlows pin have nothing else.
     return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == 3)

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.declarations import declared_messages
 from tfr_cli.decoders.fields import decode_fields
 from tfr_cli.decoders.message_rows import encode_message, message_row
 from tfr_cli.decoders.messages import chosen_class, parse
+from tfr_cli.decoders.proto_columns import ProtoColumns
 from tfr_cli.model.values import Row
+from tfr_cli.native.proto import decoder as core
 
 
-class ProtoDecoder:
+class ProtoDecoder(ProtoColumns):
     def __init__(self, options: DecoderOptions) -> None:
-        self._limits = options.limits
+        super().__init__(options)
         self._kind = chosen_class(options)
+
+    def message_types(self) -> list[core.Fields]:
+        if self._kind is None:
+            return super().message_types()
+        return declared_messages(self._kind, defaults=True)
 
     def decode(self, payload: bytes, /) -> dict[str, Row]:
         if self._kind is None:

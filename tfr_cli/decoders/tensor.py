@@ -7,14 +7,16 @@ import struct
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.declarations import declared_dtypes, declared_messages
 from tfr_cli.decoders.dtypes import BY_NAME, BY_NUMBER, STRING, Dtype
 from tfr_cli.decoders.json_forms import as_bytes, as_int, as_str, misfit, within
 from tfr_cli.decoders.messages import Message, has_unknown_fields, message_class, parse, wrong_type
+from tfr_cli.decoders.proto_columns import ProtoColumns
 from tfr_cli.decoders.shapes import lists_in, nested
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import Row
+from tfr_cli.native.proto import decoder as core
 
 _KEYS = frozenset({"dtype", "shape", "values"})
 _RARE_KEYS = frozenset({"dim_names", "version_number"})
@@ -53,9 +55,14 @@ class PackedTensor(NamedTuple):
         return {"dtype": self.dtype.name, "shape": self.shape, "values": values, **self.extras}
 
 
-class TensorDecoder:
-    def __init__(self, options: DecoderOptions) -> None:
-        self._limits = options.limits
+class TensorDecoder(ProtoColumns):
+    layout = core.TENSOR
+
+    def message_types(self) -> list[core.Fields]:
+        return declared_messages(message_class("TensorProto"), defaults=False)
+
+    def tensor_types(self) -> list[core.TensorType]:
+        return declared_dtypes()
 
     def decode(self, payload: bytes, /) -> dict[str, Row]:
         tensor = parse_tensor(payload)

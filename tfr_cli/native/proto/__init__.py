@@ -1,0 +1,1 @@
+"""Protobuf messages of any type: events, tensors, ranking lists and those of a descriptor."""
