@@ -155,7 +155,7 @@ def test_every_command_and_function():
     assert list(tfr_cli.read("dump", **keywords)) == own
     assert pa.table(tfr_cli.scan("dump", **keywords)).to_pylist() == TABLE
     assert pickle.loads(pickle.dumps(tfr_cli.Records("dump", **keywords)))[[59, 3]] == own[59:2:-56]
-    assert "convert to Avro first" in tfr("manifest", "dump", *given[:2], "-o", "m", code=2).err
+    assert "`tfr convert`" in tfr("manifest", "dump", *given[:2], "-o", "m", code=2).err
 
 
 @pytest.mark.parametrize("form", FRAMED)

@@ -98,13 +98,14 @@ def test_a_data_file_is_refused(name, content):
     if content:
         Path(name).write_bytes(content)
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    assert "data file" in tfr("validate", "a", "--markdown", name, code=2).err
+    refusal = tfr("validate", "a", "--markdown", name, code=2).err
+    assert ("an input" if name == "a" else "data file") in refusal
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_an_input_and_another_report_are_refused():
     Path("table.md").write_text("x\n1\n")
-    run = tfr("diff", "table.md", "table.md", "--from", "csv", "--markdown", "table.md", code=2)
+    run = tfr("diff", "table.md", "gone", "--from", "csv", "--markdown", "table.md", code=2)
     assert "an input" in run.err and Path("table.md").read_text() == "x\n1\n"
     assert "same file" in tfr("validate", "a", "--junit", "r", "--markdown", "./r", code=2).err
     assert "stdout" in tfr("diff", "a", "a", "--json", "--markdown", "-", code=2).err

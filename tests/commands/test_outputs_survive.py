@@ -30,6 +30,10 @@ WRITERS = {
     ("compat", "--junit"): "compat a.avsc a.avsc --junit {}",
     ("drift", "--junit"): "drift a.tfrecord a.tfrecord --junit {}",
     ("drift", "--html"): "drift a.tfrecord a.tfrecord --html {}",
+    ("validate", "--markdown"): "validate a.tfrecord --markdown {}",
+    ("diff", "--markdown"): "diff a.tfrecord a.tfrecord --markdown {}",
+    ("drift", "--markdown"): "drift a.tfrecord a.tfrecord --markdown {}",
+    ("compat", "--markdown"): "compat a.avsc a.avsc --markdown {}",
     ("stats", "--html"): "stats a.tfrecord --html {}",
 }
 READ_ONLY = {
@@ -67,7 +71,7 @@ def test_a_data_file_survives_without_force(line):
 @pytest.mark.parametrize("line", WRITERS.values())
 def test_an_input_survives_with_force(line, name):
     os.symlink("a.tfrecord", "link.tfrecord")
-    force = [] if line.startswith(("validate", "compat")) else ["--force"]
+    force = [] if line.startswith(("validate", "diff", "compat")) else ["--force"]
     refusal = tfr(*line.format(name).split(), *force, code=2).err
     assert "input" in refusal or line.startswith("compat")  # Its input is a schema.
     assert Path("a.tfrecord").read_bytes() == DATA

@@ -164,8 +164,7 @@ def validate(inputs: Inputs, **options: Unpack[ValidateKeywords]) -> ValidationR
 
     settings = Settings.from_keywords("validate", options)
     with dataset_of(inputs, settings, required=False) as dataset:
-        report = validate(dataset, settings).with_hints(dataset.job.notices.fitted)
-    return ValidationReport(report.as_json())
+        return ValidationReport(validate(dataset, settings).as_json())
 
 
 @naming_keywords("drift")

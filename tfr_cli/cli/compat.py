@@ -53,7 +53,7 @@ def command(
         raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
     settings = run.settings
     with (
-        summary.Summary(markdown, "compat", run) as page,
+        summary.Summary(markdown, "compat", run, [*old, new]) as page,
         run.job(None) as job,
         ExitStack() as files,
     ):

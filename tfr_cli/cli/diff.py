@@ -65,7 +65,7 @@ def command(
     summary.takes_stdout(json=as_json, markdown=markdown)
     settings = run.settings
     with (
-        summary.Summary(markdown, "diff", run) as page,
+        summary.Summary(markdown, "diff", run, [a, b]) as page,
         run.job("Comparing") as job,
         open_dataset([a], settings, job) as first,
         open_dataset([b], settings, job) as second,

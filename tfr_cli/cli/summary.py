@@ -12,11 +12,11 @@ import click
 from tfr_cli.cli import exits
 from tfr_cli.cli.options import PATH
 from tfr_cli.errors import TfrError, UsageError
+from tfr_cli.storage.base import Input
 
 if TYPE_CHECKING:
     from tfr_cli.cli.invocation import Invocation
     from tfr_cli.render.style import Style
-    from tfr_cli.storage.base import Input
 
 _HEADINGS = {
     exits.CLEAN: "✅ tfr {} passed",
@@ -36,16 +36,20 @@ option = click.option(
 class Summary:
     """One command's report. If an error stops the command, that error is the report."""
 
-    def __init__(self, path: str | None, command: str, run: Invocation) -> None:
+    def __init__(
+        self, path: str | None, command: str, run: Invocation, named: Sequence[str]
+    ) -> None:
+        """`named` are the inputs as they were typed. An error may come before they are found."""
         self._path, self._command, self._run = path, command, run
-        self._is_written = False
+        self._named = [*named, *filter(None, (run.settings.schema, run.files_from))]
+        self._is_closed = False
 
     def __enter__(self) -> Self:
-        self.keep_apart_from([])
+        self.keep_apart_from(list(map(Input, self._named)))
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, TfrError) and not (isinstance(error, UsageError) or self._is_written):
+        if isinstance(error, TfrError) and not (isinstance(error, UsageError) or self._is_closed):
             texts = (f"error: {error}", self._run.notices.fitted(error.problem.hint))
             with suppress(TfrError):  # The first error is the one to tell.
                 self.add(exits.for_error(error), lambda style: _wrapped(texts, style))
@@ -55,16 +59,16 @@ class Summary:
         if self._path is not None:
             from tfr_cli.cli.reports import check_appendable
 
-            self._is_written = True  # Nothing may be added to a file that fails the check.
+            self._is_closed = True  # Nothing may be added to a file that fails the check.
             check_appendable(self._path, inputs)
-            self._is_written = False
+            self._is_closed = False
 
     def add(self, code: int, lines: Callable[[Style], Iterable[str]]) -> None:
         if self._path is not None:
             from tfr_cli.cli.reports import append
             from tfr_cli.render.markdown import BlockStyle, markdown
 
-            self._is_written = True
+            self._is_closed = True
             heading = _HEADINGS[code].format(self._command)
             append(self._path, markdown(heading, lines(BlockStyle())))
 

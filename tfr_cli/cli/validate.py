@@ -43,7 +43,7 @@ def command(
             run.say(file_lines(file, run.style))
 
     with (
-        summary.Summary(markdown, "validate", run) as page,
+        summary.Summary(markdown, "validate", run, run.inputs) as page,
         run.dataset("Validating", required=False) as dataset,
         ExitStack() as files,
     ):
@@ -53,7 +53,6 @@ def command(
 
             write_junit = files.enter_context(report_file(junit, JUNIT, dataset.files_read))
         report = _report(dataset, run.settings, on_arrival)
-        report = report.with_hints(run.notices.fitted)
         codes = {problem.code for problem in report.failures()}
         code = (
             exits.BAD_DATA if codes - {"unreadable"} else exits.NO_VERDICT if codes else exits.CLEAN

@@ -54,17 +54,6 @@ class Validation(NamedTuple):
     def failures(self) -> list[Problem]:
         return list(filter(self.fails, self.all_problems()))
 
-    def with_hints(self, fitted: Callable[[str], str]) -> Self:
-        """With each hint as `fitted` gives it."""
-
-        def refit(problem: Problem) -> Problem:
-            return problem._replace(hint=fitted(problem.hint))
-
-        for file in self.files:
-            if file.problems:
-                file.problems = file.problems.changed(refit)
-        return self._replace(problems=self.problems.changed(refit))
-
     def bad_files(self) -> list[str]:
         blamed = {problem.place.path for problem in self.failures() if problem.place}
         return list(dict.fromkeys(file.path for file in self.files if file.path in blamed))
@@ -166,7 +155,11 @@ def validate(
         contents=parses or bool(contract), types_cells=True, reads_all=True, minds_splits=False
     )
     plan = make_plan(dataset, settings.replace(schema=None), needs)
-    files, judged = [], dataset.job.notices.judged
+    files, notices = [], dataset.job.notices
+
+    def judged(problem: Problem) -> Problem:
+        return notices.judged(problem._replace(hint=notices.fitted(problem.hint)))
+
     total = RecordCheck(parses)
     for file in Runner(plan, dataset).accumulate(sink, contract.total if contract else total):
         files.append(_with_file_checks(file, settings, manifest))
