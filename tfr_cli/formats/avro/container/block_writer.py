@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 1 << 16  # Also what one damaged byte costs.
 _BLOCK_ROWS = 1 << 16  # For rows that take no bytes.
 _HUGE_ROW = 1 << 24  # It gets a block to itself, so that it is neither copied nor queued.
+_TASK_BYTES = 1 << 19  # Handing a thread each block by itself costs a tenth of deflating it.
+_Block = tuple[int, Buffer]  # How many rows, and their bytes.
 
 
 class BlockWriter(FileWriter):
@@ -30,7 +32,8 @@ class BlockWriter(FileWriter):
         super().__init__(sink)
         self._sync, self._compress, self._jobs = header[-SYNC_BYTES:], compress, jobs
         self._data, self._count = bytearray(), 0
-        self._pending: deque[tuple[int, Future[Buffer]]] = deque()
+        self._full: list[_Block] = []
+        self._pending: deque[Future[list[_Block]]] = deque()
         sink.write(header)
 
     def write(self, batch: Batch) -> None:
@@ -62,26 +65,35 @@ class BlockWriter(FileWriter):
 
     def _flush(self) -> None:
         if self._count:
-            self._end_block(is_last=True)
+            self._end_block()
+        if self._full:
+            self._start_task(is_last=True)
         while self._pending:
-            self._put_oldest()
+            self._put_all(self._pending.popleft().result())
 
-    def _end_block(self, is_last: bool = False) -> None:
-        count, data = self._count, self._data
+    def _end_block(self) -> None:
+        self._full.append((self._count, self._data))
         self._data, self._count = bytearray(), 0
-        if self._jobs == 1 or (is_last and not self._pending):  # Nothing to do meanwhile.
-            self._put(count, self._compress(data))
+        if self._jobs == 1 or sum(len(data) for _, data in self._full) >= _TASK_BYTES:
+            self._start_task()
+
+    def _start_task(self, is_last: bool = False) -> None:
+        blocks, self._full, pending = self._full, [], self._pending
+        if self._jobs == 1 or (is_last and not pending):  # Nothing to do meanwhile.
+            self._put_all(self._compressed(blocks))
             return
         from tfr_cli.storage.compression.compress import pool
 
-        pending = self._pending
-        pending.append((count, pool(self._jobs).submit(self._compress, data)))
-        while pending and (len(pending) > 4 * self._jobs or pending[0][1].done()):
-            self._put_oldest()
+        pending.append(pool(self._jobs).submit(self._compressed, blocks))
+        while pending and (len(pending) > 2 * self._jobs or pending[0].done()):
+            self._put_all(pending.popleft().result())
 
-    def _put_oldest(self) -> None:
-        count, stored = self._pending.popleft()
-        self._put(count, stored.result())
+    def _compressed(self, blocks: list[_Block]) -> list[_Block]:
+        return [(count, self._compress(data)) for count, data in blocks]
+
+    def _put_all(self, blocks: list[_Block]) -> None:
+        for count, stored in blocks:
+            self._put(count, stored)
 
     def _put(self, count: int, stored: Buffer) -> None:
         parts = [long_bytes(count) + long_bytes(len(stored)), stored, self._sync]
