@@ -67,11 +67,12 @@ Int128 unscaled_of(Bytes stored) {
 
 // Most strings are short, and a copy of a fixed size needs no call.
 TFR_ALWAYS_INLINE inline void add_sized(Builder& out, Bytes& in) {
-  constexpr size_t kShort = 32;
+  constexpr size_t kShort = 32, kAhead = 128;
   const bool can_overrun = in.size() > 10 + kShort;
   const Bytes value = take_sized(in);
   if (!can_overrun || value.size() > kShort) return out.add_bytes(value);
-  char* at = out.values().room(kShort);
+  char* at = out.values().room(kAhead);
+  prefetch(at + kAhead);  // A processor does not follow so many columns by itself.
   std::memcpy(at, value.data(), kShort);
   out.values().advance_to(at + value.size());
   out.end_bytes();
