@@ -18,6 +18,7 @@ from tfr_cli.model.scalars import Changes
 from tfr_cli.model.types import columns_of, record_of
 from tfr_cli.model.values import jsonable
 from tfr_cli.native.arrow.capsules import exported
+from tfr_cli.native.arrow.dictionaries import longest_entry
 from tfr_cli.native.columns.dealing import pack_rows, unpack_rows
 from tfr_cli.native.columns.kernels import take
 from tfr_cli.options.settings import Settings
@@ -51,6 +52,7 @@ def seeds(random):
 
 
 def check(data):
+    assert 0 <= (longest_entry(data) or 0) <= len(data)  # As the page of a Parquet dictionary.
     choices = Choices(data)
     work = choices.pick([_options, _options, _cast_text, _arrow, _moved, _looked_at])
     changes, random = Choices(choices.exactly(24)), Drawn(choices)

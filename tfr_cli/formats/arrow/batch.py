@@ -9,7 +9,6 @@ from typing import Any, Self
 from uuid import UUID
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfr_cli.errors import Problem, TfrError
 from tfr_cli.formats.arrow.arrow_types import (
@@ -20,6 +19,7 @@ from tfr_cli.formats.arrow.arrow_types import (
     is_vector,
     is_wide_integer,
 )
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.noted_values import restorer
 from tfr_cli.formats.batch import Batch, Places, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
@@ -85,7 +85,7 @@ class ArrowBatch(Batch):
 
     def decode(self, exact: bool = False) -> Iterator[RowBatch | Problem]:
         vectors = (column for column in self.arrow if is_vector(column.type))
-        dense = sum(pc.sum(column.field("size")).as_py() or 0 for column in vectors)
+        dense = sum(compute("sum", column.field("size")).as_py() or 0 for column in vectors)
         if dense <= _DENSE_VALUES or self.count == 1:
             try:
                 values = _Values(self.limits, exact)
@@ -161,7 +161,7 @@ class _Values:
         if is_list(type_):
             items = self._of_field(type_.value_field, array.flatten())
             bounds = accumulate(
-                (n or 0 for n in pc.list_value_length(array).to_pylist()), initial=0
+                (n or 0 for n in compute("list_value_length", array).to_pylist()), initial=0
             )
             return [items[start:stop] for start, stop in pairwise(bounds)]
         rows = self.objects(list(type_), array.flatten(), len(array))

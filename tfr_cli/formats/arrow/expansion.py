@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfr_cli.errors import Place
 from tfr_cli.formats.arrow.arrow_types import Arrow
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.batch import BATCH_BYTES
 from tfr_cli.limits import Limits
 
@@ -99,15 +99,15 @@ def _measure(array: Arrow) -> _Measure:
 def _measure_dictionary(array: Arrow) -> _Measure:
     indices, entries = array.indices, array.dictionary
     if entries.type in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
-        lengths = pc.binary_length(entries)
+        lengths = compute("binary_length", entries)
 
         def measure(part: Arrow) -> int:
-            return int(pc.sum(lengths.take(part)).as_py() or 0)
+            return int(compute("sum", lengths.take(part)).as_py() or 0)
     else:
         entry = _measure(entries)
 
         def measure(part: Arrow) -> int:
-            uses = (use.values() for use in pc.value_counts(part.drop_null()).to_pylist())
+            uses = (use.values() for use in compute("value_counts", part.drop_null()).to_pylist())
             return sum(count * entry(index, index + 1) for index, count in uses)
 
     return lambda start, stop: sum(

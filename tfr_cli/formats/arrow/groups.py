@@ -6,8 +6,9 @@ import io
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,31 +17,23 @@ from tfr_cli.formats.arrow.batch import ArrowBatch
 from tfr_cli.formats.base import FileWriter
 from tfr_cli.formats.batch import Batch
 from tfr_cli.storage.base import Sink
-from tfr_cli.storage.compression.compress import pool
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 # About the bytes of a range of an array's values. Unlike `nbytes`, it adds up however they are cut.
 _Weigh = Callable[[int, int], int]
 
 
 class GroupedFile(FileWriter, ABC):
-    """A group ends with the row that brings it to `group_bytes`.
+    """A group ends with the row that brings it to `group_bytes`."""
 
-    With more than one job, it is encoded on another thread while the next is gathered.
-    """
-
-    def __init__(self, sink: Sink, schema: Arrow, group_bytes: int, jobs: int) -> None:
+    def __init__(self, sink: Sink, schema: Arrow, group_bytes: int) -> None:
         super().__init__(sink)
-        self.schema, self.out, self._group_bytes, self._jobs = schema, _Parts(), group_bytes, jobs
+        self.schema, self._group_bytes = schema, group_bytes
         self._held: list[Arrow] = []
         self._held_bytes = 0  # An estimate, which decides only when to look for a group's end.
-        self._encoding: Future[None] | None = None
 
     @abstractmethod
-    def write_group(self, table: Arrow) -> None:
-        """To `out`."""
+    def write_group(self, table: Arrow, is_huge: bool) -> None:
+        """A huge group has a row so large that it should not be held once more."""
 
     @abstractmethod
     def write_end(self) -> None: ...
@@ -57,9 +50,7 @@ class GroupedFile(FileWriter, ABC):
     def close(self) -> None:
         if self._held:
             self._write_groups(last=True)
-        self._catch_up()
         self.write_end()
-        self._catch_up()
         self.sink.close()
 
     def _write_groups(self, last: bool) -> None:
@@ -70,30 +61,10 @@ class GroupedFile(FileWriter, ABC):
         start, count, full = 0, table.num_rows, self._group_bytes
         while start < count and (last or weigh(start, count) >= full):
             stop = bisect_left(range(count), full, start, key=lambda row: weigh(start, row))
-            self._encode(table.slice(start, stop - start), weigh(start, stop))
+            self.write_group(table.slice(start, stop - start), weigh(start, stop) >= 2 * full)
             start = stop
         self._held = table.slice(start).to_batches() if start < count else []
         self._held_bytes = weigh(start, count)
-
-    def _encode(self, group: Arrow, size: int) -> None:
-        self._catch_up()
-        if self._jobs > 1 and size < 2 * self._group_bytes:  # A huge row is not held once more.
-            self._encoding = pool(self._jobs).submit(self.write_group, group)
-        else:
-            self.encode_now(group)
-
-    def encode_now(self, group: Arrow) -> None:
-        self.out.sink = self.sink
-        try:
-            self.write_group(group)
-        finally:
-            self.out.sink = None
-
-    def _catch_up(self) -> None:
-        if self._encoding:
-            self._encoding.result()
-        while self.out.held:
-            self.sink.write(self.out.held.popleft())
 
 
 def weigher(array: Arrow) -> _Weigh:
@@ -128,21 +99,31 @@ _OFFSETS: dict[int, tuple[Any, int]] = {
 }
 
 
-class _Parts(io.RawIOBase):
-    """Holds what Arrow writes, except while it has a `sink`. So no other thread uses the sink,
-    and nor does a file that Arrow ends because a failed job has dropped it."""
+class HeldOutput(io.RawIOBase):
+    """A file for Arrow that holds what is written, except within `passed_to`. So no other thread
+    uses the sink, and nor does a file that Arrow ends because a failed job has dropped it."""
 
     def __init__(self) -> None:
         self.held: deque[bytes] = deque()
-        self.sink: Sink | None = None
+        self._sink: Sink | None = None
+
+    @contextmanager
+    def passed_to(self, sink: Sink) -> Iterator[None]:
+        while self.held:
+            sink.write(self.held.popleft())
+        self._sink = sink
+        try:
+            yield
+        finally:
+            self._sink = None
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any, /) -> int:
         view = memoryview(data).cast("B")
-        if self.sink is None:
-            self.held.append(bytes(view))
+        if self._sink is None:
+            self.held.append(data if isinstance(data, bytes) else bytes(view))
         else:
-            self.sink.write(view)
+            self._sink.write(view)
         return len(view)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 
 from tfr_cli.formats.arrow.arrow_types import Arrow
-from tfr_cli.formats.arrow.groups import GroupedFile
+from tfr_cli.formats.arrow.groups import GroupedFile, HeldOutput
 from tfr_cli.formats.arrow.table_writer import TableWriter, checked_codec
 from tfr_cli.formats.base import FileWriter, WriteOptions
 from tfr_cli.storage.base import Sink
@@ -30,14 +30,17 @@ class ArrowWriter(TableWriter):
 
 class _ArrowFile(GroupedFile):
     def __init__(self, sink: Sink, schema: Arrow, codec: Arrow, as_stream: bool) -> None:
-        super().__init__(sink, schema, _RECORD_BATCH_BYTES, jobs=1)
+        super().__init__(sink, schema, _RECORD_BATCH_BYTES)
+        self._out = HeldOutput()
         new = pa.ipc.new_stream if as_stream else pa.ipc.new_file
-        self._writer = new(self.out, schema, options=pa.ipc.IpcWriteOptions(compression=codec))
+        self._writer = new(self._out, schema, options=pa.ipc.IpcWriteOptions(compression=codec))
 
-    def write_group(self, table: Arrow) -> None:
+    def write_group(self, table: Arrow, is_huge: bool) -> None:
         # A slice is written with what lies beside it in memory, as far as its padding reaches.
         arrays = [pa.concat_arrays(column.chunks) for column in table.columns]
-        self._writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=self.schema))
+        with self._out.passed_to(self.sink):
+            self._writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=self.schema))
 
     def write_end(self) -> None:
-        self._writer.close()
+        with self._out.passed_to(self.sink):
+            self._writer.close()

@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cached_property
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS
 from tfr_cli.formats.parquet.leaves import with_leaves
 
@@ -57,14 +57,19 @@ class Int96Columns:
             both = (_counts(file, group, leaf) for file in (self._file, self._in_nanoseconds()))
             # Past 2262, the product wraps round as the reader does.
             return any(
-                pc.any(pc.not_equal(pc.multiply(micros, 1000), nanos)).as_py()
+                compute(
+                    "any", compute("not_equal", compute("multiply", micros, 1000), nanos)
+                ).as_py()
                 for micros, nanos in zip(*both, strict=True)
             )
         return False
 
     def _is_far(self, group: int, leaf: int) -> bool:
         with suppress(*FAULTS):
-            largest = (pc.max(pc.abs(part)).as_py() for part in _counts(self._file, group, leaf))
+            largest = (
+                compute("max", compute("abs", part)).as_py()
+                for part in _counts(self._file, group, leaf)
+            )
             return any((micros or 0) > _MOST_MICROS for micros in largest)
         return False
 

@@ -7,15 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tfr_cli.formats.arrow.arrow_types import Arrow
+from tfr_cli.formats.parquet.pages import decompressed, read_page_header, read_varint
 
 # The numbers of fields in a page's header, and in the headers of the two versions of data page.
-_SIZE, _STORED_SIZE, _VERSION_1, _VERSION_2 = 2, 3, 5, 8
+_VERSION_1, _VERSION_2 = 5, 8
 _VALUES, _LEVELS_SIZE = 1, 6
-_HEADER_BYTES = 1 << 14
 
 
 class _Reached(Exception):
@@ -78,7 +77,7 @@ def longest_run(file: BinaryIO, chunk: Arrow, deepest: int, least: int) -> int:
     for levels in _repetition_levels(file, chunk, least):
         runs = io.BytesIO(levels if re.search(long_number, levels) else b"")
         while runs.tell() < len(runs.getbuffer()):
-            count, is_packed = divmod(_varint(runs), 2)
+            count, is_packed = divmod(read_varint(runs), 2)
             if is_packed:
                 runs.read(min(count * deepest.bit_length(), len(levels)))
             elif any(runs.read(level_bytes)) and count >= least:  # The level 0 begins a row.
@@ -91,12 +90,8 @@ def _repetition_levels(file: BinaryIO, chunk: Arrow, least: int) -> Iterator[byt
     start = chunk.dictionary_page_offset or chunk.data_page_offset
     end = start + chunk.total_compressed_size
     while start < end:
-        file.seek(start)
-        header = _struct(head := io.BytesIO(file.read(_HEADER_BYTES)))
-        stored, size = header.get(_STORED_SIZE, -1), header.get(_SIZE, -1)
-        if not (isinstance(stored, int) and isinstance(size, int) and 0 <= stored <= end - start):
-            raise ValueError("a page has no size")
-        start = file.seek(start + head.tell()) + stored
+        header, size, stored = read_page_header(file, start, end)
+        start = file.tell() + stored
         page = header.get(_VERSION_1) or header.get(_VERSION_2)
         if not isinstance(page, dict) or page.get(_VALUES, 0) < least:
             continue
@@ -104,35 +99,5 @@ def _repetition_levels(file: BinaryIO, chunk: Arrow, least: int) -> Iterator[byt
         if _VERSION_2 in header:  # Its levels are never compressed.
             yield data[: page.get(_LEVELS_SIZE, 0)]
         elif 0 <= size <= chunk.total_uncompressed_size:
-            if (codec := chunk.compression.lower()) != "uncompressed":
-                data = pa.decompress(data, size, codec.replace("lz4", "lz4_raw"), asbytes=True)
+            data = decompressed(data, size, chunk)
             yield data[4 : 4 + int.from_bytes(data[:4], "little")]
-
-
-def _struct(source: io.BytesIO, depth: int = 0) -> dict[int, Any]:
-    """The integers of a page's header, in Thrift's compact form, and the structs in it."""
-    fields: dict[int, Any] = {}
-    number = 0
-    while tag := int.from_bytes(source.read(1)):
-        number, type_ = number + (tag >> 4), tag & 15
-        if type_ in (5, 6):
-            zigzag = _varint(source)
-            fields[number] = zigzag >> 1 ^ -(zigzag & 1)
-        elif type_ == 8:  # Bytes.
-            source.read(min(_varint(source), _HEADER_BYTES))
-        elif type_ == 12 and depth < 2:
-            inner = _struct(source, depth + 1)
-            fields |= {} if depth else {number: inner}
-        elif type_ not in (1, 2):  # A boolean is all in its tag.
-            raise ValueError("a page's header has an unknown type")
-    return fields
-
-
-def _varint(source: io.BytesIO) -> int:
-    number = 0
-    for shift in range(0, 70, 7):
-        byte = int.from_bytes(source.read(1))
-        number |= (byte & 127) << shift
-        if byte < 128:
-            break
-    return number

@@ -14,18 +14,19 @@ from functools import cached_property
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfr_cli.errors import DataError, Place
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.expansion import VALUE_BYTES, bounded_ranges
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS, TableReader, first_line
 from tfr_cli.formats.base import OpenInput, ReadOptions, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
 from tfr_cli.formats.parquet.geometry import with_geometry_marks
 from tfr_cli.formats.parquet.int96 import Int96Columns
 from tfr_cli.formats.parquet.long_lists import ChunkMetadata, longest_run, unstored_values
+from tfr_cli.formats.parquet.pages import longest_text
 from tfr_cli.formats.spark_calendar import with_calendar_refusal
 
 # Arrow does not tell. In Thrift, the first page's type and two sizes are followed by a fourth int.
@@ -156,19 +157,39 @@ class ParquetReader(TableReader):
     def _largest_row(self, index: int, group: Arrow, rows: int) -> int:
         """A dictionary stores a long value once, and a run stores many in a few bytes. So the
         stored size can mislead, and so can the first rows, which may be null."""
+        read = [at for at, leaf in enumerate(self._leaves) if self._is_read(leaf)]
+        longest = self._longest_by_pages(index, read) or self._longest_by_reading(index, read, rows)
+        sizes = (
+            group.column(leaf).num_values * (8 + size)
+            for leaf, size in zip(read, longest, strict=False)
+        )
+        return int(max(sum(sizes) // group.num_rows, 1)) if longest else 1
+
+    def _longest_by_pages(self, index: int, leaves: list[int]) -> list[int] | None:
+        """The bytes that a value can take, for each leaf. This way decodes no page of data."""
+        with suppress(*FAULTS):  # Damage is met again.
+            longest = []
+            for at, chunk in zip(leaves, self._chunks.of(index, leaves), strict=True):
+                is_text = self._leaves[at].physical_type == "BYTE_ARRAY"
+                size = longest_text(self._stored, chunk) if is_text else self._leaves[at].length
+                if size is None:
+                    return None
+                longest.append(size + 1 if is_text else max(size, 8))
+            return longest
+        return None
+
+    def _longest_by_reading(self, index: int, leaves: list[int], rows: int) -> list[int]:
         try:
             first = next(self._read(self._with_dictionaries, index, 1), None)
         except FAULTS:  # Some encodings cannot be read so. Damage is met again.
             first = next(self._read(self._file, index, 1), None)
         if first is None:
-            return 1
+            return []
         longest = (size for column in first.columns for size in _longest_values(column))
-        read = (i for i, leaf in enumerate(self._leaves) if self._is_read(leaf))
-        size = sum(
-            group.column(leaf).num_values * (8 + (known or self._longest_later(index, leaf, rows)))
-            for leaf, known in zip(read, longest, strict=False)
-        )
-        return int(max(size // group.num_rows, 1))
+        return [
+            known or self._longest_later(index, leaf, rows)
+            for leaf, known in zip(leaves, longest, strict=False)
+        ]
 
     def _longest_later(self, index: int, leaf: int, rows: int) -> int:
         """A dictionary comes only with a value, and the first row's list may have none."""
@@ -196,7 +217,11 @@ def _longest_values(array: Arrow) -> Iterator[int]:
     elif type_.num_fields:
         yield from _longest_values(array.values)
     elif pa.types.is_dictionary(type_):
-        yield pc.max(pc.binary_length(array.dictionary)).as_py() + 1 if len(array.dictionary) else 0
+        yield (
+            compute("max", compute("binary_length", array.dictionary)).as_py() + 1
+            if len(array.dictionary)
+            else 0
+        )
     else:
         yield max(array.nbytes // max(len(array), 1), 1)
 

@@ -13,11 +13,11 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfr_cli.errors import Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.groups import weigher
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.batch import Batch
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import columns_of, fields_of, record_of
@@ -133,7 +133,7 @@ class SparseGroups:
             if not (used := [column for column in columns if arrays[column].null_count < count]):
                 continue
             joined = pa.concat_arrays([arrays[column] for column in used])
-            present = pc.indices_nonzero(joined.is_valid())
+            present = compute("indices_nonzero", joined.is_valid())
             values = joined.take(present)
             weigh = weigher(values)
             for at, index in enumerate(present.to_pylist()):

@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from threading import Semaphore
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfr_cli.formats.arrow.arrow_types import Arrow, is_list
 from tfr_cli.formats.arrow.batch import ArrowBatch
-from tfr_cli.formats.arrow.groups import GroupedFile
+from tfr_cli.formats.arrow.groups import GroupedFile, HeldOutput
+from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.table_writer import TableWriter, checked_codec
 from tfr_cli.formats.base import FileWriter, WriteOptions
 from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.parquet.footer import MAGIC, Footer
 from tfr_cli.formats.parquet.geometry import with_geometry_types
 from tfr_cli.formats.parquet.sparse import SparseExamples, SparseGroups, is_sparse
 from tfr_cli.storage.base import Sink
+from tfr_cli.storage.compression.compress import pool
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 _ROW_GROUP_BYTES = 16 << 20
+_MOST_ENCODING = 4  # Row groups at once, for the sake of memory.
+_WRITE_BYTES = 1 << 18
 _SAMPLE_SIZES = 256, 1 << 16  # Most values that repeat already do so in the smaller sample.
 _LONGEST_STATISTIC = 4096  # Parquet drops a longer least or greatest value, after copying it.
 _TEXT_TYPES = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
@@ -27,8 +37,9 @@ _TEXT_TYPES = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
 
 class ParquetWriter(TableWriter):
     def __init__(self, options: WriteOptions) -> None:
-        self._codec = checked_codec(options, ("snappy", "zstd", "gzip", "lz4", "brotli", "none"))
+        self.codec = checked_codec(options, ("snappy", "zstd", "gzip", "lz4", "brotli", "none"))
         super().__init__(options)
+        self.turns = Semaphore(min(options.jobs, _MOST_ENCODING))  # Shared by all its files.
         self._sparse = SparseExamples.of(self._schema, self.arrow_schema, self._plain)
 
     def encode(self, batch: Batch) -> Iterator[Item]:
@@ -38,45 +49,114 @@ class ParquetWriter(TableWriter):
             yield from super().encode(batch)
 
     def open(self, sink: Sink) -> FileWriter:
-        return _ParquetFile(sink, self.arrow_schema, self._codec, self.options)
+        return _ParquetFile(sink, self)
+
+
+class _Encoded(NamedTuple):
+    """A row group, as a file of its own."""
+
+    pages: Sequence[bytes]  # Those that have yet to be written.
+    size: int  # Of all its pages.
+    footer: bytes
 
 
 class _ParquetFile(GroupedFile):
-    def __init__(self, sink: Sink, schema: Arrow, codec: str, options: WriteOptions) -> None:
-        super().__init__(sink, schema, _ROW_GROUP_BYTES, options.jobs)
-        self._codec, self._level = codec, options.level
-        self._writer: Arrow = None
-        self._stored = with_geometry_types(schema)
+    """pyarrow encodes a file on one core. So each group is written as a file of its own, on any
+    thread, and the pages and footers of those are joined."""
+
+    def __init__(self, sink: Sink, writer: ParquetWriter) -> None:
+        super().__init__(sink, writer.arrow_schema, _ROW_GROUP_BYTES)
+        self._jobs, self._turns = writer.options.jobs, writer.turns
+        self._options = {"compression": writer.codec, "compression_level": writer.options.level}
+        self._stored = with_geometry_types(self.schema)
         self._has_rows = False
         self._sparse: SparseGroups | None = None
+        self._column_options: dict[str, Any] | None = None
+        self._pending: deque[Future[_Encoded]] = deque()
+        self._footer: Footer | None = None
+        self._position = len(MAGIC)
 
     def write(self, batch: Batch) -> None:
         assert isinstance(batch, ArrowBatch)
         if batch.count and not self._has_rows:
             self._has_rows = True
             self._sparse = SparseGroups(self.schema) if is_sparse(batch.arrow) else None
+        while self._pending and self._pending[0].done():
+            self._put(self._pending.popleft().result())
         if not self._sparse:
             super().write(batch)
             return
         for group in self._sparse.add(batch.arrow):
-            self.encode_now(group)
+            self.write_group(group, is_huge=True)
 
     def close(self) -> None:
         if self._sparse and self._sparse.rows:
-            self.encode_now(self._sparse.take_group())
+            self.write_group(self._sparse.take_group(), is_huge=True)
         super().close()
 
-    def write_group(self, table: Arrow) -> None:
-        self._writer = self._writer or self._open(**_settings_for(table))
-        table = table if self._stored == self.schema else table.cast(self._stored)
-        self._writer.write_table(table, row_group_size=table.num_rows)
+    def write_group(self, table: Arrow, is_huge: bool) -> None:
+        if is_first := self._column_options is None:
+            self._column_options = _settings_for(table)
+            self.sink.write(MAGIC)
+        if self._jobs == 1 or is_huge:
+            self._put_pending(leave=0)
+            self._put(self._encode(table, is_first, self.sink))
+            return
+        self._put_pending(leave=_MOST_ENCODING)
+        self._turns.acquire()
+        self._pending.append(pool(self._jobs).submit(self._encode, table, is_first))
+        self._pending[-1].add_done_callback(lambda _: self._turns.release())
 
     def write_end(self) -> None:
-        (self._writer or self._open()).close()
+        self._put_pending(leave=0)
+        if self._footer:
+            for part in self._footer.ending():
+                self.sink.write(part)
+        else:
+            with (out := HeldOutput()).passed_to(self.sink):
+                self._open(out, has_metadata=True).close()
 
-    def _open(self, **settings: Any) -> Arrow:
-        settings |= {"compression": self._codec, "compression_level": self._level}
-        return pq.ParquetWriter(self.out, self._stored, write_page_checksum=True, **settings)
+    def _put_pending(self, leave: int) -> None:
+        while len(self._pending) > leave:
+            self._put(self._pending.popleft().result())
+
+    def _put(self, group: _Encoded) -> None:
+        for part in group.pages:
+            self.sink.write(part)
+        if self._footer:
+            self._footer.add(group.footer, self._position)
+        else:
+            self._footer = Footer(group.footer)
+        self._position += group.size
+
+    def _encode(self, table: Arrow, is_first: bool, sink: Sink | None = None) -> _Encoded:
+        """With a sink, the pages go straight to that."""
+        table = table if self._stored == self.schema else table.cast(self._stored)
+        out = HeldOutput()
+        # Each write to a Python file waits for the GIL.
+        stream = pa.BufferedOutputStream(pa.PythonFile(out, "w"), _WRITE_BYTES)
+        with self._open(stream, has_metadata=is_first) as writer:
+            stream.flush()
+            out.held.clear()  # The magic number.
+            with out.passed_to(sink) if sink else nullcontext():
+                writer.write_table(table, row_group_size=table.num_rows)
+                stream.flush()
+            pages, size, out.held = out.held, stream.tell() - len(MAGIC), deque()
+        stream.close()
+        ending = b"".join(out.held)
+        assert int.from_bytes(ending[-8:-4], "little") == len(ending) - 8, "a page came late"
+        return _Encoded(pages, size, ending[:-8])
+
+    def _open(self, out: Arrow, has_metadata: bool) -> Arrow:
+        return pq.ParquetWriter(
+            out,
+            self._stored,
+            store_schema=has_metadata,
+            write_page_checksum=True,
+            write_page_index=False,  # It has offsets that `Footer` does not move.
+            **self._options,
+            **(self._column_options or {}),
+        )
 
 
 def _settings_for(first_group: Arrow) -> dict[str, list[str]]:
@@ -94,21 +174,24 @@ def _settings_for(first_group: Arrow) -> dict[str, list[str]]:
 
 
 def _mean_length(values: Arrow) -> float:
-    return float(pc.mean(pc.binary_length(values)).as_py() or 0)
+    return float(compute("mean", compute("binary_length", values)).as_py() or 0)
 
 
 def _are_distinct(sample: Arrow, is_long: bool) -> bool:
     if not (count := len(sample) - sample.null_count):
         return False
     try:
-        # Long values are told apart by their ends, so that none is copied.
-        return bool(pc.count_distinct(_ends(sample) if is_long else sample).as_py() > 0.9 * count)
+        distinct = compute("unique", _ends(sample) if is_long else sample)
     except pa.ArrowNotImplementedError:
         return False
+    return bool(len(distinct) - distinct.null_count > 0.9 * count)
 
 
 def _ends(values: Arrow) -> Arrow:
-    return pc.binary_slice(values.cast(pa.large_binary()), -256)
+    """Long values are told apart by their ends, so that none is copied."""
+    from pyarrow.compute import binary_slice
+
+    return binary_slice(values.cast(pa.large_binary()), -256)
 
 
 def _leaves(path: str, array: Arrow) -> Iterator[tuple[str, Arrow]]:
