@@ -154,7 +154,7 @@ def _blocks_from(
 def line_blocks(source: OpenInput, options: ReadOptions) -> Iterator[bytes]:
     """Runs of whole lines in UTF-8, with their endings. Only the last may lack one."""
     limit = options.limits.record
-    held: list[bytes] = []
+    held: list[bytes | bytearray] = []
     size = 0
     for chunk in utf8_chunks(source, options):
         # A carriage return at the very end may yet be followed by its line feed.
@@ -189,17 +189,21 @@ def wrong_encoding(encoding: str, what: str = "the file") -> DataError:
     )
 
 
-def utf8_chunks(source: OpenInput, options: ReadOptions) -> Iterator[bytes]:
-    """The text without its byte order mark, which overrules --encoding."""
+def utf8_chunks(source: OpenInput, options: ReadOptions) -> Iterator[bytes | bytearray]:
+    """The text without its byte order mark, which overrules --encoding.
+
+    A chunk holds only until the next is taken.
+    """
     stream, encoding = source.stream, source.marked_encoding or options.encoding
     codec = text_codec(encoding)
     read_exactly(stream, source.text_start)
-    buffer = memoryview(bytearray(BATCH_BYTES))
-    chunks = iter(lambda: bytes(buffer[: stream.readinto(buffer)]), b"")
+    buffer = bytearray(BATCH_BYTES)
+    sizes = iter(lambda: stream.readinto(memoryview(buffer)), 0)
+    chunks = (buffer if size == len(buffer) else buffer[:size] for size in sizes)
     if codec.name == "utf-8":
         yield from chunks
         return
     try:
-        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
+        yield from (text.encode() for text in codecs.iterdecode(map(bytes, chunks), encoding))
     except UnicodeError:
         raise wrong_encoding(encoding) from None

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfr_cli.model.column_types import column_type
-from tfr_cli.model.inference import shape_of as shape_of
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import has_defaults, is_sequence
 from tfr_cli.native.columns.column import ColumnType
+
+_has_defaults = lru_cache(64)(has_defaults)  # It is asked for each batch.
 
 
 class TextTable(NamedTuple):
@@ -24,4 +26,4 @@ class TextTable(NamedTuple):
             return None
         if "feature_lists" in type_.names and is_sequence(schema):
             return None
-        return cls(type_, has_defaults(schema))
+        return cls(type_, _has_defaults(schema))

@@ -49,6 +49,15 @@ class CsvFile:
         codes = (ord(sign) if sign else -1 for sign in syntax[:3])
         nulls = tuple(word.encode(errors="surrogatepass") for word in options.dialect.nulls)
         self.signs = Signs(next(codes), next(codes), next(codes), syntax.spaced, nulls)
+        self._typed: CsvFile | None = None
+
+    def typed_as(self, schema: Schema) -> CsvFile:
+        """The last is kept, with its parsers, since each batch asks for the same."""
+        typed = self._typed
+        if typed is None or typed.options.schema is not schema:
+            options = self.options._replace(schema=schema)
+            typed = self._typed = CsvFile(self.names, self.syntax, options, self.shown)
+        return typed
 
     @cached_property
     def schema(self) -> Schema | None:
@@ -145,10 +154,8 @@ class CsvBatch(PackedBatch):
         yield RowBatch(rows, self.places, self.size)
 
     def typed_as(self, schema: Schema) -> Self:
-        other, file = copy(self), self.file
-        other.file = CsvFile(
-            file.names, file.syntax, file.options._replace(schema=schema), file.shown
-        )
+        other = copy(self)
+        other.file = self.file.typed_as(schema)
         return other
 
     def packed_with(self, fields: dict[str, Row], schema: Schema) -> Self:

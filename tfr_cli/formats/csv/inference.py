@@ -16,8 +16,7 @@ from tfr_cli.formats.csv.dialect import NumberStyle
 from tfr_cli.formats.csv.footer import is_total_label
 from tfr_cli.formats.csv.numbers import doubtful_sign, in_ascii, is_missing, style_of
 from tfr_cli.formats.lines import LineNumber
-from tfr_cli.formats.text_columns import shape_of
-from tfr_cli.model.inference import Shape
+from tfr_cli.model.inference import Shape, shape_of
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, Misfit
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import optional, record_of

@@ -33,7 +33,7 @@ class _Splitter:
         self._scanned = self._depth = self._records = 0
         self._in_string = False
 
-    def records(self, chunk: bytes) -> Iterator[tuple[bytes, int, int]]:
+    def records(self, chunk: bytes | bytearray) -> Iterator[tuple[bytes, int, int]]:
         """Each record that `chunk` completes, with its line and offset."""
         self.held += chunk
         if not self._depth and not self._open():

@@ -44,7 +44,7 @@ class CsvCells {
         has_one_column_(width == 1),
         end_(text.data() + text.size()),
         signs_(signs),
-        delimiters_(each_byte(signs.delimiter)) {
+        window_(text.data()) {
     if (!text.empty() && !is_line_end(text.back())) throw Unusual();
   }
 
@@ -81,19 +81,53 @@ class CsvCells {
     return cell;
   }
 
+  // Passes over some of the row's next cells, of those before any quote, and counts them.
+  size_t pass_bare_cells() {
+    constexpr int kStep = 32;
+    const char delimiter = static_cast<char>(signs_.delimiter);
+    const char quote = signs_.quote < 0 ? '\n' : static_cast<char>(signs_.quote);
+    const char* next = at;
+    size_t count = 0;
+    for (; end_ - next >= kStep; next += kStep) {
+      uint8_t delimiters = 0, others = 0;
+      for (int i = 0; i < kStep; ++i) {
+        delimiters += next[i] == delimiter;
+        others |= (next[i] == quote) | (next[i] == '\n') | (next[i] == '\r');
+      }
+      if (others) break;
+      count += delimiters;
+    }
+    if (!count) return 0;
+    for (at = next; at[-1] != delimiter;) --at;
+    return count;
+  }
+
  private:
   TFR_ALWAYS_INLINE Bytes bare() {
-    const char *start = at, *next = at;
-    for (; end_ - next >= 8; next += 8) {
-      const uint64_t word = load<uint64_t>(next);
-      if (const uint64_t marks = marks_of(word, delimiters_) | marks_below(word, '\r' + 1)) {
-        next += trailing_zeros(marks) / 8;
-        break;
-      }
+    const char* start = at;
+    const size_t passed = start - window_;
+    const uint64_t stops = passed < 64 ? stops_ >> passed : 0;
+    at = stops ? start + trailing_zeros(stops) : next_stop(start);
+    return Bytes(start, at - start);
+  }
+
+  // Moves the window on, until it has the first delimiter or line end at or after `from`.
+  TFR_NEVER_INLINE const char* next_stop(const char* from) {
+    const char delimiter = static_cast<char>(signs_.delimiter);
+    for (; end_ - from >= 64; from += 64) {
+      char is_stop[64];
+      for (int i = 0; i < 64; ++i)
+        is_stop[i] = (from[i] == delimiter) | (from[i] == '\n') | (from[i] == '\r');
+      uint64_t stops = 0;
+      for (int i = 0; i < 64; i += 8)  // The product gathers the lowest bit of each byte.
+        stops |= (load<uint64_t>(is_stop + i) * 0x0102040810204080 >> 56) << i;
+      if (!stops) continue;
+      window_ = from;
+      stops_ = stops;
+      return from + trailing_zeros(stops);
     }
-    while (*next != signs_.delimiter && !is_line_end(*next)) ++next;
-    at = next;
-    return Bytes(start, next - start);
+    while (*from != delimiter && !is_line_end(*from)) ++from;
+    return from;
   }
 
   const char* next_sign(const char* from) const {
@@ -135,7 +169,8 @@ class CsvCells {
   const bool has_one_column_;
   const char* const end_;
   const CsvSigns& signs_;
-  const uint64_t delimiters_;
+  const char* window_;  // At or before `at`.
+  uint64_t stops_ = 0;  // A bit for each delimiter and line end in the 64 bytes from there.
   Out unquoted_;
 };
 

@@ -31,6 +31,7 @@ class CellColumn {
  public:
   CellColumn(Builder& out, Latitude latitude, NullBudget& nulls, JsonRules rules, DecimalSign sign)
       : out_(out),
+        kind_(out.type.kind),
         json_(out, latitude, nulls),
         rules_(rules),
         as_is_(latitude.as_is),
@@ -39,9 +40,9 @@ class CellColumn {
   TFR_ALWAYS_INLINE void add(Bytes cell) {
     if (cell.empty()) return out_.add_null();
     if (sign_ == kComma && cell.find('.') != Bytes::npos) throw Unusual();
-    switch (out_.type.kind) {
+    switch (kind_) {
       case Kind::kString:
-        return out_.add_bytes(cell);
+        return add_text(cell);
       case Kind::kFloat:
       case Kind::kDouble:
         return add_float(cell);
@@ -54,15 +55,29 @@ class CellColumn {
   }
 
  private:
-  TFR_ALWAYS_INLINE void add_float(Bytes cell) {
-    const char* at = cell.data();
-    const Number number(at);
-    if (at == cell.data() + cell.size() && number.has_digits())
-      return add_real(out_, number.real(), as_is_);
-    add_rare_float(trimmed(cell));
+  // Most cells are short, and copies of a fixed size need no call.
+  TFR_ALWAYS_INLINE void add_text(Bytes cell) {
+    const size_t size = cell.size();
+    if (size < 4 || size > 16) return out_.add_bytes(cell);
+    char* at = out_.values().room(128);
+    prefetch(at + 128);  // A processor does not follow so many columns by itself.
+    const size_t step = size < 8 ? 0 : 4;  // Four words cover any of these sizes.
+    for (const size_t start : {size_t{0}, step, size - 4 - step, size - 4})
+      std::memcpy(at + start, cell.data() + start, 4);
+    out_.values().advance_to(at + size);
+    out_.end_bytes();
   }
 
-  void add_rare_float(Bytes cell) {
+  TFR_ALWAYS_INLINE void add_float(Bytes cell) {
+    const char* at = cell.data();
+    const Number number(at, '.', cell.data() + cell.size());
+    if (at != cell.data() + cell.size() || !number.has_digits())
+      return add_rare_float(trimmed(cell));
+    const double value = number.real();
+    kind_ == Kind::kDouble ? out_.add(value) : add_real(out_, value, as_is_);
+  }
+
+  TFR_NEVER_INLINE void add_rare_float(Bytes cell) {
     if (is_missing(cell)) return out_.add_null();
     const bool has_comma = sign_ != kPoint && cell.find(',') != Bytes::npos;
     const char* at = cell.data();
@@ -92,7 +107,7 @@ class CellColumn {
     add_whole(out_, static_cast<int64_t>(value));
   }
 
-  void add_other(Bytes cell) {
+  TFR_NEVER_INLINE void add_other(Bytes cell) {
     const Kind kind = out_.type.kind;
     if (kind == Kind::kBoolean) {
       const bool value = cell == "1" || is_word(trimmed(cell), "true");
@@ -113,6 +128,7 @@ class CellColumn {
   }
 
   Builder& out_;
+  const Kind kind_;
   JsonColumn json_;
   Out line_;
   const JsonRules rules_;

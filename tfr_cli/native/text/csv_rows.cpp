@@ -4,6 +4,13 @@
 namespace tfr::text {
 namespace {
 
+// With no branch, so that the compiler takes many bytes at once.
+bool is_ascii(Bytes text) {
+  uint8_t all = 0;
+  for (const char sign : text) all |= sign;
+  return all < 0x80;
+}
+
 class RowFinder {
  public:
   RowFinder(PyObject* signs, size_t width, PyObject* header, bool trusts_quotes)
@@ -15,7 +22,7 @@ class RowFinder {
   void run(Bytes block, uint64_t offset) {
     block = block.substr(0, block.find_last_of("\r\n") + 1);
     if (width_ == 1) block = without_empty_end(block);
-    if (!is_utf8(block)) throw Unusual();
+    if (!is_ascii(block) && !is_utf8(block)) throw Unusual();
     CsvCells cells(block, signs_, width_);
     for (const char* ending = cells.at;; ending = cells.at - 1) {
       const bool has_row = cells.has_row();
@@ -53,6 +60,8 @@ class RowFinder {
     bool is_header = header_.size() == width_;
     cells.has_quoted = false;
     for (size_t i = 0; i < width_; ++i) {
+      if (i == 1 && !is_header) i += cells.pass_bare_cells();
+      if (i >= width_) throw Unusual();
       const Bytes cell = cells.written(i + 1 == width_);
       is_header = is_header && cell == header_[i];
     }

@@ -37,7 +37,7 @@ class Sampler {
  private:
   TFR_ALWAYS_INLINE Look number_look(Bytes cell, char point) {
     const char* at = cell.data();
-    const Number number(at, point);
+    const Number number(at, point, cell.data() + cell.size());
     if (at != cell.data() + cell.size() || !number.is_strict() || !number.is_surely_finite())
       return kOther;
     if (number.is_integer()) {
@@ -53,7 +53,7 @@ class Sampler {
     return is_grouped ? kGroupedPoint : kDouble;
   }
 
-  Look rare_look(Bytes cell) {
+  TFR_NEVER_INLINE Look rare_look(Bytes cell) {
     if (gave_up_) return kList;
     try {
       if (cell[0] == '[') {
@@ -72,7 +72,7 @@ class Sampler {
     return number_look(cell, ',');
   }
 
-  void keep(Bytes cell, size_t row) {
+  TFR_NEVER_INLINE void keep(Bytes cell, size_t row) {
     uint32_t id = cells_.find(cell);
     if (id == NameIndex::kNone) {
       id = cells_.add(cell);

@@ -13,8 +13,9 @@ inline bool is_digit(char sign) { return static_cast<uint8_t>(sign - '0') < 10; 
 // Such as "-12.5e3", "007" or ".5".
 class Number {
  public:
-  // Moves `at` past it. Some byte that no number has must follow.
-  TFR_ALWAYS_INLINE explicit Number(const char*& at, char point = '.') {
+  // Moves `at` past it. Some byte that no number has must follow. It is quicker if told where that
+  // byte is, for then no branch depends on how many digits the fraction has.
+  TFR_ALWAYS_INLINE explicit Number(const char*& at, char point = '.', const char* end = nullptr) {
     const char* next = at;
     negative = *next == '-';
     first_ = next += negative;
@@ -23,6 +24,10 @@ class Number {
     whole = next - first_;
     if ((has_point = *next == point)) {
       const char* start = ++next;
+      if (end && end - first_ >= 8) {
+        while (end - next > 8 && add_digits(next + 8, 8, value)) next += 8;
+        if (next < end && end - next <= 8 && add_digits(end, end - next, value)) next = end;
+      }
       for (; is_digit(*next); ++next) value = value * 10 + (*next - '0');
       fraction = next - start;
     }
@@ -52,9 +57,14 @@ class Number {
   }
 
   // Gives up unless a double keeps the value.
-  double real() const {
+  TFR_ALWAYS_INLINE double real() const {
     double value;
-    if (!is_short() || !floats::try_nearest(scientific(), value)) value = checked_magnitude();
+    if (!has_exponent && is_short()) {  // Both are exact, so their quotient is the nearest.
+      value = static_cast<double>(static_cast<int64_t>(digits_)) /
+              static_cast<int64_t>(digits::kTens[fraction]);
+    } else if (!is_short() || !floats::try_nearest(scientific(), value)) {
+      value = checked_magnitude();
+    }
     return negative ? -value : value;
   }
   void check_real() const {
@@ -62,6 +72,17 @@ class Number {
   }
 
  private:
+  // Appends the last `count` of the eight bytes before `end`, if those are all digits.
+  TFR_ALWAYS_INLINE static bool add_digits(const char* end, size_t count, uint64_t& value) {
+    const uint64_t own_bytes = ~uint64_t{0} << 8 * (8 - count);
+    uint64_t word = (load<uint64_t>(end - 8) ^ digits::kZeros) & own_bytes;
+    if ((word | (word + 0x7676767676767676)) & 0x8080808080808080) return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    value = value * digits::kTens[count] + static_cast<uint32_t>(word * 10000 + (word >> 32));
+    return true;
+  }
+
   const char* take_exponent(const char* at) {
     const bool down = at[1] == '-';
     const char *start = at + 1 + (down || at[1] == '+'), *next = start;

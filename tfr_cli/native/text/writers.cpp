@@ -65,12 +65,16 @@ void put_tiny(Out& out, double value) {
   out.put((down < 10 ? "e-0" : "e-") + std::to_string(down));
 }
 
+constexpr Bytes kQuoted = ",;\t|\"\r\n";  // A cell with any of these needs quotes.
+
 class CsvRows {
  public:
   struct Field {
     const Column& column;
     const JsonWriter json;
     const bool is_literal;
+    const Kind kind;
+    const char* plain_end;  // Where its text ends, if no sign in it forces quotes. Or else null.
     Py_ssize_t formulas = 0, first_formula = 0;
   };
 
@@ -80,10 +84,13 @@ class CsvRows {
       throw columns::Unusual();
     }
     for (size_t i = 0; i < literal.size(); ++i) {
-      fields.push_back({table.children[i], JsonWriter(table.children[i], false), literal[i] != 0});
+      const Column& column = table.children[i];
+      fields.push_back({column, JsonWriter(column, false), literal[i] != 0, column.type->kind,
+                        plain_end(column)});
     }
-    for (const char sign : Bytes(",;\t|\"\r\n")) forces_quotes_[static_cast<uint8_t>(sign)] = true;
+    for (const char sign : kQuoted) forces_quotes_[static_cast<uint8_t>(sign)] = true;
     forces_quotes_[static_cast<uint8_t>(delimiter)] = true;
+    for (int sign = '0'; sign <= 'z'; ++sign) starts_word_[sign] = sign <= '9' || sign >= 'A';
   }
 
   void put_row(size_t row) {
@@ -103,9 +110,18 @@ class CsvRows {
   std::vector<Field> fields;
 
  private:
+  // One look at all of a column's bytes is far quicker than one at each cell's.
+  const char* plain_end(const Column& column) const {
+    if (column.type->storage != columns::Storage::kBytes || !column.length) return nullptr;
+    const Bytes text(column.values, column.offset(column.length));
+    const auto has = [&](char sign) { return text.find(sign) != Bytes::npos; };
+    const bool is_plain = !has(delimiter_) && std::none_of(kQuoted.begin(), kQuoted.end(), has);
+    return is_plain ? text.data() + text.size() : nullptr;
+  }
+
   TFR_ALWAYS_INLINE void put_cell(Field& field, size_t row) {
     const Column& column = field.column;
-    switch (column.type->kind) {
+    switch (field.kind) {
       case Kind::kInt:
       case Kind::kLong:
         return json::put_int(out, column.integer(row), false);
@@ -151,12 +167,21 @@ class CsvRows {
   TFR_ALWAYS_INLINE void put_text(Field& field, size_t row) {
     const Bytes text = field.column.bytes(row);
     const char first = text.empty() ? ' ' : text[0];
-    if ((first >= 'A' && first <= 'z') || (first >= '0' && first <= '9'))
-      return put_quoted_if(false, text);
+    if (starts_word_[static_cast<uint8_t>(first)])
+      return field.plain_end ? put_plain(text, field.plain_end) : put_quoted_if(false, text);
     if (field.is_literal || !is_formula(text))
       return put_quoted_if(after_spaces(text).empty(), text);
     if (!field.formulas++) field.first_formula = row;
     put_quoted_if(false, "'" + std::string(text));
+  }
+
+  // Most cells are short, and a copy of a fixed size needs no call.
+  TFR_ALWAYS_INLINE void put_plain(Bytes text, const char* readable_end) {
+    constexpr int kShort = 32;
+    if (text.size() > kShort || readable_end - text.data() < kShort) return out.put(text);
+    char* at = out.room(kShort);
+    std::memcpy(at, text.data(), kShort);
+    out.advance_to(at + text.size());
   }
 
   TFR_ALWAYS_INLINE void put_quoted_if(bool must, Bytes text) {
@@ -174,7 +199,7 @@ class CsvRows {
   }
 
   const char delimiter_;
-  bool forces_quotes_[256] = {};
+  bool forces_quotes_[256] = {}, starts_word_[256] = {};
   Out scratch_;
 };
 
