@@ -9,7 +9,7 @@ _NAME = "tfr-cli"
 
 def install_hint(extra: str) -> str:
     return (
-        f"Install tfr again with the extra '{extra}': `pip install {_requirement(extra)}`. "
+        f"Install tfr again with the '{extra}' extra: `pip install {_requirement(extra)}`. "
         "If you used uv or pipx, write `uv pip install`, `uv tool install` or "
         "`pipx install --force` in place of `pip install`, and list every extra that you need."
     )

@@ -36,6 +36,7 @@ def hint(line, code=2):
         ("get a 3", "--skip N -n 1"),
         ("a", "tfr cat a"),
         ("-n 3 cat a", "after the command"),
+        ("--verison", "--version"),
         ("cat a --record 3", "--skip N -n 1"),
         ("split a --record 3", "--records"),
         ("convert a --map x", "map(label"),
@@ -56,6 +57,8 @@ def test_a_guess_names_what_does_the_job(line, said):
 
 def test_a_last_input_that_is_not_there_may_be_the_output():
     assert "give -o a.idx" in hint("index a a.idx", 4)
+    assert "Did you mean bad.jsonl?" in hint("cat a bad.json", 4)
+    assert "Did you mean" not in hint("cat bad.jsonl bad2.jsonl", 4)
     assert "-o" not in hint("cat a b -o c", 4) + hint("count a b", 4)
 
 

@@ -109,7 +109,7 @@ def no_such_option(flag: str, context: click.Context, flags: Collection[str]) ->
 
 def _instead_of(flag: str, flags: Collection[str], context: click.Context) -> str | None:
     if not context.parent:
-        return "An option goes after the command, as in `tfr cat INPUT -n 3`."
+        return _near_flag(flag, flags) or "An option goes after the command: `tfr cat INPUT -n 3`."
     if flag == "--record" and "--records" in flags:
         return "Did you mean --records?"
     if flag == "--out" and "--output" in flags:
@@ -119,6 +119,11 @@ def _instead_of(flag: str, flags: Collection[str], context: click.Context) -> st
             return hint if needed in flags else None
     if flag not in _NEVER_SUGGESTED and (owners := _commands_with(flag, context.parent)):
         return f"It is an option of {', '.join(owners)}."
+    return _near_flag(flag, flags)
+
+
+def _near_flag(flag: str, flags: Collection[str]) -> str | None:
+    """The dashes are left out, or they would make any two short flags alike."""
     meant = near_miss(flag.lstrip("-"), sorted(one[2:] for one in flags if one.startswith("--")))
     return f"Did you mean --{meant}?" if meant and f"--{meant}" not in _NEVER_SUGGESTED else None
 
@@ -154,7 +159,8 @@ def hint_for(problem: Problem, run: Invocation) -> str:
     is_last_of_several = len(run.inputs) > 1 and place.path == run.inputs[-1]
     is_absent = problem.code == "unreadable" and problem.message == "no such file or folder"
     if is_last_of_several and is_absent and run.could_take_output:
-        return f"{_as_output(place.path)} If it is an input, check the path."
+        is_named = any(hint == f"Did you mean {path}?" for path in run.inputs)
+        return f"{'Check the path.' if is_named else hint} {_as_output(place.path)}"
     is_at_start = problem.code in DAMAGE_CODES and not (place.record or place.offset)
     if is_at_start and (form := run.given.get("from_")):
         return f"{hint} If the file is not {form}, leave out --from.".strip()
