@@ -20,6 +20,8 @@ from tfr_cli.options.settings import Settings
 from tfr_cli.plan.plan import Needs
 from tfr_cli.plan.shaper import Shaper
 
+_PLAIN_CLASSES = frozenset({bool, int, float, str, bytes})
+
 
 def as_values(settings: Settings) -> Needs:
     """For a job that takes the records as Python's values, and writes none."""
@@ -50,6 +52,8 @@ def _plain(value: Any, schema: Schema | None) -> Any:
         items = schema and _inside(schema, Array)
         if isinstance(value, FloatList) or items == "float":
             return array("f", value).tolist()
+        if not items and _PLAIN_CLASSES.issuperset(map(type, value)):
+            return list(value)
         return [_plain(item, items) for item in value]
     if isinstance(value, dict):
         fields = columns_of(schema) if schema else {}

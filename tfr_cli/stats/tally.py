@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import Batch, RowBatch, regular_columns
+from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.blobs import TEXT
 from tfr_cli.model.scalars import SPECIAL_FLOATS
@@ -24,6 +24,7 @@ from tfr_cli.native.stats.spread import Spread
 from tfr_cli.native.stats.words import SavedWords
 from tfr_cli.stats.blobs import MARKS, BlobCount, BlobCounts
 from tfr_cli.stats.dimensions import DimensionTally, Key, key_of, may_be_tensor
+from tfr_cli.stats.gaps import columns_to_tally
 from tfr_cli.stats.kinds import DOUBLE, stored
 from tfr_cli.stats.measures import HEIGHTS, TIME_MARKS, TIMES, WIDTHS, iso_time, iso_times
 from tfr_cli.stats.rows import (
@@ -172,9 +173,9 @@ class Tally:
 
     def _add_table(self, batch: Batch) -> bool:
         """False if the rows must take the batch."""
-        columns = regular_columns(batch)
+        columns, has_gaps = columns_to_tally(batch)
         added = columns and core.stats_add_table(
-            self._state, columns.table, self.records, self._most_columns, self._marks
+            self._state, columns.table, self.records, self._most_columns, self._marks, has_gaps
         )
         if not (columns and added):
             return False

@@ -1,4 +1,6 @@
 // Events and ranking lists, as event.py and elwc.py show them.
+#include <functional>
+
 #include "proto/decoder.h"
 
 namespace tfr::proto {

@@ -87,10 +87,12 @@ def stats_add_values(
 
 @fast_path
 def stats_add_table(
-    state: State, table: Column, first: int, most: int, marks: Marks, /
+    state: State, table: Column, first: int, most: int, marks: Marks, has_gaps: bool, /
 ) -> tuple[list[Marked], list[tuple[bytes, int, int, int]]] | None:
     """Also gives each feature's name, its nulls inside lists, its kind, and how many of its
-    values were counted as doubles too. None, with nothing added, if the rows must take it."""
+    values were counted as doubles too. None, with nothing added, if the rows must take it.
+
+    With `has_gaps`, a field that is null was missing from its row."""
     return None
 
 

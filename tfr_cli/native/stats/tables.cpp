@@ -79,7 +79,7 @@ size_t count_rows(const Cells& cells) {
 
 class Gatherer {
  public:
-  explicit Gatherer(size_t room) : room_(room) {}
+  Gatherer(size_t room, bool has_gaps) : room_(room), has_gaps_(has_gaps) {}
 
   void add_members(const std::string& prefix, const Source& objects, const Cells& cells) {
     if (cells.empty()) return;
@@ -100,6 +100,8 @@ class Gatherer {
 
  private:
   void add(const std::string& name, const Source& source, Cells cells) {
+    if (has_gaps_) drop_nulls(source, cells);
+    if (cells.empty()) return;
     give_up_unless(names_.insert(name).second && names_.size() <= room_);
     Leaf leaf{name, cells[0].row, &source};
     drop_nulls(source, cells);
@@ -122,6 +124,7 @@ class Gatherer {
   }
 
   const size_t room_;
+  const bool has_gaps_;
   std::set<std::string> names_;
 };
 
@@ -216,7 +219,8 @@ class LeafFeeder {
 PyObject* stats_add_table(PyObject* args) {
   PyObject *capsule, *source, *marks;
   unsigned long long first, most;
-  parse_args(args, "OOKKO!", &capsule, &source, &first, &most, &PyTuple_Type, &marks);
+  int has_gaps;
+  parse_args(args, "OOKKO!p", &capsule, &source, &first, &most, &PyTuple_Type, &marks, &has_gaps);
   Columns& sketches = held<Columns>(capsule);
   const columns::Input table(source);
   const std::vector<std::string>& names = table.type.names;
@@ -224,7 +228,7 @@ PyObject* stats_add_table(PyObject* args) {
                  sketches.all.size() <= most);
   give_up_unless(std::find(names.begin(), names.end(), "feature_lists") == names.end());
   Feeder feeder(marks);
-  Gatherer gatherer(most - sketches.all.size());
+  Gatherer gatherer(most - sketches.all.size(), has_gaps);
   std::vector<Leaf>& leaves = gatherer.leaves;
   without_gil([&] {
     Cells rows(table.column.length);
