@@ -7,17 +7,26 @@ import warnings
 
 import pytest
 
+from tests.random_tables import column_of
 from tests.support import tfr
+from tfr_cli import count, write
 from tfr_cli.errors import LimitError
+from tfr_cli.expressions.columns import Planner
 from tfr_cli.expressions.patterns import Pattern
+from tfr_cli.expressions.syntax import parse
 from tfr_cli.limits import Limits
+from tfr_cli.native import CORE
+from tfr_cli.native.columns.column import ColumnType
+from tfr_cli.native.columns.expression import ASK, judge_columns
 
 ATOMS = re.split(
     " ",
     r"a b k s i é İ . ^ $ \w \W \d \s \S \b \B \A \Z \n [a-k] [^a] [^\W\d] [[:alpha:]] [a&&b] "
-    r"a{e<=1} (?=a) (?!b) (?<=a) (?<!\w) (a)\1 (a)?(?(1)b|k) (?>a*)",
+    r"a{e<=1} (?=a) (?!b) (?<=a) (?<!\w) (a)\1 (a)?(?(1)b|k) (?>a*) "
+    r"a++ (?!) [kK] [^k] [^\s\S] [\w-] \D \udcff [^\udcff] ſ \U00010400 a{1001} a{,1001} a?(?u:\w)",
 )
-LETTERS = "aAbkKKsſiIıİéÉ_1²٣ \n\x1c\u0301\u093e:]{"
+ESCAPE = "surrogateescape"
+LETTERS = "aAbkKKsſiIıİéÉ_1²٣ \n\x1c\u0301\u093e:]{\U00010400\U00010428\U000e0100"
 
 
 def random_pattern(rng, depth=2):
@@ -29,24 +38,53 @@ def random_pattern(rng, depth=2):
     return f"{opening}{rng.choice(['', '|']).join(parts)}){repeat}"
 
 
+def compare(rng):
+    """One pattern, on rows and on columns. Gives the core's truths."""
+    source = rng.choice(["", "", "(?i)", "(?a)", "(?ai)", "(?m)"]) + random_pattern(rng)
+    source = source.encode() if rng.random() < 0.2 else source
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            theirs = re.compile(source)
+        except re.error:
+            return b""
+        node = parse(f"matches(t, {source!r})")
+    values = [
+        "".join(rng.choices(LETTERS, k=rng.randrange(4))).encode()
+        + rng.choice([b""] * 20 + [b"\n", b"\xff", b"\xc3", b"\xed\xb3\xbf"])
+        for _ in range(40)
+    ]
+    texts = values if isinstance(source, bytes) else [v.decode(errors=ESCAPE) for v in values]
+    expected = [bool(theirs.search(text)) for text in texts]
+    assert list(map(node.value.is_found_in, values)) == expected, (source, texts)
+    if not CORE:
+        return b""
+    column = column_of(values, ColumnType("bytes"))
+    step = Planner({"t": column.type}, {}).condition(node)
+    (truths,) = judge_columns((step,), (column,), len(values))
+    for truth, right, text in zip(truths, expected, texts, strict=True):
+        assert truth in (right, ASK), (source, text)
+    return truths
+
+
 def test_the_answers_are_pythons():
-    rng, compared = random.Random(1), 0
-    for _ in range(200):
-        source = rng.choice(["", "", "(?i)", "(?a)", "(?ai)", "(?m)"]) + random_pattern(rng)
-        source = source.encode() if rng.random() < 0.2 else source
-        with warnings.catch_warnings(action="ignore"):
-            try:
-                theirs = re.compile(source)
-            except re.error:
-                continue
-            ours = Pattern(source, Limits())
-        for _ in range(40):
-            value = "".join(rng.choices(LETTERS, k=rng.randrange(4))).encode()
-            value += b"\xff" * (rng.random() < 0.1)
-            text = value if isinstance(source, bytes) else value.decode(errors="surrogateescape")
-            assert ours.is_found_in(value) == bool(theirs.search(text)), (source, text)
-            compared += 1
-    assert compared > 6000
+    rng = random.Random(1)
+    truths = b"".join(compare(rng) for _ in range(120))
+    assert not CORE or min(truths.count(0), truths.count(1)) > 1000
+
+
+def test_columns_give_the_count_of_re_on_any_threads(tmp_path):
+    rng = random.Random(2)
+    texts = ["".join(rng.choices("abcé \n", k=rng.randrange(600))) for _ in range(5000)]
+    write(({"t": text} for text in texts), path := tmp_path / "texts.tfrecord")
+    for source, jobs in (r"(?i)ABC[a-b]É", 1), (r"\babc\b", 3), (r"(?<=a)bcé$", 2):
+        expected = sum(bool(re.search(source, text)) for text in texts)
+        assert count(path, where=f"matches(t, {source!r})", jobs=jobs) == expected > 0
+
+
+@pytest.mark.parametrize("source", ["(?ai:s)|x", "(?ai:k)|x", "a|(?i:a)", "(?:(S)|(s))|x"])
+def test_branches_of_one_letter_keep_their_case(source):
+    for text in "sSſkK\u212aaAx":
+        assert Pattern(source, Limits()).is_found_in(text.encode()) == bool(re.search(source, text))
 
 
 def test_a_pattern_pickles():

@@ -245,6 +245,9 @@ def _on_one(node: Node, arg: _Typed) -> _Typed:
         return arg if arg.sort == _INT else _Typed(Instruction(op, (_real(arg).step,)), _INT)
     if op in ("float", "log", "sqrt"):
         return _real(arg) if op == "float" else _Typed(Instruction(op, (_real(arg).step,)), _REAL)
+    if op == "matches":
+        _require(arg.sort == _TEXT)
+        return _Typed(Instruction(op, (arg.step,), node.value.linear.truths), _INT)
     if op in ("size", "chars"):
         _require(arg.sort == _TEXT)
     elif op not in ("len", "is None", "index", "min", "max"):

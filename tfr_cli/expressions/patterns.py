@@ -1,27 +1,35 @@
 """The patterns of `matches` and `sub`: Python's syntax and answers, in bounded time.
 
-A search by `re` cannot be stopped, and one by the package `regex` can. The two read some patterns
-differently, such as `\\w` and `[[:alpha:]]`. So `re` parses the pattern, and it is spelled anew.
+A search by `re` cannot be stopped. So RE2 answers where it can (`linear_search.py`), and the
+package `regex`, which backtracks but can be stopped, does the rest. Each reads some patterns in its
+own way, such as `\\w` and `[[:alpha:]]`. So `re` parses the pattern, and it is spelled anew.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
-from re import _compiler, _parser  # type: ignore[attr-defined]
+from functools import lru_cache, partial
+from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 import regex
 
+from tfr_cli.expressions.linear_search import LinearSearch
+from tfr_cli.expressions.pattern_items import (
+    CHARACTERS,
+    REPEATS,
+    case_changes,
+    escaped,
+    flags_within,
+    spelled_class,
+)
 from tfr_cli.expressions.tree import ExpressionFault
 from tfr_cli.limits import Limits
 
 _BYTES_IN_ONE_ALLOWANCE = 250_000
-_LAST_CASED = 0x1F000
 _UNICODE = {"DIGIT": r"\p{Nd}", "SPACE": r"\s\x1c-\x1f", "WORD": r"\p{L}\p{N}_"}
 _ASCII = {"DIGIT": "0-9", "SPACE": r"\x20\t-\r", "WORD": "0-9A-Za-z_"}
-_REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "+"}
 
 
 class Pattern:
@@ -37,13 +45,15 @@ class Pattern:
             raise limits.exceeded("expression", "the length of a pattern with its repeats")
         written: Any = spelled.encode() if isinstance(source, bytes) else spelled
         self._compiled = regex.compile(written, regex.VERSION1)
+        self.linear = LinearSearch(tree, isinstance(source, bytes))
         self._too_slow: bytes | None = None  # A failed batch is judged again, in parts.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pattern, (self._source, self._limits)
 
     def is_found_in(self, value: bytes) -> bool:
-        return bool(self._in_time(self._compiled.search, value))
+        found = self.linear.is_found_in(value)
+        return bool(self._in_time(self._compiled.search, value)) if found is None else found
 
     def replaced_in(self, value: bytes, new: bytes) -> bytes:
         """`new` may name the groups, as in Python."""
@@ -103,9 +113,9 @@ class _Speller:
         def inner(items: Any) -> str:
             return self.sequence(items or (), flags, times)
 
+        if op.name in CHARACTERS:
+            return self._character(op, value, flags)
         match op.name:
-            case "LITERAL" | "NOT_LITERAL" | "IN":
-                return self._character(op, value, flags)
             case "ANY":
                 return "(?s:.)" if flags & re.DOTALL else r"[^\n]"
             case "AT":
@@ -114,14 +124,13 @@ class _Speller:
                 return f"(?:{'|'.join(map(inner, value[1]))})"
             case "SUBPATTERN":
                 group, added, removed, items = value
-                kept = flags & ~re.UNICODE if added & re.ASCII else flags
-                body = self.sequence(items, (kept | added) & ~removed, times)
+                body = self.sequence(items, flags_within(flags, added, removed), times)
                 return f"({body})" if group else f"(?:{body})"
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 least, most, items = value
                 body = self.sequence(items, flags, times * max(least, 1))
                 bound = "" if most is _parser.MAXREPEAT else most
-                return f"(?:{body}){{{least},{bound}}}{_REPEATS[op.name]}"
+                return f"(?:{body}){{{least},{bound}}}{REPEATS[op.name]}"
             case "ATOMIC_GROUP":
                 return f"(?>{inner(value)})"
             case "ASSERT" | "ASSERT_NOT":
@@ -136,43 +145,16 @@ class _Speller:
         raise ValueError(f"tfr does not know its {op.name.lower()}")
 
     def _character(self, op: Any, value: Any, flags: int) -> str:
-        if op.name == "IN":
-            plain = f"[{''.join(_member(kind.name, one, flags) for kind, one in value)}]"
-        else:
-            plain = _escaped(value) if op.name == "LITERAL" else f"[^{_escaped(value)}]"
-        if not flags & re.IGNORECASE:
-            return plain
-        folded, exact = (self._cased(op, value, own) for own in (flags, flags & ~re.IGNORECASE))
-        more, fewer = (
-            "".join(map(_escaped, sorted(codes))) for codes in (folded - exact, exact - folded)
-        )
+        plain = spelled_class(op, value, partial(_category, flags))
+        changes = case_changes(op, value, flags, self._is_bytes)
+        more, fewer = ("".join(map(escaped, sorted(codes))) for codes in changes)
         widened = f"[{plain}{more}]" if more else plain
         return f"[{widened}--[{fewer}]]" if fewer else widened
 
-    def _cased(self, op: Any, value: Any, flags: int) -> set[int]:
-        """The letters with a case that Python takes for this item."""
-        alone = _compiler.compile(_parser.SubPattern(_parser.State(), [(op, value)]), flags)
-        return set(map(ord, alone.findall(bytes(range(128)) if self._is_bytes else _letters())))
 
-
-@cache
-def _letters() -> str:
-    return "".join(c for c in map(chr, range(_LAST_CASED)) if c.lower() != c or c.upper() != c)
-
-
-def _escaped(code: int) -> str:
-    return rf"\x{code:02x}" if code < 256 else rf"\U{code:08x}"
-
-
-def _member(kind: str, value: Any, flags: int) -> str:
-    if kind == "NEGATE":
-        return "^"
-    if kind == "RANGE":
-        return "-".join(map(_escaped, value))
-    if kind == "CATEGORY":
-        members = (_UNICODE if flags & re.UNICODE else _ASCII)[value.name.rpartition("_")[2]]
-        return f"[^{members}]" if "NOT" in value.name else members
-    return _escaped(value)
+def _category(flags: int, name: str) -> str:
+    members = (_UNICODE if flags & re.UNICODE else _ASCII)[name.rpartition("_")[2]]
+    return f"[^{members}]" if "NOT" in name else members
 
 
 def _anchor(name: str, flags: int) -> str:

@@ -63,6 +63,7 @@ struct Step {
     for (Py_ssize_t i = 0; i < PyTuple_Size(parts); ++i)
       args.emplace_back(PyTuple_GetItem(parts, i));
     if (PyLong_Check(value)) number = PyLong_AsLongLong(value);
+    if (PyCallable_Check(value)) function = value;
     if (PyTuple_Check(value)) read_literal(value);
     if (PyErr_Occurred()) throw PythonError();
   }
@@ -86,7 +87,35 @@ struct Step {
   std::vector<Step> args;
   Int number = 0;
   Series literal;
+  PyObject* function = nullptr;
 };
+
+// Calls `LinearSearch.truths`, on a thread that has let go of the GIL.
+std::string truths_by(PyObject* search, const std::vector<Bytes>& texts) {
+  Out bounds;
+  uint64_t size = 0;
+  bounds.put_fixed(size);
+  for (const Bytes text : texts) bounds.put_fixed(size += text.size() + 1);
+  std::string truths;
+  std::exception_ptr failure;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  try {
+    const Ref joined(PyBytes_FromStringAndSize(nullptr, size));
+    char* at = PyBytes_AsString(joined.get());
+    for (const Bytes text : texts) {
+      at = std::copy(text.begin(), text.end(), at);
+      *at++ = '\xff';
+    }
+    const Ref made(PyObject_CallFunctionObjArgs(search, joined.get(),
+                                                to_bytes(bounds.bytes()).get(), nullptr));
+    truths = bytes_of(made.get());
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  PyGILState_Release(state);
+  if (failure) std::rethrow_exception(failure);
+  return truths;
+}
 
 // Python's arithmetic. Each gives false where Python would raise, or leave int64.
 
@@ -389,6 +418,25 @@ class Evaluator {
     return out;
   }
 
+  // All the texts go to `search` at once. The rows take any that is not UTF-8.
+  Series matches(const Series& in, PyObject* search) {
+    give_up_unless(search);
+    std::vector<Bytes> texts;
+    Series out = each<Int>(in, in.as<Bytes>(), [&](Bytes text, Int& is_searched) {
+      is_searched = is_utf8(text);
+      if (is_searched) texts.push_back(text);
+      return is_searched;
+    });
+    const std::string truths = truths_by(search, texts);
+    auto& values = std::get<std::vector<Int>>(out.values);
+    for (size_t i = 0, next = 0; i < values.size(); ++i) {
+      if (!values[i]) continue;
+      values[i] = truths.at(next++);
+      if (values[i] == kAsk) ask_about_value(in, i);
+    }
+    return out;
+  }
+
   Series on_one(const Step& step, const Series& in) {
     const std::string& op = step.op;
     if (op == "len" || op == "is None") {
@@ -410,6 +458,7 @@ class Evaluator {
         out = a.size();
         return true;
       });
+    if (op == "matches") return matches(in, step.function);
     if (op == "chars") return each<Int>(in, in.as<Bytes>(), count_characters);
     if (op == "int" || op == "floor" || op == "ceil" || op == "round") {
       const char how = op[0];

@@ -8,6 +8,7 @@ the two sides of an operator are both int64, both double or both bytes.
                                 number, or the literal's values); index; real, from int64;
                                 spelled, from float32; none (`value` is any literal of its type);
                                 at least and at most, for clip; map, whose keys are in order;
+                                matches (`value` is `LinearSearch.truths`);
                                 and the language's operators and functions
 """
 
