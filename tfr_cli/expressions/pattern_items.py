@@ -52,9 +52,10 @@ def case_changes(op: Any, value: Any, flags: int, is_bytes: bool) -> tuple[set[i
     if not flags & re.IGNORECASE:
         return set(), set()
     item = spelled_class(op, value, _python_category)
-    source, letters = (item.encode(), bytes(range(128))) if is_bytes else (item, _cased_letters())
+    source: Any = item.encode() if is_bytes else item
+    letters: Any = bytes(range(128)) if is_bytes else _cased_letters()
     folded, exact = (
-        set(map(ord, re.findall(source, letters, flags & _ALPHABETS | case)))  # type: ignore[call-overload]
+        set(map(ord, re.findall(source, letters, flags & _ALPHABETS | case)))
         for case in (re.IGNORECASE, 0)
     )
     return folded - exact, exact - folded

@@ -14,9 +14,9 @@ from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import Problem
 from tfr_cli.formats.batch import LineBatch, PackedBatch, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
-from tfr_cli.formats.text_columns import TextTable, shape_of
+from tfr_cli.formats.text_columns import TextTable
 from tfr_cli.limits import Limits
-from tfr_cli.model.inference import Shape
+from tfr_cli.model.inference import Shape, shape_of
 from tfr_cli.model.moments import loader
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.values import JsonStyle

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfr_cli.model.column_types import column_type
-from tfr_cli.model.inference import shape_of as shape_of
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import has_defaults, is_sequence
 from tfr_cli.native.columns.column import ColumnType
