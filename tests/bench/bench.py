@@ -6,16 +6,21 @@ A contender is a function that does some work once, and returns the seconds it t
 import json
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import measure
-from measure import expect, race
+from measure import Contender, Failed, expect, race
 
 HERE = Path(__file__).resolve().parent
 _RESOLUTION = 0.001  # The difference of two times means nothing below this.
+# These use the `tfrecord` package, whose definition of Example clashes with TensorFlow's.
+_WITHOUT_TENSORFLOW = ("protobuf_orjson", "tfrecord_package")
 
 
 class Data(NamedTuple):
@@ -25,14 +30,50 @@ class Data(NamedTuple):
     largest: int = 0
 
 
+class Peers(ExitStack):
+    """A process of peers.py in each environment, so that TensorFlow is imported only once."""
+
+    def __init__(self, tfr_env, envs):
+        super().__init__()
+        self._tfr_env, self._envs, self._running = tfr_env, envs, {}
+
+    def python(self, env=None):
+        return (self._envs / env if env else self._tfr_env) / "bin" / "python"
+
+    def job(self, env, name, source, limit, count):
+        """A contender for a job that must give `count`."""
+        key = env, name in _WITHOUT_TENSORFLOW
+
+        def contender():
+            if key not in self._running:
+                self._running[key] = self._start(env)
+            process, errors = self._running[key]
+            print(json.dumps([name, str(source), limit]), file=process.stdin, flush=True)
+            if not (line := process.stdout.readline()):
+                del self._running[key]
+                errors.seek(0)
+                raise Failed(f"{name} failed\n{errors.read().decode(errors='replace')[-1000:]}")
+            result = json.loads(line)
+            expect(result["count"], count, f"the count by {name}")
+            return result["seconds"]
+
+        return contender
+
+    def _start(self, env):
+        errors, pipe = self.enter_context(tempfile.TemporaryFile()), subprocess.PIPE  # noqa: SIM115
+        command = [self.python(env), HERE / "peers.py"]
+        process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, env=measure.ENVIRONMENT, text=True
+        )
+        return self.enter_context(process), errors
+
+
 class Bench:
-    def __init__(self, tfr_env, envs, data, scale, scratch):
+    def __init__(self, tfr_env, envs, data, scale, scratch, peers):
+        self.peers, self.python = peers, peers.python
         self.tfr_env, self.envs, self.scale, self.scratch = tfr_env, envs, scale, scratch
         self.command = tfr_env / "bin" / "tfr"
         self._data = data / f"scale-{scale:g}"
-
-    def python(self, env=None):
-        return (self.envs / env if env else self.tfr_env) / "bin" / "python"
 
     def data(self, name):
         """A dataset of datasets.py, in the page cache. It is written on first use."""
@@ -65,18 +106,18 @@ class Bench:
     def reporting(self, verb, data, *options, **how):
         """A contender for a command that has `records` in its JSON report."""
 
-        def contender():
+        def run_once():
             done = self.run(verb, data.path, "--json", *options, **how)
             expect(json.loads(done.out)["records"], data.records, f"records by {verb}")
-            return done.seconds
+            return done
 
-        return contender
+        return Contender(run_once)
 
     def cat(self, data, *options, **how):
         """A contender that prints to /dev/null. One run beforehand counts the lines."""
         command = self.command, "cat", data.path, *options
         expect(measure.lines(*command, **how), data.records, "lines from cat")
-        return partial(measure.seconds, *command, **how)
+        return Contender(partial(measure.unheard, *command, **how))
 
     def schema(self, data, **how):
         """A contender for `schema`. One run beforehand sees that it reads every record."""
@@ -93,14 +134,14 @@ class Bench:
     def writing(self, verb, data, output, *options):
         """A contender that writes `output` in a new folder, and counts what is there."""
 
-        def contender():
+        def run_once():
             folder = self.folder("written")
             done = self.run(verb, data.path, "-o", folder / output, *options)
             one_file = folder / output  # A folder is not searched for CSV or JSONL.
             self.expect_records(one_file if one_file.exists() else folder, data.records)
-            return done.seconds
+            return done
 
-        return contender
+        return Contender(run_once)
 
     def cp(self, data):
         """A contender that copies the file into a new folder."""
@@ -109,15 +150,20 @@ class Bench:
     def peer(self, env, job, data, prefix=None):
         """A contender for a job of peers.py. The time for a prefix is scaled to the whole."""
         count = min(prefix or data.records, data.records)
+        job = self.peers.job(env, job, data.path, prefix and count, count)
+        return lambda: job() * data.records / count
 
-        def contender():
-            limit = [count] if prefix else []
-            done = measure.run(self.python(env), HERE / "peers.py", job, data.path, *limit)
-            result = json.loads(done.out)
-            expect(result["count"], count, f"the count by {job}")
-            return result["seconds"] * data.records / count
+    def converting_peer(self, job, data):
+        """A contender for a job of peers.py that writes a file. Its whole process is timed."""
 
-        return contender
+        def run_once():
+            folder = self.folder("written")
+            done = measure.run(self.python("tf"), HERE / "peers.py", job, data.path, cwd=folder)
+            (output,) = folder.iterdir()
+            self.expect_records(output, data.records)
+            return done
+
+        return Contender(run_once)
 
 
 def beyond_start_up(*pairs, peers=(), rounds=3):

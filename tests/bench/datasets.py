@@ -21,6 +21,7 @@ import tensorflow as tf
 
 MB = 10**6
 CLICKS = 400_000
+QUERIES = 300_000
 SHAPE_BYTES = 100 * MB
 KINDS = {bytes: "bytes_list", float: "float_list", int: "int64_list"}
 
@@ -169,6 +170,42 @@ def sequences(rng):
         yield message.SerializeToString(deterministic=True)
 
 
+def _sentences(rng, length):
+    """Of 5,000 words, which have two to nine of the letters from a to p."""
+    words = [
+        bytes(rng.integers(97, 113, size, np.uint8)).decode() for size in rng.integers(2, 10, 5000)
+    ]
+    while True:
+        yield " ".join(map(words.__getitem__, rng.integers(0, len(words), length).tolist()))
+
+
+def documents(rng):
+    """About 2 kB of text."""
+    for number, text in enumerate(_sentences(rng, 300)):
+        yield example({"id": number, "text": text})
+
+
+def arrays(rng):
+    """256 floats, as the bytes of one value."""
+    for number in itertools.count():
+        yield example({"id": number, "x": rng.random(256, np.float32).tobytes()})
+
+
+def queries(rng):
+    """Payloads of JSON."""
+    for number, text in enumerate(_sentences(rng, 20)):
+        yield json.dumps({"id": number, "query": text, "score": rng.random()}).encode()
+
+
+def scalar_events(rng):
+    """TensorBoard's, with one scalar a step."""
+    start, event = 1.7e9, tf.compat.v1.Event
+    yield event(wall_time=start, file_version="brain.Event:2").SerializeToString()
+    for step in itertools.count():
+        summary = {"value": [{"tag": "loss", "simple_value": rng.random()}]}
+        yield event(wall_time=start + step, step=step, summary=summary).SerializeToString()
+
+
 def _record(name, /, **types):
     fields = [{"name": field, "type": type_} for field, type_ in types.items()]
     return {"type": "record", "name": name, "fields": fields}
@@ -229,12 +266,16 @@ def order_rows(rng):
         }
 
 
+def _generator(name):
+    return np.random.default_rng(zlib.crc32(name.encode()))
+
+
 class Maker:
     """Each public method writes one kind of dataset."""
 
     def __init__(self, name, folder, scale):
         self.name, self.folder, self.scale = name, folder, scale
-        self.rng = np.random.default_rng(zlib.crc32(name.encode()))
+        self.rng = _generator(name)
         self.records = self.largest = 0
 
     def plain(self, shape, count):
@@ -248,6 +289,27 @@ class Maker:
                     return
 
         self._write(f"{self.name}.tfrecord", enough(self._scaled(SHAPE_BYTES)))
+
+    def event_log(self):
+        self._write("events.out.tfevents.1.host", self._take(scalar_events, self._scaled(500_000)))
+
+    def query_lines(self):
+        """The very payloads of the dataset `queries`."""
+        self.rng, self.records = _generator("queries"), self._scaled(QUERIES)
+        with open(self.folder / "queries.jsonl", "wb") as file:
+            file.writelines(line + b"\n" for line in self._take(queries, self.records))
+
+    def messages(self):
+        """As a broker's capture leaves them: each has a number, and a body of JSON."""
+        self.records = self._scaled(500_000)
+
+        def rows():
+            for number, degrees in enumerate(self.rng.uniform(0, 40, self.records).tolist()):
+                body = {"device": f"d{number % 100}", "t": degrees, "ok": True, "tags": ["a", "b"]}
+                yield {"seq": number, "Body": json.dumps(body).encode()}
+
+        with open(self.folder / "messages.avro", "wb") as file:
+            fastavro.writer(file, _record("Message", seq="long", Body="bytes"), rows())
 
     def rlds(self):
         """Its records are steps."""
@@ -417,6 +479,12 @@ RECIPES = {
     "tokens": (Maker.plain, tokens, 50_000),
     "images": (Maker.plain, images, 10_000),
     "distinct": (Maker.plain, distinct, 1_000_000),
+    "documents": (Maker.plain, documents, 100_000),
+    "arrays": (Maker.plain, arrays, 100_000),
+    "queries": (Maker.plain, queries, QUERIES),
+    "queries-jsonl": (Maker.query_lines,),
+    "event-log": (Maker.event_log,),
+    "messages": (Maker.messages,),
     "rlds": (Maker.rlds,),
     "gzip-shards": (Maker.gzip_shards,),
     "clicks-avro": (Maker.avro, CLICKS),

@@ -4,13 +4,21 @@ import os
 import shlex
 import subprocess
 import sys
-import time
-from pathlib import Path
+import tempfile
 from typing import NamedTuple
 
 _UNSET = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "TFR_PURE")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in _UNSET}
 ENVIRONMENT["TF_CPP_MIN_LOG_LEVEL"] = "3"
+# A child's peak starts from its parent's size, so a bare interpreter is put in between.
+_WATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as figures:
+    print(time.perf_counter() - start, usage.ru_maxrss * 1024, file=figures)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Failed(Exception):
@@ -19,7 +27,20 @@ class Failed(Exception):
 
 class Done(NamedTuple):
     seconds: float
+    peak: int  # Resident bytes, of its largest process.
     out: bytes
+
+
+class Contender:
+    """Runs a command each time it is called, and gives the seconds. It keeps the highest peak."""
+
+    def __init__(self, run_once):
+        self._run_once, self.peak = run_once, 0
+
+    def __call__(self):
+        done = self._run_once()
+        self.peak = max(self.peak, done.peak)
+        return done.seconds
 
 
 def expect(actual, wanted, what):
@@ -27,21 +48,46 @@ def expect(actual, wanted, what):
         raise Failed(f"{what}: {actual}, where {wanted} was expected")
 
 
-def run(*command, code=0, env=None, stdout=subprocess.PIPE):
+def run(*command, code=0, env=None, stdout=subprocess.PIPE, cwd=None):
     command, environment = list(map(str, command)), ENVIRONMENT | (env or {})
-    start = time.perf_counter()
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, env=environment
-    )
-    seconds = time.perf_counter() - start
-    if done.returncode != code:
+    with tempfile.NamedTemporaryFile() as figures:
+        done = subprocess.run(
+            [sys.executable, "-I", "-S", "-c", _WATCH, figures.name, *command],
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env=environment,
+            cwd=cwd,
+        )
+        found = figures.read().split()
+    if done.returncode != code or not found:
         said = done.stderr.decode(errors="replace")[-1000:]
         raise Failed(f"exit {done.returncode} from {shlex.join(command)}\n{said}")
-    return Done(seconds, done.stdout)
+    return Done(float(found[0]), int(found[1]), done.stdout)
+
+
+def unheard(*command, **options):
+    """A run that prints to /dev/null."""
+    return run(*command, stdout=subprocess.DEVNULL, **options)
 
 
 def seconds(*command, **options):
-    return run(*command, stdout=subprocess.DEVNULL, **options).seconds
+    return unheard(*command, **options).seconds
+
+
+def peak(*command, **options):
+    return unheard(*command, **options).peak
+
+
+def counting(wanted, *command):
+    """A contender for a command that prints just a count."""
+
+    def run_once():
+        done = run(*command)
+        expect(int(done.out), wanted, f"the count by {shlex.join(map(str, command))}")
+        return done
+
+    return Contender(run_once)
 
 
 def lines(*command, **options):
@@ -50,17 +96,12 @@ def lines(*command, **options):
 
 
 def race(*contenders, rounds=3):
-    """The best time of each. They take turns, so that a busy spell falls on all of them."""
+    """The best time of each. They take turns, so that a busy spell falls on all of them.
+
+    One that takes many seconds evens such spells out by itself: give it as `cache(contender)`.
+    """
     turns = [[contender() for contender in contenders] for _ in range(rounds)]
     return [min(times) for times in zip(*turns, strict=True)]
-
-
-def peak(*command, **options):
-    """Peak resident bytes, summed over the command's processes.
-
-    A child's peak starts from its parent's size, so a bare interpreter is put in between.
-    """
-    return int(run(sys.executable, "-I", "-S", __file__, *command, **options).out)
 
 
 def warm(paths):
@@ -70,34 +111,3 @@ def warm(paths):
         with open(path, "rb", buffering=0) as file:
             while file.readinto(buffer):
                 pass
-
-
-def _family_peak(root):
-    """The sum of the peaks, in KiB, of a process and its living descendants."""
-    processes = {}
-    for path in Path("/proc").glob("[0-9]*"):
-        try:
-            status = (path / "status").read_text(errors="replace")
-        except OSError:  # It has just ended.
-            continue
-        fields = dict(line.partition(":")[::2] for line in status.splitlines())
-        processes[int(path.name)] = int(fields["PPid"]), int(fields.get("VmHWM", "0").split()[0])
-    family = [root]
-    for member in family:
-        family += [pid for pid, (parent, _) in processes.items() if parent == member]
-    return sum(processes[pid][1] for pid in family)
-
-
-def _watch(command):
-    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    pid, most = os.posix_spawnp(command[0], command, os.environ, file_actions=silence), 0
-    while not (ended := os.wait4(pid, os.WNOHANG))[0]:
-        most = max(most, _family_peak(pid))
-        time.sleep(0.05)
-    _, status, usage = ended
-    print(max(most, usage.ru_maxrss) * 1024)  # The kernel's figure sees what polling missed.
-    return os.waitstatus_to_exitcode(status)
-
-
-if __name__ == "__main__":
-    sys.exit(_watch(sys.argv[1:]))

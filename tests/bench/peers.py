@@ -1,15 +1,18 @@
 """Times what people run instead of tfr, and tfr's Python API in the same way.
 
 Usage: peers.py JOB INPUT [LIMIT]
+       peers.py                      takes those three from each line of stdin, as a JSON array
 
 A job imports and prepares, then yields twice: once to start the clock, and then its count. So
 imports are left out, which favours a peer over tfr's whole process. The result is a JSON line.
+The jobs that convert write in the working folder and give no count. Their whole process is timed.
 """
 
 import json
 import os
 import sys
 import time
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
 
@@ -136,23 +139,113 @@ def polars_json(path, limit):
     yield len(table)
 
 
-def polars_avro(path, limit):
-    import polars
+def jetliner_json(path, limit):
+    import jetliner
 
     yield
-    yield len(polars.read_avro(path))
-
-
-def polars_avro_parquet(path, limit):
-    """The yardstick for every conversion. The Parquet stays in memory."""
-    import io
-
-    import polars
-
-    yield
-    table = polars.read_avro(path)
-    table.write_parquet(io.BytesIO(), compression="snappy")
+    table = jetliner.scan_avro(path).collect()
+    table.write_ndjson(os.devnull)
     yield len(table)
+
+
+def jetliner_table(path, limit):
+    import jetliner
+
+    yield
+    yield len(jetliner.scan_avro(path).collect())
+
+
+def jetliner_parquet(path, limit):
+    import jetliner
+
+    yield
+    yield jetliner.scan_avro(path).sink_parquet("out.parquet", compression="snappy")
+
+
+def arrow_avro_parquet(path, limit):
+    """The package polars-avro, which reads with arrow-rs."""
+    import polars_avro
+
+    yield
+    yield polars_avro.scan_avro(path).sink_parquet("out.parquet", compression="snappy")
+
+
+def polars_csv_parquet(path, limit):
+    import polars
+
+    yield
+    yield polars.scan_csv(path).sink_parquet("out.parquet", compression="snappy")
+
+
+def polars_parquet_csv(path, limit):
+    import polars
+
+    yield
+    yield polars.scan_parquet(path).sink_csv("out.csv")
+
+
+def python_json_body(path, limit):
+    """Each message as a line of JSON with its body parsed, which is thrown away."""
+    import fastavro
+    import orjson
+
+    yield
+    lines = 0
+    with open(path, "rb") as file:
+        for message in fastavro.reader(file):
+            message["Body"] = orjson.loads(message["Body"])
+            orjson.dumps(message)
+            lines += 1
+    yield lines
+
+
+def python_events(path, limit):
+    """The time, step and scalars of each event as a line of JSON, which is thrown away."""
+    import orjson
+    import tensorflow as tf
+    from tensorflow.core.util.event_pb2 import Event
+
+    batches = tf.data.TFRecordDataset(path).batch(4096)
+    yield
+    lines = 0
+    for batch in batches.as_numpy_iterator():
+        for event in map(Event.FromString, batch):
+            scalars = {one.tag: one.simple_value for one in event.summary.value}
+            orjson.dumps({"wall_time": event.wall_time, "step": event.step, "values": scalars})
+        lines += len(batch)
+    yield lines
+
+
+def tf_regex(path, limit):
+    """Counts the documents with a pattern, on two threads. TensorFlow matches only whole texts."""
+    import tensorflow as tf
+
+    spec, pattern = {"text": tf.io.FixedLenFeature([], tf.string)}, "(?is).*(abc[a-d]|pon[m-p]).*"
+
+    def found_in(batch):
+        flags = tf.strings.regex_full_match(tf.io.parse_example(batch, spec)["text"], pattern)
+        return tf.reduce_sum(tf.cast(flags, tf.int32))
+
+    found = tf.data.TFRecordDataset(path).batch(1024).map(found_in, num_parallel_calls=2)
+    yield
+    yield int(found.reduce(0, lambda total, more: total + more))
+
+
+def tf_write(output, count):
+    """Fills and writes an Example at a time, with two integers, 13 floats and a text."""
+    import tensorflow as tf
+
+    yield
+    with tf.io.TFRecordWriter(output) as writer:
+        for number in range(count):
+            message = tf.train.Example()
+            feature = message.features.feature
+            feature["id"].int64_list.value.append(number)
+            feature["label"].int64_list.value.append(number % 10)
+            feature["x"].float_list.value.extend([0.5] * 13)
+            feature["t"].bytes_list.value.append(b"abc")
+            writer.write(message.SerializeToString())
+    yield count
 
 
 def beam_count(path, limit):
@@ -234,11 +327,17 @@ def download(url, limit):
         yield sum(iter(lambda: response.readinto(buffer), 0))
 
 
+def report(name, source, limit=None):
+    job = globals()[name](source, limit and int(limit))
+    with redirect_stdout(sys.stderr):
+        next(job)
+        start = time.perf_counter()
+        count = next(job)
+        seconds = time.perf_counter() - start
+        job.close()
+    print(json.dumps({"count": count, "seconds": seconds}), flush=True)
+
+
 if __name__ == "__main__":
-    name, source, *limit = sys.argv[1:]
-    job = globals()[name](source, int(limit[0]) if limit else None)
-    next(job)
-    start = time.perf_counter()
-    count = next(job)
-    print(json.dumps({"count": count, "seconds": time.perf_counter() - start}))
-    job.close()
+    for arguments in [sys.argv[1:]] if sys.argv[1:] else map(json.loads, sys.stdin):
+        report(*arguments)

@@ -1,5 +1,7 @@
 """Avro of unusual shape: a block for each row, one huge record, messages and unions."""
 
+from functools import cache
+
 from measure import race
 from table import MB, at_most, faster, megabytes, memory
 
@@ -8,7 +10,7 @@ def tiny_blocks(bench):
     for codec in ("null", "deflate"):
         data = bench.data(f"tiny-blocks-{codec}")
         count = bench.reporting("count", data)
-        ours, theirs = race(count, bench.peer("tf", "fastavro_count", data))
+        ours, theirs = race(count, cache(bench.peer("tf", "fastavro_count", data)))
         yield faster(
             f"`count` Avro with a block for each row, {codec}", ours, "fastavro", theirs, 1
         )
@@ -27,19 +29,21 @@ def huge_record(bench):
 def messages(bench):
     data = bench.data("confluent")
     options = "--from", "confluent", "--schema", data.path
-    ours, theirs = race(bench.cat(data, *options), bench.peer("tf", "fastavro_confluent", data))
-    work = "`cat` Confluent messages"
+    cat, work = bench.cat(data, *options), "`cat` Confluent messages"
+    ours, theirs = race(cat, cache(bench.peer("tf", "fastavro_confluent", data)))
     yield faster(work, ours, "fastavro and orjson", theirs, 5)
-    yield memory(work, bench.peak("cat", data.path, *options), 400 * MB)
+    yield memory(work, cat.peak, 400 * MB)
 
 
 def unions(bench):
-    union, plain = bench.data("events-union"), bench.data("events-optional")
-    ours, theirs = race(*(bench.writing("convert", one, "out.parquet") for one in (union, plain)))
+    union, plain = (
+        bench.writing("convert", bench.data(name), "out.parquet")
+        for name in ("events-union", "events-optional")
+    )
+    ours, theirs = race(union, plain)
     work = "`convert` Avro with a union to Parquet"
     yield at_most(work, ours, "the same with optional fields", theirs, 1.5)
-    peak = bench.peak("convert", union.path, "-o", bench.scratch / "union.parquet")
-    yield memory(work, peak, 400 * MB)
+    yield memory(work, union.peak, 400 * MB)
 
 
 CASES = [tiny_blocks, huge_record, messages, unions]

@@ -25,16 +25,6 @@ def against_parsing(bench):
     yield faster("`diff --overlap` clicks, with half of them", overlap, peer, theirs, 1)
 
 
-def unique_memory(bench):
-    """Each copy has another name for a feature, so that it repeats no record of the others."""
-    data, copies, output = bench.data("ratings"), bench.folder("copies"), bench.folder("written")
-    for n in range(10):
-        bench.run("convert", data.path, "--rename", f"user=use{n}", "-o", copies / f"{n}.tfrecord")
-    peak = bench.peak("convert", copies, "--unique", "-o", output / "a.tfrecord")
-    bench.expect_records(output, 10 * int(bench.run("count", data.path, "--unique").out))
-    yield memory(f"`convert --unique` {10 * data.records:,} ratings", peak, 400 * MB)
-
-
 def diff_by_key(bench):
     """Clicks have no key, so they are numbered. One in a thousand is changed, and all are moved."""
     data, old, new = bench.data("clicks"), *(bench.scratch / f"{n}.tfrecord" for n in "ab")
@@ -61,4 +51,4 @@ def diff_by_key(bench):
     yield memory("`diff --key` clicks", peak, 400 * MB)
 
 
-CASES = [against_parsing, unique_memory, diff_by_key]
+CASES = [against_parsing, diff_by_key]

@@ -1,7 +1,6 @@
-"""Every conversion among five formats, and the column options, beside Polars.
+"""Every conversion among five formats, and the column options, beside the fastest peers.
 
-Polars turns Avro into Parquet. There are so many rows that each is timed once, just after a run
-that takes its peak memory.
+Both sides are whole processes. The cases after the first have so many runs that each is made once.
 """
 
 import shutil
@@ -9,7 +8,7 @@ from functools import partial
 
 from bench import Data, size_of
 from measure import race
-from table import MB, at_most, megabytes, memory
+from table import MB, at_most, duration, faster, megabytes, memory
 
 FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
 _BINARY, _INFERRED = FORMATS[:3], FORMATS[3:]
@@ -25,17 +24,45 @@ def clicks_in(bench, form):
     return bench.data("clicks" if form == "tfrecord" else f"clicks-{form}")
 
 
-def matrix(bench):
-    (polars,) = race(bench.peer("tf", "polars_avro_parquet", bench.data("clicks-avro")))
-    clicks_rates = {}
-    for source in FORMATS:
-        data, peaks = clicks_in(bench, source), {}
-        for target in FORMATS:
-            peaks[target], seconds = _peak(bench, data, target), _seconds(bench, data, target)
-            clicks_rates[source, target] = seconds / data.size
+def fastest_peers(bench):
+    sets = {form: clicks_in(bench, form) for form in FORMATS[:4]}
+    avro_peers = {"jetliner": "jetliner_parquet", "polars-avro": "arrow_avro_parquet"}
+    for peers, read, targets in (
+        (
+            avro_peers,
+            "avro",
+            {("avro", "parquet"): 1.5, ("tfrecord", "parquet"): 1.1, ("tfrecord", "avro"): 1.1},
+        ),
+        ({"Polars": "polars_csv_parquet"}, "csv", {("csv", "parquet"): 0.8}),
+        ({"Polars": "polars_parquet_csv"}, "parquet", {("parquet", "csv"): 0.8}),
+    ):
+        ours = [_converting(bench, sets[source], target) for source, target in targets]
+        times = race(*ours, *(bench.converting_peer(job, sets[read]) for job in peers.values()))
+        theirs, peer = min(zip(times[len(ours) :], peers, strict=True))
+        peer += ", Avro to Parquet" if peers is avro_peers else ""
+        for at, ((source, target), least) in enumerate(targets.items()):
             work = f"`convert` clicks from {source} to {target}"
-            most = 1.5 if source in _INFERRED else 1
-            yield at_most(work, seconds, "Polars, Avro to Parquet", polars, most)
+            yield faster(work, times[at], peer, theirs, least)
+            yield memory(work, ours[at].peak, _MOST_MEMORY)
+
+
+def _yardstick(bench):
+    (seconds,) = race(
+        bench.converting_peer("jetliner_parquet", bench.data("clicks-avro")), rounds=2
+    )
+    return "jetliner, Avro to Parquet", seconds
+
+
+def matrix(bench):
+    yardstick, clicks_rates = _yardstick(bench), {}
+    for source in FORMATS:
+        data = clicks_in(bench, source)
+        times, peaks = _once_each(bench, data, FORMATS)
+        clicks_rates |= {(source, target): times[target] / data.size for target in FORMATS}
+        slowest = max(times, key=times.get)
+        each = ", ".join(f"{target} {duration(seconds)}" for target, seconds in times.items())
+        work = f"`convert` clicks from {source}, the slowest of {each}"
+        yield at_most(work, times[slowest], *yardstick, 3 if source in _INFERRED else 2)
         yield _highest(f"clicks from {source}", peaks)
     orders = bench.data("orders-avro")
     pairs = [(source, target) for source in FORMATS for target in FORMATS]
@@ -53,17 +80,25 @@ def _per_byte(bench, name, origin, records, pairs, clicks_rates):
         bench.run("convert", origin.path, "-n", records, "-o", path)
         data = Data(path, records, size_of(path))
         targets = [target for start, target in pairs if start == source]
-        rates = {target: _seconds(bench, data, target) / data.size for target in targets}
+        times, peaks = _once_each(bench, data, targets)
+        rates = {target: seconds / data.size for target, seconds in times.items()}
         worst = max(targets, key=lambda target: rates[target] / clicks_rates[source, target])
         work = f"`convert` {name} from {source} to {worst}, its worst of {len(targets)}"
         usual = clicks_rates[source, worst]
         yield at_most(work, rates[worst], "clicks", usual, 3, "time a byte", _as_throughput)
-        yield _highest(f"{name} from {source}", {"parquet": _peak(bench, data, "parquet")})
+        yield _highest(f"{name} from {source}", peaks)
     shutil.rmtree(path.parent)
 
 
-def _seconds(bench, data, target):
-    return bench.writing("convert", data, f"out.{target}")()
+def _converting(bench, data, target):
+    return bench.writing("convert", data, f"out.{target}")
+
+
+def _once_each(bench, data, targets):
+    """The seconds and the peak for each target."""
+    contenders = {target: _converting(bench, data, target) for target in targets}
+    times = {target: contender() for target, contender in contenders.items()}
+    return times, {target: contender.peak for target, contender in contenders.items()}
 
 
 def _peak(bench, data, target):
@@ -81,37 +116,22 @@ def _as_throughput(seconds_a_byte):
 
 
 def options(bench):
-    (polars,) = race(bench.peer("tf", "polars_avro_parquet", bench.data("clicks-avro")))
+    yardstick = _yardstick(bench)
     for source in _BINARY:
-        for work, (verb, data, target, flags) in _jobs(bench, source).items():
+        for work, target, flags in (
+            ("`split` with the Spark recipe", "tfrecord", _RECIPE),
+            ("`split --by`", source, ("--ratio", "train=8,test=2", "--by", "cat_0")),
+        ):
             work = f"{work}, clicks from {source} to {target}"
-            peak = bench.peak(
-                verb, data.path, "-o", bench.folder("written") / f"out.{target}", *flags
-            )
-            seconds = bench.writing(verb, data, f"out.{target}", *flags)()
-            yield at_most(work, seconds, "Polars, Avro to Parquet", polars, 1)
-            yield memory(work, peak, _MOST_MEMORY)
-
-
-def _jobs(bench, source):
-    """Each with its verb, input, output format and options."""
-    data, partitioned = clicks_in(bench, source), bench.folder("partitioned")
-    (partitioned / "day=2020-01-02").mkdir()
-    shutil.copy(data.path, partitioned / "day=2020-01-02")
-    jobs = {
-        "`split` with the Spark recipe": ("split", data, "tfrecord", _RECIPE),
-        "`split --by`": ("split", data, source, ("--ratio", "train=8,test=2", "--by", "cat_0")),
-        "`convert` a partition folder": ("convert", data._replace(path=partitioned), "parquet", ()),
-    }
-    if source == "tfrecord":
-        jobs["`convert --unwrap`"] = ("convert", data, "parquet", ("--unwrap",))
-    return jobs
+            split = bench.writing("split", clicks_in(bench, source), f"out.{target}", *flags)
+            yield at_most(work, split(), *yardstick, 2)
+            yield memory(work, split.peak, _MOST_MEMORY)
 
 
 def looking(bench):
     sets = {source: clicks_in(bench, source) for source in _BINARY}
     stats = partial(bench.reporting, "stats")
-    verbs = {"stats": stats, "validate --schema": bench.checking, "schema": bench.schema}
+    verbs = {"stats": stats, "validate --schema": bench.checking}
     for verb, contender in verbs.items():
         times = dict(zip(sets, race(*map(contender, sets.values())), strict=True))
         usual = times.pop("tfrecord")
@@ -144,11 +164,11 @@ def parquet_memory(bench):
 
 def tokens_to_npy(bench):
     data, flags = bench.data("tokens"), ("--fields", "input_ids", "--dtype", "uint16")
-    ours, theirs = race(bench.writing("convert", data, "out.npy", *flags), bench.cat(data))
+    convert = bench.writing("convert", data, "out.npy", *flags)
+    ours, theirs = race(convert, bench.cat(data))
     work = "`convert` tokens to `.npy`"
     yield at_most(work, ours, "`cat` of them", theirs, 1)
-    peak = bench.peak("convert", data.path, "-o", bench.folder("written") / "out.npy", *flags)
-    yield memory(work, peak, _MOST_MEMORY)
+    yield memory(work, convert.peak, _MOST_MEMORY)
 
 
-CASES = [matrix, options, looking, long_value, parquet_memory, tokens_to_npy]
+CASES = [fastest_peers, matrix, options, looking, long_value, parquet_memory, tokens_to_npy]

@@ -1,12 +1,12 @@
 """The gate: checks across features, unique values, manifests, drift, and TFDV beside them."""
 
 import json
-from functools import partial
+from functools import cache, partial
 
 import measure
 from bench import scaled_from
 from measure import expect, race
-from table import MB, Row, at_most, duration, memory
+from table import MB, at_most, faster, memory
 
 _CHECKS = [
     "label in [0, 1]",
@@ -62,10 +62,9 @@ def drift(bench):
 def against_tfdv(bench):
     data = bench.data("clicks")
     peer = bench.peer("tfdv", "tfdv_statistics", data, _TFDV_RECORDS)
-    ours, theirs = race(bench.reporting("stats", data), peer, rounds=2)
+    ours, theirs = race(bench.reporting("stats", data), cache(peer), rounds=2)
     name = scaled_from("TFDV's statistics, in memory", _TFDV_RECORDS, data)
-    cells = duration(ours), f"{name}: {duration(theirs)}", f"{theirs / ours:.2f}× as fast"
-    yield Row("`stats` clicks", *cells, figures=(ours, theirs))
+    yield faster("`stats` clicks", ours, name, theirs)
 
 
 CASES = [checks, unique_memory, manifest, drift, against_tfdv]

@@ -69,7 +69,7 @@ def backtracking(bench):
     command = bench.command, "count", _made(bench, "backtrack.jsonl")[0], "--where", where
     work = "`matches` with a pattern that backtracks"
     yield memory(work, _peak(*command), _LIMIT)
-    seconds, answer = measure.run(*command)
+    seconds, _, answer = measure.run(*command)
     expect(int(answer), 0, "records that match")
     cells = duration(seconds), "", "", "< 1 s", verdict(seconds < 1)
     yield Row(f"{work}, until its answer", *cells, (seconds,))

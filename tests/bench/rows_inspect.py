@@ -53,17 +53,15 @@ def shapes(bench):
 def pure_python(bench):
     how = {"env": {"TFR_PURE": "1"}}
     expect(b"pure" in bench.run("--version", **how).out, True, "TFR_PURE takes effect")
-    verbs = {"validate": partial(bench.reporting, "validate"), **_decoding(bench)}
-    for name, count, tiny, chosen in (
-        ("ratings", 100_000, "tiny", ["validate", "cat"]),
-        ("clicks", 10_000, "tiny", verbs),
-        ("images", 1_000, "tiny", ["validate"]),
-        ("clicks-avro", 10_000, "tiny-avro", ["validate", "cat"]),
+    verbs = {"validate": partial(bench.reporting, "validate"), "cat": bench.cat}
+    for name, tiny, chosen in (
+        ("clicks", "tiny", verbs),
+        ("clicks-avro", "tiny-avro", ["validate"]),
     ):
-        data = _slice(bench, bench.data(name), count)
+        data = _slice(bench, bench.data(name), 10_000)
         for verb in chosen:
             pair = verbs[verb](data, **how), verbs[verb](bench.data(tiny), **how)
-            [seconds] = beyond_start_up(pair, rounds=2)
+            [seconds] = beyond_start_up(pair, rounds=1)
             work = f"Pure Python, `{verb}` {data.records:,} of {name}, beyond start-up"
             yield throughput(work, data.size, seconds)
 

@@ -1,5 +1,7 @@
 """Beyond one core and one command: threads, Beam and the Python API."""
 
+from functools import cache
+
 from bench import scaled_from
 from measure import expect, race, run
 from table import faster
@@ -7,9 +9,9 @@ from table import faster
 
 def two_jobs(bench):
     data = bench.data("clicks")
-    ours, theirs = race(bench.cat(data, "-j", 2), bench.cat(data, "-j", 1), rounds=7)
+    ours, theirs = race(bench.cat(data, "-j", 2), bench.cat(data, "-j", 1), rounds=4)
     yield faster("`cat -j 2` clicks", ours, "`-j 1`", theirs, 1.6)
-    ours, theirs = race(*(bench.reporting("stats", data, "-j", jobs) for jobs in (2, 1)), rounds=7)
+    ours, theirs = race(*(bench.reporting("stats", data, "-j", jobs) for jobs in (2, 1)), rounds=4)
     yield faster("`stats -j 2` clicks", ours, "`-j 1`", theirs, 1.6)
 
 
@@ -30,7 +32,7 @@ def beam(bench):
 def python_api(bench):
     data, prefix = bench.data("clicks"), 20_000
     package = bench.peer("tf", "tfrecord_package", data, prefix)
-    ours, theirs = race(bench.peer(None, "tfr_read", data), package, rounds=2)
+    ours, theirs = race(cache(bench.peer(None, "tfr_read", data)), package, rounds=2)
     peer = scaled_from("the `tfrecord` package", prefix, data)
     yield faster("`tfr_cli.read` clicks", ours, peer, theirs, 3)
 

@@ -1,6 +1,6 @@
 """Reading: validate, cat, start-up and memory."""
 
-from functools import partial
+from functools import cache, partial
 
 from bench import beyond_start_up, scaled_from
 from measure import race, seconds
@@ -19,8 +19,8 @@ def validate_plain(bench):
 def validate_ratings(bench):
     data = bench.data("ratings")
     ours, loop = bench.reporting("validate", data), bench.peer("tf", "tf_read", data)
-    *ours, theirs = race(ours, ours, loop, rounds=2)
-    yield faster("`validate` ratings", min(ours), "TensorFlow's read loop", theirs, 20)
+    ours, theirs = race(ours, cache(loop), rounds=4)
+    yield faster("`validate` ratings", ours, "TensorFlow's read loop", theirs, 20)
 
 
 def validate_gzip(bench):

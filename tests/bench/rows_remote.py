@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 from contextlib import contextmanager
-from functools import wraps
+from functools import cache, wraps
 from itertools import count
 
 from bench import HERE, beyond_start_up
@@ -62,7 +62,7 @@ def split_to_bucket(bench):
             return done.seconds
 
         release = bench.envs / "release/bin/tfr"
-        ours, theirs = race(lambda: split(bench.command), lambda: split(release), rounds=2)
+        ours, theirs = race(lambda: split(bench.command), cache(lambda: split(release)), rounds=2)
     yield faster(f"`split` into 20 shards {_DISTANT}", ours, "the release", theirs, 4)
 
 

@@ -1,5 +1,7 @@
 """Writing and converting: split, merge, gzip, Avro and shuffle."""
 
+from functools import cache
+
 from bench import HERE, beyond_start_up, scaled_from, size_of
 from measure import peak, race, run
 from table import MB, Row, at_most, faster, megabytes, memory, verdict
@@ -30,7 +32,7 @@ def gzip(bench):
         with open(theirs_path, "wb") as file:
             return run("gzip", "-6", "-c", data.path, stdout=file).seconds
 
-    ours, theirs = race(bench.writing("convert", data, "clicks.tfrecord.gz"), peer, rounds=2)
+    ours, theirs = race(bench.writing("convert", data, "clicks.tfrecord.gz"), cache(peer), rounds=2)
     yield faster("`convert` clicks to gzip", ours, "`gzip -6`", theirs, 4)
     ours, theirs = size_of(bench.scratch / "written"), size_of(theirs_path)
     yield at_most("The size of that gzip", ours, "`gzip -6`", theirs, 1.25, "size", megabytes)
@@ -38,9 +40,14 @@ def gzip(bench):
 
 def avro_to_json(bench):
     data = bench.data("clicks-avro")
-    ours, theirs = race(bench.cat(data), bench.peer("tf", "polars_json", data))
-    yield faster("`cat` clicks.avro", ours, "Polars", theirs, 2)
-    ours = bench.peak("cat", data.path)
+    cat, peers = (
+        bench.cat(data),
+        (bench.peer("tf", job, data) for job in ("polars_json", "jetliner_json")),
+    )
+    ours, polars, jetliner = race(cat, *peers, rounds=2)
+    yield faster("`cat` clicks.avro", ours, "Polars", polars, 2)
+    yield faster("`cat` clicks.avro", ours, "jetliner", jetliner)
+    ours = cat.peak
     theirs = peak(bench.python("tf"), HERE / "peers.py", "polars_json", data.path)
     limit = 650 * MB / 4  # The target is a quarter of a stated figure, not of this run's.
     yield Row(
@@ -57,7 +64,7 @@ def avro_to_json(bench):
 def avro_to_tfrecord(bench):
     data, prefix = bench.data("clicks-avro"), 30_000
     convert = bench.writing("convert", data, "clicks.tfrecord")
-    ours, theirs = race(convert, bench.peer("tf", "avro_script", data, prefix), rounds=2)
+    ours, theirs = race(convert, cache(bench.peer("tf", "avro_script", data, prefix)), rounds=2)
     peer = scaled_from("fastavro and TensorFlow", prefix, data)
     yield faster("`convert` clicks.avro to TFRecord", ours, peer, theirs, 10)
 
@@ -78,13 +85,11 @@ def partition_by(bench):
     options = "--partition-by", "bucket"
     for title in ("Parquet", "Avro"):
         name = f"part.{title.lower()}"
-        ours, theirs = race(
-            bench.writing("split", keyed, name, *options), bench.writing("convert", keyed, name)
-        )
+        split = bench.writing("split", keyed, name, *options)
+        ours, theirs = race(split, bench.writing("convert", keyed, name), rounds=2)
         work = f"`split --partition-by` clicks to {title}, 100 values"
         yield at_most(work, ours, "`convert`", theirs, 1.5)
-        output = bench.folder("written") / name
-        yield memory(work, bench.peak("split", keyed.path, *options, "-o", output), 400 * MB)
+        yield memory(work, split.peak, 400 * MB)
 
 
 def set_fields(bench):
@@ -98,8 +103,7 @@ def set_fields(bench):
     convert = bench.writing("convert", data, "clicks.tfrecord", *options)
     ours, theirs = race(convert, bench.peer("tf", "tf_parse", data))
     yield faster(work, ours, "`tf.io.parse_example`", theirs, 2)
-    output = bench.folder("written") / "clicks.tfrecord"
-    yield memory(work, bench.peak("convert", data.path, *options, "-o", output), 400 * MB)
+    yield memory(work, convert.peak, 400 * MB)
 
 
 CASES = [split_and_merge, gzip, avro_to_json, avro_to_tfrecord, shuffle, partition_by, set_fields]

@@ -24,13 +24,15 @@ import rows_gate
 import rows_growth
 import rows_inspect
 import rows_nested
+import rows_payloads
+import rows_protos
 import rows_reach
 import rows_read
 import rows_remote
 import rows_scale
 import rows_where
 import rows_write
-from bench import Bench
+from bench import Bench, Peers
 from table import HEADING, Row
 
 CASES = {
@@ -41,6 +43,8 @@ CASES = {
         rows_where,
         rows_choose,
         rows_convert,
+        rows_payloads,
+        rows_protos,
         rows_api,
         rows_nested,
         rows_avro,
@@ -55,7 +59,10 @@ CASES = {
     for case in module.CASES
 }
 _PEERS = {
-    "tf": ("tensorflow", "tensorflow-cpu", "protobuf", "orjson", "fastavro", "polars", "tfrecord"),
+    "tf": (
+        *("tensorflow", "tensorflow-cpu", "protobuf", "orjson", "fastavro"),
+        *("polars", "jetliner", "polars-avro", "tfrecord"),
+    ),
     "beam": ("apache-beam",),
     "tfdv": ("tensorflow-data-validation",),
 }
@@ -132,20 +139,26 @@ def main():
     arguments, start, rows = parse_arguments(), time.monotonic(), []
     arguments.data.mkdir(parents=True, exist_ok=True)
     places = [path.absolute() for path in (arguments.tfr_env, arguments.envs, arguments.data)]
-    setting = describe(Bench(*places, arguments.scale, scratch=None))
-    print(*(f"- {name}: {text}" for name, text in setting.items()), "", HEADING, sep="\n")
-    for name in CASES:
-        if any(matches(name, pattern) for pattern in arguments.only or ["*"]):
+    seconds = {}  # That each case took.
+    with Peers(*places[:2]) as peers:
+        setting = describe(Bench(*places, arguments.scale, None, peers))
+        print(*(f"- {name}: {text}" for name, text in setting.items()), "", HEADING, sep="\n")
+        for name in CASES:
+            if not any(matches(name, pattern) for pattern in arguments.only or ["*"]):
+                continue
+            began = time.monotonic()
             # Beside the data, since the usual temporary folder may be in memory.
             with tempfile.TemporaryDirectory(prefix="scratch-", dir=places[-1]) as scratch:
-                for row in rows_of(name, Bench(*places, arguments.scale, Path(scratch))):
+                for row in rows_of(name, Bench(*places, arguments.scale, Path(scratch), peers)):
                     print(row.markdown(), flush=True)
                     rows.append({"case": name, **row._asdict()})
+            seconds[name] = round(time.monotonic() - began, 1)
     results = [row["result"] for row in rows]
     tally = [f"{results.count(result)} {result}" for result in dict.fromkeys(results) if result]
     print(f"\n{', '.join(tally) or 'No targets'}, in {time.monotonic() - start:.0f} s.")
     if arguments.json:
-        arguments.json.write_text(json.dumps({"setting": setting, "rows": rows}, indent=2) + "\n")
+        report = {"setting": setting, "rows": rows, "seconds": seconds}
+        arguments.json.write_text(json.dumps(report, indent=2) + "\n")
     return int("failed" in results)
 
 

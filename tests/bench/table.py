@@ -31,11 +31,12 @@ def megabytes(size):
     return f"{size / MB:,.{0 if size >= 10 * MB else 1}f} MB"
 
 
-def faster(work, ours, peer, theirs, target):
+def faster(work, ours, peer, theirs, target=None):
     """We must be `target` times as fast as the peer."""
     ratio = theirs / ours
     cells = duration(ours), f"{peer}: {duration(theirs)}", f"{ratio:.2f}× as fast"
-    return Row(work, *cells, f"≥ {target}×", verdict(ratio >= target), (ours, theirs))
+    judged = (f"≥ {target}×", verdict(ratio >= target)) if target else ("", "")
+    return Row(work, *cells, *judged, (ours, theirs))
 
 
 def at_most(work, ours, peer, theirs, target, of="time", show=duration):
