@@ -12,7 +12,7 @@ import pytest
 import tfr_cli
 from tests.support import needs_core, tfr
 from tfr_cli.formats.parquet import writer as parquet_writer
-from tfr_cli.formats.parquet.pages import longest_text
+from tfr_cli.formats.parquet.pages import longest_text, read_page_header
 from tfr_cli.formats.parquet.reader import ParquetReader
 from tfr_cli.native.arrow.dictionaries import longest_entry
 
@@ -86,3 +86,12 @@ def test_a_dictionary_tells_its_longest_value_with_no_row_read(tmp_path, codec):
 @pytest.mark.parametrize("page", [b"\1", b"\2\0\0\0a", b"\xff\xff\xff\xff", b"\0\0\0\0a"])
 def test_a_dictionary_that_is_cut_short_tells_nothing(page):
     assert longest_entry(page) is None
+
+
+def test_long_values_get_pages_of_a_moderate_size(tmp_path):
+    blobs, path = [Random(n).randbytes(100_000) for n in range(40)], tmp_path / "out.parquet"
+    tfr_cli.write([{"blob": blob} for blob in blobs], path)
+    chunk = pq.read_metadata(path).row_group(0).column(0)
+    with path.open("rb") as file:
+        assert read_page_header(file, chunk.data_page_offset, path.stat().st_size).size < 2_500_000
+    assert pq.read_table(path)["blob"].to_pylist() == blobs

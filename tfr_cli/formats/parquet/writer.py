@@ -28,8 +28,9 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _ROW_GROUP_BYTES = 16 << 20
-_MOST_ENCODING = 4  # Row groups at once, for the sake of memory.
+_MOST_ENCODING = 3  # Row groups at once, for the sake of memory.
 _WRITE_BYTES = 1 << 18
+_PAGE_BYTES, _USUAL_BATCH = 1 << 20, 1024  # Arrow's own. A batch is so many values.
 _SAMPLE_SIZES = 256, 1 << 16  # Most values that repeat already do so in the smaller sample.
 _LONGEST_STATISTIC = 4096  # Parquet drops a longer least or greatest value, after copying it.
 _TEXT_TYPES = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
@@ -39,7 +40,8 @@ class ParquetWriter(TableWriter):
     def __init__(self, options: WriteOptions) -> None:
         self.codec = checked_codec(options, ("snappy", "zstd", "gzip", "lz4", "brotli", "none"))
         super().__init__(options)
-        self.turns = Semaphore(min(options.jobs, _MOST_ENCODING))  # Shared by all its files.
+        self.threads = min(options.jobs, _MOST_ENCODING)
+        self.turns = Semaphore(self.threads)  # Shared by all its files.
         self._sparse = SparseExamples.of(self._schema, self.arrow_schema, self._plain)
 
     def encode(self, batch: Batch) -> Iterator[Item]:
@@ -66,12 +68,12 @@ class _ParquetFile(GroupedFile):
 
     def __init__(self, sink: Sink, writer: ParquetWriter) -> None:
         super().__init__(sink, writer.arrow_schema, _ROW_GROUP_BYTES)
-        self._jobs, self._turns = writer.options.jobs, writer.turns
+        self._threads, self._turns = writer.threads, writer.turns
         self._options = {"compression": writer.codec, "compression_level": writer.options.level}
         self._stored = with_geometry_types(self.schema)
         self._has_rows = False
         self._sparse: SparseGroups | None = None
-        self._column_options: dict[str, Any] | None = None
+        self._column_options: dict[str, Any] = {}
         self._pending: deque[Future[_Encoded]] = deque()
         self._footer: Footer | None = None
         self._position = len(MAGIC)
@@ -95,16 +97,18 @@ class _ParquetFile(GroupedFile):
         super().close()
 
     def write_group(self, table: Arrow, is_huge: bool) -> None:
-        if is_first := self._column_options is None:
+        if is_first := not self._column_options:
             self._column_options = _settings_for(table)
             self.sink.write(MAGIC)
-        if self._jobs == 1 or is_huge:
+        if self._threads == 1 or is_huge:
             self._put_pending(leave=0)
             self._put(self._encode(table, is_first, self.sink))
             return
-        self._put_pending(leave=_MOST_ENCODING)
+        # Long values, such as images, are quick to encode and as large afterwards as before.
+        has_long_values = self._column_options["write_batch_size"] < _USUAL_BATCH
+        self._put_pending(leave=0 if has_long_values else self._threads)
         self._turns.acquire()
-        self._pending.append(pool(self._jobs).submit(self._encode, table, is_first))
+        self._pending.append(pool(self._threads).submit(self._encode, table, is_first))
         self._pending[-1].add_done_callback(lambda _: self._turns.release())
 
     def write_end(self) -> None:
@@ -155,22 +159,29 @@ class _ParquetFile(GroupedFile):
             write_page_checksum=True,
             write_page_index=False,  # It has offsets that `Footer` does not move.
             **self._options,
-            **(self._column_options or {}),
+            **self._column_options,
         )
 
 
-def _settings_for(first_group: Arrow) -> dict[str, list[str]]:
+def _settings_for(first_group: Arrow) -> dict[str, Any]:
     """A dictionary of values that hardly repeat takes time, and makes the file larger."""
-    dictionaries, statistics = [], []
+    dictionaries, statistics, longest = [], [], 1
     for name, column in zip(first_group.column_names, first_group.columns, strict=True):
         for path, values in _leaves(name, column.chunk(0)):
-            is_text = values.type in _TEXT_TYPES
-            is_long = is_text and _mean_length(values) > _LONGEST_STATISTIC
-            if not is_long:
+            length = int(_mean_length(values)) if values.type in _TEXT_TYPES else 0
+            if is_long := length > _LONGEST_STATISTIC:
+                longest = max(longest, length)
+            else:
                 statistics.append(path)
             if not all(_are_distinct(values.slice(0, n), is_long) for n in _SAMPLE_SIZES):
                 dictionaries.append(path)
-    return {"use_dictionary": dictionaries, "write_statistics": statistics}
+    # A page ends only after a batch, and one that took in a whole group would be held thrice.
+    batch = min(max(_PAGE_BYTES // longest, 1), _USUAL_BATCH)
+    return {
+        "use_dictionary": dictionaries,
+        "write_statistics": statistics,
+        "write_batch_size": batch,
+    }
 
 
 def _mean_length(values: Arrow) -> float:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 1 << 16  # Also what one damaged byte costs.
 _BLOCK_ROWS = 1 << 16  # For rows that take no bytes.
 _HUGE_ROW = 1 << 24  # It gets a block to itself, so that it is neither copied nor queued.
-_TASK_BYTES = 1 << 19  # Handing a thread each block by itself costs a tenth of deflating it.
+_TASK_BYTES = 1 << 18  # Handing a thread one block at a time is slower.
 _Block = tuple[int, Buffer]  # How many rows, and their bytes.
 
 
