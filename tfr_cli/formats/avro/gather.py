@@ -34,8 +34,9 @@ class BlockPlaces(Places):
 
 
 class Gatherer:
-    def __init__(self, compiled: CompiledSchema, path: str) -> None:
+    def __init__(self, compiled: CompiledSchema, path: str, for_columns: bool) -> None:
         self._compiled, self._path = compiled, path
+        self._most = BATCH_BYTES * (2 if for_columns else 1)
         self._parts: list[memoryview] = []
         self._runs: list[BlockStarts] = []
         self._first = self._count = self._cost = 0
@@ -43,7 +44,7 @@ class Gatherer:
     def add(self, blocks: Blocks) -> Iterator[AvroBatch]:
         record, data = blocks.starts.records[0], memoryview(blocks.rows.data)
         for count, size, cost in blocks.rows.pieces:
-            if self._cost + cost > BATCH_BYTES:
+            if self._cost + cost > self._most:
                 yield from self.flush()
             if not self._count:
                 self._first = record

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -134,6 +135,10 @@ class _Column:
     @property
     def is_text(self) -> bool:
         return len(self.words) > _FEW_WORDS or "code" in self.looks
+
+    @property
+    def fraction_bits(self) -> int:
+        return sum(1 << 2 * length + ends_in_zero for length, ends_in_zero in self.fractions)
 
     def add(self, cells: Sequence[str], batch: CsvBatch) -> None:
         filled = list(filter(None, cells))
@@ -269,7 +274,9 @@ class CsvColumns:
                 self.columns[name] = _Column()
         columns, file = [self.columns[name] for name in batch.names], batch.file
         is_text = bytes(column.is_text for column in columns)
-        samples = sample_csv_cells(batch.data, file.signs, is_text, file.options.limits.depth)
+        fractions = array("Q", (column.fraction_bits for column in columns))
+        depth = file.options.limits.depth
+        samples = sample_csv_cells(batch.data, file.signs, is_text, fractions, depth)
         cells = [] if samples and all(samples) else list(zip(*batch.cells(), strict=True))
         for at, column in enumerate(columns):
             if samples and (found := samples[at]):

@@ -7,6 +7,7 @@ empty line before another row is plain too.
 
 from __future__ import annotations
 
+from array import array
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfr_cli.native import Buffer, fast_path
@@ -47,13 +48,16 @@ def find_csv_rows(
 
 @fast_path
 def sample_csv_cells(
-    data: Buffer, signs: Signs, is_text: bytes, depth: int
+    data: Buffer, signs: Signs, is_text: bytes, fractions: array[int], depth: int
 ) -> list[tuple[int, list[Sample], Tally | None] | None] | None:
     """For each column: how many cells are not empty, its distinct cells, and a tally of its lists.
 
     Of numbers, lists and blobs that look alike, only the first is given. Of a column whose byte in
     `is_text` is set, only cells that may be blobs or Hive's null. None for a column with a cell
     that may be a list, and is not plain.
+
+    So is the first number with each form of fraction, unless the column's uint64 in `fractions`
+    has its bit: twice its count of digits, plus one if it ends in 0.
     """
     return None
 

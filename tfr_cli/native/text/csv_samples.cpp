@@ -10,7 +10,8 @@ enum Look { kLong, kInexact, kDouble, kComma, kGroupedPoint, kGroupedComma, kBlo
 
 class Sampler {
  public:
-  Sampler(bool is_text, JsonRules rules) : is_text_(is_text), rules_(rules) {}
+  Sampler(bool is_text, uint32_t fractions, JsonRules rules)
+      : is_text_(is_text), rules_(rules), fractions_(fractions) {}
 
   TFR_ALWAYS_INLINE void add(Bytes cell, size_t row) {
     if (cell.empty()) return;
@@ -86,7 +87,7 @@ class Sampler {
   const JsonRules rules_;
   bool gave_up_ = false;
   unsigned looks_ = 0;
-  uint32_t fractions_ = 0;  // Two bits for each length that was seen: whether it ended in 0 or not.
+  uint32_t fractions_;  // Two bits for each length that was seen: whether it ended in 0 or not.
   Py_ssize_t filled_ = 0;
   NameIndex cells_;
   std::vector<Py_ssize_t> rows_, counts_;
@@ -95,14 +96,16 @@ class Sampler {
 };
 
 PyObject* sample_csv_cells(PyObject* args) {
-  View data, is_text;
+  View data, is_text, fractions;
   PyObject* stated_signs;
   long long depth;
-  parse_args(args, "y*O!y*L", &data.buffer, &PyTuple_Type, &stated_signs, &is_text.buffer, &depth);
+  parse_args(args, "y*O!y*y*L", &data.buffer, &PyTuple_Type, &stated_signs, &is_text.buffer,
+             &fractions.buffer, &depth);
   const CsvSigns signs(stated_signs);
   std::vector<std::unique_ptr<Sampler>> samplers;
   for (const char flag : is_text.bytes()) {
-    samplers.push_back(std::make_unique<Sampler>(flag, JsonRules::of(depth, false)));
+    const auto seen = static_cast<uint32_t>(fractions[samplers.size()]);
+    samplers.push_back(std::make_unique<Sampler>(flag, seen, JsonRules::of(depth, false)));
   }
   if (samplers.empty()) throw Unusual();
   without_gil([&] {
