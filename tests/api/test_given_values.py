@@ -97,3 +97,9 @@ def test_a_cycle_and_a_bomb_are_refused(tmp_path):
         write([cycle], tmp_path / "out.jsonl")
     with pytest.raises(LimitError, match="'expansion' limit"):
         write([{"x": bomb}], tmp_path / "out.jsonl", max="expansion=1000")
+
+
+def test_a_generators_own_failure_to_open_a_file_stays_its_own(tmp_path):
+    records = ({"x": (tmp_path / name).read_bytes()} for name in ["missing.png"])
+    with pytest.raises(FileNotFoundError, match=r"missing\.png"):
+        write(records, tmp_path / "out.tfrecord")

@@ -125,8 +125,7 @@ def _given(records: Any, settings: Settings) -> Dataset:
         return given_examples(records, job, settings)
     from tfr_cli.source.given_rows import GivenRows
 
-    # One thread reads, so that `records` is drawn on the caller's own.
-    return GivenRows(records, options, job._replace(jobs=1))
+    return GivenRows(records, options, job)
 
 
 @overload

@@ -363,5 +363,5 @@ def flattened_plan(dataset: Dataset, settings: Settings, needs: Needs) -> Plan:
 
 def given_examples(records: Iterable[Any], job: Job, settings: Settings) -> Dataset:
     """Python's records as the source of a folder. Only TFDS's form stores arrays as memory."""
-    options, job = read_options(settings), job._replace(jobs=1)
+    options = read_options(settings)
     return GivenExamples(records, options, job, settings, packs=settings.to == TFDS)

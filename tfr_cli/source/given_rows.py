@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from tfr_cli.errors import DataError, Place, error_for
+from tfr_cli.errors import DataError, Place, StorageError, error_for
 from tfr_cli.formats import PRINTED_FORMAT
 from tfr_cli.formats.base import OpenInput, Reader, ReadOptions, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item, Places
 from tfr_cli.formats.tape_batch import Recorder, TapeBatch
 from tfr_cli.source.dataset import Dataset, Job
-from tfr_cli.storage.base import Input
+from tfr_cli.storage.base import Input, Stream
 from tfr_cli.storage.pipes import Pipe
 from tfr_cli.storage.streams import open_stream, read_exactly
 
@@ -66,6 +66,11 @@ class GivenRows(GivenBytes):
         # Like JSONL, they are values with no declared type.
         super().__init__(NAME, chunks, options._replace(format=PRINTED_FORMAT), job)
 
+    @property
+    def jobs(self) -> int:
+        """One until all are on disk, so that they are drawn on the caller's own thread."""
+        return self.job.jobs if all(input.copy for input in self.inputs) else 1
+
     def can_cut(self, input: Input) -> bool:
         return False  # Their copy on disk is in no format of ours.
 
@@ -100,6 +105,16 @@ class _RowReader(Reader):
         stream = self.source.stream
         while count := int.from_bytes(read_exactly(stream, 8)):
             bounds = array("Q", read_exactly(stream, 8 * (count + 1)))
-            data = read_exactly(stream, bounds[-1])
+            data = _read_in_place(stream, bounds[-1])
             yield TapeBatch(data, count, Places(NAME, self.next_record), bounds)
             self.next_record += count
+
+
+def _read_in_place(stream: Stream, size: int) -> bytearray:
+    """`read_exactly` copies, since it cannot trust a size. These are our own."""
+    rest = memoryview(data := bytearray(size))
+    while rest:
+        if not (count := stream.readinto(rest)):
+            raise StorageError("its temporary copy was cut short", place=Place(NAME))
+        rest = rest[count:]
+    return data

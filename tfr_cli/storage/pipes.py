@@ -28,14 +28,22 @@ class Pipe:
         import tempfile
 
         stream, piece = self.open(last=True), memoryview(bytearray(_STEP))
+        is_reading = False  # The stream may be a Python caller's, whose faults are its own.
         try:
             descriptor, path = tempfile.mkstemp(prefix="tfr-")
             cleanup.callback(os.unlink, path)
             with open(descriptor, "wb") as copy:
-                while count := stream.readinto(piece):
+                while True:
+                    is_reading = True
+                    count = stream.readinto(piece)
+                    is_reading = False
+                    if not count:
+                        break
                     copy.write(piece[:count])
                 self.spooled = self.input._replace(copy=path, size=copy.tell())
         except OSError as error:
+            if is_reading:
+                raise
             raise StorageError(
                 f"cannot keep a temporary copy of it: {str(error.strerror).lower()}",
                 "Set TMPDIR to a folder with enough room, or name a file in place of the pipe.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 import zlib
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -19,16 +20,19 @@ from tfr_cli.formats.tfds.description import Description
 from tfr_cli.formats.tfds.features import BYTES, TEXT, Feature, Group, Sequence, Tensor, key_of
 from tfr_cli.formats.tfds.given_values import (
     PackedArray,
+    PackedColumn,
+    PackedObjects,
     encoded_images,
     header_of,
     shape_and_items,
+    values_in,
 )
 from tfr_cli.formats.tfds.inference import NULL_HINT
 from tfr_cli.formats.tfds.nesting import Nesting, ragged_keys, range_of, stored_kinds, stored_parts
 from tfr_cli.formats.tfds.values import FEATURE_CLASSES, RowValues
-from tfr_cli.formats.tfrecord.to_example import encode_payloads
+from tfr_cli.formats.tfrecord.to_example import encode_payloads, framed_rows
 from tfr_cli.model.scalars import Changes, Misfit, not_a, shown, to_bytes, to_text
-from tfr_cli.model.values import Example
+from tfr_cli.model.values import Example, FloatList
 from tfr_cli.storage.base import Sink
 
 _HINT = "Correct the record, or the features."
@@ -54,6 +58,10 @@ class FlatteningWriter(Writer):
         self._omits_texts = omits_texts
         self._root = description.features(self._limits).root
         self._kinds = dict(stored_kinds(self._root))
+        keys = Counter(key for key, _ in stored_kinds(self._root))
+        if shared := [key for key, count in keys.items() if count > 1]:
+            message = f"two fields would both be stored as '{shared[0]}'"
+            raise DataError(message, "Give one another name.", code="schema")
         self._images = description.images()
         self._labels = {
             path: {name: number for number, name in enumerate(names)}
@@ -70,7 +78,13 @@ class FlatteningWriter(Writer):
     def _framed(self, batch: RowBatch) -> Iterator[Item]:
         changes = Changes()
         for item in map_rows(batch, lambda row: self._example(row, changes), changes):
-            yield from [item] if isinstance(item, Problem) else encode_payloads(item, self.options)
+            if isinstance(item, Problem):
+                yield item
+            elif not self._is_flat and (framed := framed_rows(item, {}, self.options)):
+                yield from framed
+            else:
+                listed = RowBatch(list(map(_with_lists, item.rows)), item.places, item.size)
+                yield from encode_payloads(listed, self.options)
 
     def _example(self, row: Any, changes: Changes) -> Example:
         if self._is_flat:
@@ -92,12 +106,20 @@ class FlatteningWriter(Writer):
         self,
         feature: Feature,
         key: str,
-        values: list[Any],
+        column: PackedColumn,
         lengths: list[list[int]],
         stored: Example,
         changes: Changes,
     ) -> None:
-        """`values` has one for each element of the innermost sequence, whose `lengths` are last."""
+        """`column` has a value for each element of the innermost sequence, whose `lengths` are
+        last."""
+        if key not in self._images and self._lay_whole(
+            feature, key, column, lengths, stored, changes
+        ):
+            return
+        values = values_in(column)
+        if PackedObjects in map(type, values):
+            values = [one.elements() if type(one) is PackedObjects else one for one in values]
         if isinstance(feature, Group):
             for value in values:
                 if not isinstance(value, dict):
@@ -125,6 +147,29 @@ class FlatteningWriter(Writer):
         items = [item for one in lists for item in one]
         self._lay(feature.feature, key, items, [*lengths, list(map(len, lists))], stored, changes)
 
+    def _lay_whole(
+        self,
+        feature: Feature,
+        key: str,
+        column: PackedColumn,
+        lengths: list[list[int]],
+        stored: Example,
+        changes: Changes,
+    ) -> bool:
+        """As `_lay`, with no look at each value. False unless the column has the feature's form."""
+        match feature, column:
+            case Sequence(), [PackedObjects() as items] if feature.length in (UNKNOWN, items.count):
+                self._lay(feature.feature, key, items, [*lengths, [items.count]], stored, changes)
+            case Group(), PackedObjects() if column.columns.keys() == feature.features.keys():
+                for name, child in feature.features.items():
+                    own = column.columns[name]
+                    self._lay(child, key_of(key, name), own, lengths, stored, changes)
+            case Tensor(), PackedArray() if _is_stored_as(feature, column.dtype, column.shape[1:]):
+                _store(stored, key, _stored_numbers(column), lengths)
+            case _:
+                return False
+        return True
+
     def _tensors(
         self,
         tensor: Tensor,
@@ -134,17 +179,13 @@ class FlatteningWriter(Writer):
         stored: Example,
         changes: Changes,
     ) -> None:
-        def store(name: str, flat: list[Any]) -> None:
-            values_key, length_keys = ragged_keys(name, len(lengths))
-            stored[values_key].extend(flat)
-            for length_key, level in zip(length_keys, lengths[1:], strict=True):
-                stored[length_key].extend(level)
-
+        if _are_stored_alike(values, tensor):
+            joined = PackedArray(tensor.dtype, (), b"".join(one.data for one in values))
+            _store(stored, key, _stored_numbers(joined), lengths)
+            return
         shapes: list[list[int]] = []
         runs: list[Any] = []
-        if _are_stored_alike(values, tensor):
-            runs = [PackedArray(tensor.dtype, (), b"".join(one.data for one in values)).numbers()]
-        elif not (tensor.shape or tensor.encoding != "none" or _has_lists(values)):
+        if not (tensor.shape or tensor.encoding != "none" or _has_lists(values)):
             runs = [self._fitted(values, tensor, key, changes)]
         for value in () if runs else values:
             if (
@@ -161,13 +202,13 @@ class FlatteningWriter(Writer):
             runs.append(items if tensor.encoding == "none" else _memory(items, tensor.dtype))
         if tensor.encoding == "none":
             flat = runs[0] if len(runs) == 1 else list(chain.from_iterable(runs))
-            is_unsigned = tensor.dtype == "uint64"
-            store(key, array("q", array("Q", flat).tobytes()).tolist() if is_unsigned else flat)
+            _store(stored, key, _signed(flat, tensor.dtype), lengths)
             return
         memory_key, *shape_key = stored_parts(tensor, key)
-        store(memory_key, list(map(zlib.compress, runs)) if tensor.encoding == "zlib" else runs)
+        memories = list(map(zlib.compress, runs)) if tensor.encoding == "zlib" else runs
+        _store(stored, memory_key, memories, lengths)
         if shape_key:
-            store(shape_key[0], [size for shape in shapes for size in shape])
+            _store(stored, shape_key[0], [size for shape in shapes for size in shape], lengths)
 
     def _fitted(self, items: list[Any], tensor: Tensor, key: str, changes: Changes) -> list[Any]:
         if tensor.classes is not None:
@@ -220,10 +261,42 @@ def _has_lists(values: list[Any]) -> bool:
 
 
 def _are_stored_alike(values: list[Any], tensor: Tensor) -> bool:
-    """Whether all are arrays of the tensor's own dtype and shape, whose numbers need no check."""
-    if tensor.encoding != "none" or tensor.classes or set(map(type, values)) != {PackedArray}:
+    if set(map(type, values)) != {PackedArray}:
         return False
-    return {(one.dtype, one.shape) for one in values} == {(tensor.dtype, tensor.shape)}
+    return all(_is_stored_as(tensor, *form) for form in {(one.dtype, one.shape) for one in values})
+
+
+def _is_stored_as(tensor: Tensor, dtype: str, shape: tuple[int, ...]) -> bool:
+    """Whether such an array's numbers need no check."""
+    is_plain = tensor.encoding == "none" and not tensor.classes
+    return is_plain and (dtype, shape) == (tensor.dtype, tensor.shape)
+
+
+def _stored_numbers(packed: PackedArray) -> list[Any] | memoryview[Any]:
+    """Float32 numbers stay as their memory, which is how an Example has them too."""
+    if packed.dtype == "float32":
+        return memoryview(packed.data).cast("f")
+    return _signed(packed.numbers(), packed.dtype)
+
+
+def _signed(numbers: list[Any], dtype: str) -> list[Any]:
+    return array("q", array("Q", numbers).tobytes()).tolist() if dtype == "uint64" else numbers
+
+
+def _store(
+    stored: Example, key: str, flat: list[Any] | memoryview[Any], lengths: list[list[int]]
+) -> None:
+    values_key, length_keys = ragged_keys(key, len(lengths))
+    if isinstance(flat, memoryview):
+        stored[values_key] = flat
+    else:
+        stored[values_key].extend(flat)
+    for length_key, level in zip(length_keys, lengths[1:], strict=True):
+        stored[length_key].extend(level)
+
+
+def _with_lists(row: Example) -> Example:
+    return Example({n: FloatList(v) if isinstance(v, memoryview) else v for n, v in row.items()})
 
 
 def label_number(value: Any, numbers: dict[str, int], classes: int) -> int:
@@ -243,11 +316,8 @@ def label_number(value: Any, numbers: dict[str, int], classes: int) -> int:
 
 
 def _elements(value: Any, sequence: Sequence) -> list[Any]:
-    if isinstance(value, PackedArray) and value.shape:
-        count, *shape = value.shape
-        size = len(value.data) // max(count, 1)
-        pieces = (value.data[at * size : (at + 1) * size] for at in range(count))
-        value = [PackedArray(value.dtype, tuple(shape), piece) for piece in pieces]
+    if isinstance(value, PackedObjects) or (isinstance(value, PackedArray) and value.shape):
+        value = value.elements()
     elif isinstance(value, dict) and isinstance(sequence.feature, Group):
         # TFDS also takes a sequence of objects as an object of sequences.
         columns = [_elements(v, Sequence(sequence.feature)) for v in value.values()]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import struct
 import zlib
 from array import array
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from io import BytesIO
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.arrays import NUMBER_DTYPES, UNKNOWN
@@ -43,6 +45,35 @@ class PackedArray:
             )
         return array(code, self.data).tolist()
 
+    def elements(self) -> list[PackedArray]:
+        """Along its first axis."""
+        count, shape = self.shape[0], self.shape[1:]
+        size = len(self.data) // max(count, 1)
+        pieces = (self.data[at * size : (at + 1) * size] for at in range(count))
+        return [PackedArray(self.dtype, shape, piece) for piece in pieces]
+
+
+class PackedObjects:
+    """A list of objects that are alike, such as an episode's steps, with a column for each field.
+
+    Work is then done once for a field, and not for each of its values.
+    """
+
+    def __init__(self, count: int, columns: dict[str, PackedColumn]) -> None:
+        self.count, self.columns = count, columns
+
+    def elements(self) -> list[dict[str, Any]]:
+        rows = zip(*map(values_in, self.columns.values()), strict=True)
+        return [dict(zip(self.columns, row, strict=True)) for row in rows]
+
+
+# Some values: in a list, along an array's first axis, or as objects.
+PackedColumn = list[Any] | PackedArray | PackedObjects
+
+
+def values_in(column: PackedColumn) -> list[Any]:
+    return column if isinstance(column, list) else column.elements()
+
 
 class Packer:
     """Python's records as rows whose arrays are `PackedArray`s, and whose images are encoded."""
@@ -63,7 +94,7 @@ class Packer:
             return {
                 name: item
                 if type(item) in _PLAIN
-                else self.row(item, key_of(path, name), depth + 1)
+                else self._member(item, key_of(path, name), depth + 1)
                 for name, item in value.items()
             }
         if type(value) in (list, tuple):
@@ -78,6 +109,43 @@ class Packer:
             except Misfit as misfit:
                 raise misfit.within(path) from None
         return as_row(value, self._limits)
+
+    def _member(self, value: Any, path: str, depth: int) -> Any:
+        is_long_list = type(value) in (list, tuple) and len(value) > 1
+        objects = self._objects(value, path, depth + 1) if is_long_list else None
+        return objects or self.row(value, path, depth)
+
+    def _objects(self, values: Sequence[Any], path: str, depth: int) -> PackedObjects | None:
+        """None unless they have the same fields, in which `row` could find no fault."""
+        if set(map(type, values)) != {dict} or path in self._images:
+            return None
+        names, *others = set(map(tuple, values))
+        if others or set(map(type, names)) != {str} or depth >= self._limits.depth:
+            return None
+        if "base64" in names or "bytes" in names:  # Such an object may stand for bytes.
+            return None
+        columns = {}
+        for name, own in zip(names, zip(*map(dict.values, values), strict=True), strict=True):
+            if not (column := self._column(own, key_of(path, name), depth + 1)):
+                return None
+            columns[name] = column
+        return PackedObjects(len(values), columns)
+
+    def _column(self, values: Sequence[Any], path: str, depth: int) -> PackedColumn | None:
+        classes = set(map(type, values))
+        if classes == {list}:
+            classes = set(map(type, chain.from_iterable(values)))
+            return list(values) if classes <= _PLAIN else None
+        if classes <= _PLAIN:
+            return list(values)
+        if {one.__module__ for one in classes} != {"numpy"} or path in self._images:
+            return self._objects(values, path, depth)
+        import numpy
+
+        if not all(one is numpy.ndarray or issubclass(one, numpy.generic) for one in classes):
+            return None
+        is_alike = len(set(map(attrgetter("dtype", "shape"), values))) == 1
+        return self._packed(numpy.array(values)) if is_alike and self._packed(values[0]) else None
 
     def _packed(self, value: Any) -> PackedArray | None:
         if hasattr(value, "mask"):
@@ -95,8 +163,8 @@ def unpacked(value: Any) -> Any:
     """A packed row as a plain one, for the options that look at values."""
     if isinstance(value, dict):
         return {name: unpacked(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return list(map(unpacked, value))
+    if isinstance(value, list | PackedObjects):
+        return list(map(unpacked, values_in(value)))
     if not isinstance(value, PackedArray):
         return value
     import numpy

@@ -21,7 +21,14 @@ from tfr_cli.formats.tfds.description import (
     walk,
 )
 from tfr_cli.formats.tfds.features import BYTES, TEXT, Group, Sequence, key_of, parse_features
-from tfr_cli.formats.tfds.given_values import PackedArray, encoded_images, header_of, image_in
+from tfr_cli.formats.tfds.given_values import (
+    PackedArray,
+    PackedColumn,
+    PackedObjects,
+    encoded_images,
+    header_of,
+    image_in,
+)
 from tfr_cli.formats.tfds.nesting import range_of
 from tfr_cli.limits import Limits
 from tfr_cli.model.blobs import is_text
@@ -78,6 +85,9 @@ class Found:
             self._kind(value.dtype, depth + self.array_rank, place)
             if self.path in self._labels:
                 self.values.update(value.numbers())
+        elif isinstance(value, PackedObjects):
+            self._size(depth, value.count)
+            self._add_columns(value.columns, depth + 1, place)
         elif image := image_in(value):
             self._image(image)
             self._kind(IMAGE, depth, place)
@@ -105,16 +115,24 @@ class Found:
             self._add(value, depth, place)
 
     def _add_objects(self, objects: list[dict[str, Any]], depth: int, place: Place) -> None:
+        names = dict.fromkeys(chain.from_iterable(objects))
+        self._add_columns({n: [one.get(n) for one in objects] for n in names}, depth, place)
+
+    def _add_columns(self, columns: dict[str, PackedColumn], depth: int, place: Place) -> None:
         self._kind(_GROUP, depth, place)
-        for name in dict.fromkeys(chain.from_iterable(objects)):
+        for name, column in columns.items():
             if name not in self.fields:
                 self.fields[name] = Found(key_of(self.path, name), self._images, self._labels)
-            field, values = self.fields[name], [one.get(name) for one in objects]
-            if field.path in self._images or len(values) == 1:
-                for value in values:
+            field = self.fields[name]
+            if isinstance(column, PackedObjects):
+                field._add_columns(column.columns, 0, place)
+            elif isinstance(column, PackedArray):  # As one of its elements, with all their numbers.
+                field._add(PackedArray(column.dtype, column.shape[1:], column.data), 0, place)
+            elif field.path in self._images or len(column) == 1:
+                for value in column:
                     field.add(value, place)
             else:
-                field._add_all(values, 0, place)
+                field._add_all(column, 0, place)
 
     def _scalar(self, value: Any, depth: int, place: Place) -> None:
         kind = _KINDS.get(type(value))

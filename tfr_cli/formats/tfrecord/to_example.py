@@ -101,13 +101,13 @@ def _examples(
     layout = Layout(schema)
     sequences = any(type(row) is SequenceExample for row in batch.rows)
     as_asked = options.encoder is None or (options.encoder == "example" and not sequences)
-    if as_asked and (framed := _framed(batch, layout.kinds(), options)):
+    if as_asked and (framed := framed_rows(batch, layout.kinds(), options)):
         yield from framed
         return
     changes = Changes()
     flatten = Flattener(layout, changes)
     for item in map_rows(batch, lambda row: _as_asked(flatten(row), options.encoder), changes):
-        yield from [item] if isinstance(item, Problem) else _framed(item, {}, options)
+        yield from [item] if isinstance(item, Problem) else framed_rows(item, {}, options)
 
 
 def _as_asked(row: Example | SequenceExample, encoder: str | None) -> Row:
@@ -121,7 +121,7 @@ def _as_asked(row: Example | SequenceExample, encoder: str | None) -> Row:
     return row
 
 
-def _framed(
+def framed_rows(
     batch: RowBatch, kinds: dict[str, type], options: WriteOptions
 ) -> list[FrameBatch | Problem]:
     """The frames, after any refusals; or nothing, unless the rows are flat and plainly typed."""

@@ -39,6 +39,24 @@ int64_t int64_of(PyObject* value) {
   return number;
 }
 
+// A Feature whose values wait in a buffer. With no kind, those bytes are the whole message.
+struct Body {
+  Kind kind;
+  size_t start, run;
+
+  // Numbers are one packed field, which an empty list leaves out.
+  bool is_packed() const { return kind != kNoKind && kind != kBytes && run; }
+  size_t list_size() const { return is_packed() ? field_size(run) : run; }
+  size_t size() const { return kind == kNoKind ? run : field_size(list_size()); }
+
+  void put(Out& out, int number, const Out& buffer) const {
+    put_head(out, number, size());
+    if (kind != kNoKind) put_head(out, kind, list_size());
+    if (is_packed()) put_head(out, 1, run);
+    out.put(buffer.bytes().substr(start, run));
+  }
+};
+
 class ExampleWriter {
  public:
   ExampleWriter(PyObject* kinds, PyObject* const (&classes)[5])
@@ -102,48 +120,57 @@ class ExampleWriter {
 
   void put_map(int number, PyObject* dict, bool steps) {
     sort_members(dict);
-    entries_.truncate(0);
+    runs_.truncate(0);
+    bodies_.clear();
+    size_t size = 0;
     for (const Member& member : members_) {
-      const Bytes body = steps ? feature_list(member) : feature(member.name, member.value);
-      put_head(entries_, 1, field_size(member.key.size()) + field_size(body.size()));
-      put_field(entries_, 1, member.key);
-      put_field(entries_, 2, body);
+      bodies_.push_back(steps ? feature_list(member) : feature(member.name, member.value, runs_));
+      size += field_size(field_size(member.key.size()) + field_size(bodies_.back().size()));
     }
-    put_field(frames, number, entries_.bytes());
+    put_head(frames, number, size);
+    for (size_t i = 0; i < members_.size(); ++i) {
+      const Bytes key = members_[i].key;
+      put_head(frames, 1, field_size(key.size()) + field_size(bodies_[i].size()));
+      put_field(frames, 1, key);
+      bodies_[i].put(frames, 2, runs_);
+    }
   }
 
-  Bytes feature_list(const Member& member) {
+  Body feature_list(const Member& member) {
     require(PyList_CheckExact(member.value));
-    steps_.truncate(0);
+    const size_t start = runs_.size();
     for (Py_ssize_t i = 0, size = PyList_Size(member.value); i < size; ++i) {
-      put_field(steps_, 1, feature(member.name, PyList_GetItem(member.value, i)));
+      step_.truncate(0);
+      feature(member.name, PyList_GetItem(member.value, i), step_).put(runs_, 1, step_);
     }
-    return steps_.bytes();
+    return {kNoKind, start, runs_.size() - start};
   }
 
-  Bytes feature(PyObject* name, PyObject* value) {
-    if (value == Py_None) return {};
-    const Kind own = kind_of_class(type_of(value));
+  Body feature(PyObject* name, PyObject* value, Out& run) {
+    const size_t start = run.size();
+    if (value == Py_None) return {kNoKind, start, 0};
+    const bool is_memory = PyMemoryView_Check(value);
+    const Kind own = is_memory ? kFloat : kind_of_class(type_of(value));
     PyObject* declared = PyDict_GetItem(kinds_, name);
     const Kind kind = declared ? kind_of_class(declared) : own;
     require(kind != kNoKind && (own == kNoKind || own == kind));
-    run_.truncate(0);
-    if (PyList_Check(value)) {
+    if (is_memory) {
+      View memory;
+      check(PyObject_GetBuffer(value, &memory.buffer, PyBUF_SIMPLE));
+      run.put(memory.bytes());
+    } else if (PyList_Check(value)) {
       for (Py_ssize_t i = 0, size = PyList_Size(value); i < size; ++i) {
-        put_value(name, kind, PyList_GetItem(value, i));
+        put_value(name, kind, PyList_GetItem(value, i), run);
       }
     } else {
-      put_value(name, kind, value);
+      put_value(name, kind, value, run);
     }
-    feature_.truncate(0);
-    if (kind != kBytes && run_.size()) put_head(feature_, kind, field_size(run_.size()));
-    put_field(feature_, kind == kBytes || run_.size() ? 1 : kind, run_.bytes());
-    return feature_.bytes();
+    return {kind, start, run.size() - start};
   }
 
-  void put_value(PyObject* name, Kind kind, PyObject* value) {
-    if (kind == kBytes) return put_field(run_, 1, blob_of(value));
-    if (kind == kInt64) return run_.put_varint(int64_of(value));
+  void put_value(PyObject* name, Kind kind, PyObject* value, Out& run) {
+    if (kind == kBytes) return put_field(run, 1, blob_of(value));
+    if (kind == kInt64) return run.put_varint(int64_of(value));
     double number;
     bool exact = true;
     if (PyFloat_Check(value)) {
@@ -155,7 +182,7 @@ class ExampleWriter {
     }
     require(!std::isfinite(number) || std::fabs(number) < 0x1.ffffffp127);
     const float narrowed = static_cast<float>(number);
-    run_.put_fixed(narrowed);
+    run.put_fixed(narrowed);
     if (!exact || changes_in_float32(number, narrowed)) note_loss(name, value);
   }
 
@@ -174,7 +201,8 @@ class ExampleWriter {
   std::vector<Member> members_;
   std::vector<Loss> losses_;
   Ref loss_index_{PyDict_New()};
-  Out run_, feature_, steps_, entries_;
+  std::vector<Body> bodies_;
+  Out runs_, step_;
 };
 
 PyObject* frame_examples(PyObject* args) {

@@ -25,7 +25,8 @@ def frame_examples(
 
     `classes` are BytesList, FloatList, Int64List, Example and SequenceExample. A list of one of
     the first three has its own kind; other lists and bare values have the one in `kinds`. None
-    is a kindless feature in an Example, and an absent one in any other dict.
+    is a kindless feature in an Example, and an absent one in any other dict. A memoryview is
+    a list of float32.
     """
     writer = _Writer(kinds, classes)
     try:
@@ -89,6 +90,9 @@ class _Writer:
     def _feature(self, name: str, value: Any) -> bytes:
         if value is None:
             return b""
+        if isinstance(value, memoryview):
+            _require(self._kinds.get(name, self._lists[1]) is self._lists[1])
+            return field(2, field(1, bytes(value)) if value else b"")
         kind = self._kinds.get(name, type(value))
         _require(kind in self._lists and (type(value) is kind or type(value) not in self._lists))
         number = self._lists.index(kind) + 1
