@@ -66,7 +66,8 @@ void Decoder::push_closed(const Message& type, uint32_t slot, Bytes number, size
   const Field& field = type.fields[slot];
   const int64_t wide = static_cast<int64_t>(varint_of(number));
   const bool is_known = field.symbols.count(static_cast<int32_t>(wide));
-  require(wide == static_cast<int32_t>(wide) && (is_known || wide >= 0));
+  // For the others, the library's releases differ.
+  require(wide == static_cast<int32_t>(wide) && (is_known || (wide >= 0 && !field.is_extension())));
   push({number, field.number, kVarint}, is_known ? slot : type.fields.size(), start);
 }
 
@@ -83,10 +84,10 @@ void Decoder::scan(const Message& type, Bytes body, size_t start, int levels) {
         push(found, slot, start);
       }
     } else if (!field || found.wire_type != kDelimited || !field->is_packable()) {
+      require(!field || field->type != FieldType::kGroup);  // The library's releases differ.
       push(found, unknown, start);
     } else if (field->is_closed) {
-      // An extension may be listed with no values.
-      require(field->shown != Shown::kIfPresent);
+      require(!field->is_extension());  // It may be listed with no values.
       for (Bytes number; !found.data.empty(); push_closed(type, slot, number, start))
         require(take_varint_bytes(found.data, number));
     } else {
@@ -207,7 +208,7 @@ Value* Decoder::numbers(const Field& field, Range found) {
       joined = std::copy(stack_[at].data.begin(), stack_[at].data.end(), joined);
   }
   if (run.empty() && field.shown != Shown::kAlways) {
-    require(field.shown == Shown::kUnlessZero);
+    require(!field.is_extension());
     return nullptr;
   }
   if (field.type != FieldType::kEnum) return arena_.make(Form::kNumbers, run, field.type);

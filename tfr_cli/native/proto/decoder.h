@@ -23,6 +23,7 @@ struct Field {
   int oneof, message;  // Or -1.
   std::map<int32_t, std::string> symbols;
 
+  bool is_extension() const { return name[0] == '['; }
   bool is_packable() const { return is_repeated && wire_type != kDelimited && wire_type != kGroup; }
 };
 
