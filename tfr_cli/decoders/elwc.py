@@ -8,6 +8,8 @@ from tfr_cli.decoders import wire
 from tfr_cli.decoders.example import ROW_TYPES, UNKNOWN_FIELDS
 from tfr_cli.decoders.proto_columns import ProtoColumns
 from tfr_cli.errors import DataError
+from tfr_cli.native import Buffer
+from tfr_cli.native.columns.payloads import frames_to_column
 from tfr_cli.native.example.views import decode_examples
 from tfr_cli.native.example.wire import FOREIGN, MALFORMED, SEQUENCE, inspect_example
 from tfr_cli.native.frames.framing import pack_frames
@@ -23,6 +25,13 @@ class ElwcDecoder(ProtoColumns):
     def decode(self, payload: bytes, /) -> dict[str, Any]:
         context, *examples = decode_examples(pack_frames(_parts(payload)), 0, False, ROW_TYPES)[0]
         return {"context": context, "examples": examples}
+
+    def python_rows(self, frames: Buffer) -> list[Any] | None:
+        """The rows of TFRecord frames in Python's own classes, with each float32 widened."""
+        from tfr_cli.model.column_types import column_type
+
+        payloads = (type_ := column_type("bytes")) and frames_to_column(frames, type_)
+        return core.protos_to_rows(self._program, payloads, None) if payloads else None
 
 
 def looks_like_elwc(payload: bytes) -> bool:

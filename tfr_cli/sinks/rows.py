@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, cast
 
+from tfr_cli.decoders import load_decoder
 from tfr_cli.decoders.example import NESTING_EXAMPLES
 from tfr_cli.errors import Problem
 from tfr_cli.formats import PRINTED_FORMAT
@@ -35,6 +36,9 @@ def python_rows(batch: Batch, shaper: Shaper) -> Iterator[RowBatch | Problem]:
     keeps_kinds = batch.is_decoded or batch.decoder in NESTING_EXAMPLES
     names_branches = any(map(has_like_records, batch.schemas()))
     bare = shaper.target.style.unwrap
+    if not (bare or shaper.shaping.row_type) and (rows := _ranking_lists(batch)):
+        yield RowBatch(rows, batch.places, batch.size)
+        return
     for item in batch.decode(exact=True):
         if keeps_kinds and not isinstance(item, Problem):
             schema = item.schema or shaper.shaping.row_type
@@ -44,6 +48,15 @@ def python_rows(batch: Batch, shaper: Shaper) -> Iterator[RowBatch | Problem]:
         if bare and not isinstance(item, Problem):
             item = RowBatch([unwrapped(row, bare) for row in item.rows], item.places, item.size)
         yield item
+
+
+def _ranking_lists(batch: Batch) -> list[Any] | None:
+    """What `_plain` would make of stored ones, which hold too many values to be walked."""
+    if batch.decoder != "elwc" or not (frames := batch.frames()):
+        return None
+    decoder: Any = load_decoder(batch.decoder, frames.decoding)
+    rows: list[Any] | None = decoder.python_rows(frames.data)
+    return rows
 
 
 def _plain(value: Any, schema: Schema | None) -> Any:

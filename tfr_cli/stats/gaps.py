@@ -15,7 +15,7 @@ def columns_to_tally(batch: Batch) -> tuple[ColumnBatch | None, bool]:
     """As `regular_columns`, and whether each null in them stands for a missing field."""
     shape = batch.shape()
     if not shape or shape.is_regular():
-        return batch.own_columns(shape and shape.schema()), False
+        return batch.own_columns(shape.schema() if shape else None), False
     # Where each record has a few of very many fields, columns would be nearly all nulls.
     is_dense = sum(batch.count for _ in shape.names()) <= batch.size
     if is_dense and _has_one_kind(shape):

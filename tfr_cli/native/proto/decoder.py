@@ -69,7 +69,8 @@ def protos_to_json(
 
 
 @fast_path
-def protos_to_rows(program: object, payloads: Column, types: RowTypes) -> list[Any] | None:
+def protos_to_rows(program: object, payloads: Column, types: RowTypes | None) -> list[Any] | None:
+    """Without `types`, features are plain lists, and each float32 is widened exactly."""
     return None
 
 

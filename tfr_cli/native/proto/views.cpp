@@ -87,8 +87,9 @@ class Printer {
 
 class RowMaker {
  public:
-  // `classes` are Example, BytesList, FloatList and Int64List.
-  explicit RowMaker(PyObject* classes) : classes_(classes) {}
+  // `classes` are Example, BytesList, FloatList and Int64List. With None, rows have no classes,
+  // and each float32 is widened exactly.
+  explicit RowMaker(PyObject* classes) : classes_(classes == Py_None ? nullptr : classes) {}
 
   Ref make(const Value& value) {
     switch (value.form) {
@@ -112,7 +113,9 @@ class RowMaker {
 
  private:
   static PyObject* object_of(bool truth) { return PyBool_FromLong(truth); }
-  static PyObject* object_of(float number) { return PyFloat_FromDouble(json::shortest(number)); }
+  PyObject* object_of(float number) const {
+    return PyFloat_FromDouble(classes_ ? json::shortest(number) : number);
+  }
   static PyObject* object_of(double number) { return PyFloat_FromDouble(number); }
   static PyObject* object_of(int64_t number) { return PyLong_FromLongLong(number); }
   static PyObject* object_of(uint64_t number) { return PyLong_FromUnsignedLongLong(number); }
@@ -122,7 +125,7 @@ class RowMaker {
   }
 
   Ref object(const Value& value) {
-    Ref made = value.is_example ? instance(0) : Ref(PyDict_New());
+    Ref made = value.is_example && classes_ ? instance(0) : Ref(PyDict_New());
     for (const Value* member = value.first; member; member = member->next)
       check(PyDict_SetItem(made.get(), key(member->name), make(*member).get()));
     return made;
@@ -132,11 +135,12 @@ class RowMaker {
     const Kind kind = value.form == Form::kList         ? kBytes
                       : value.type == FieldType::kFloat ? kFloat
                                                         : kInt64;
-    Ref made = value.is_example ? instance(kind) : Ref(PyList_New(value.count()));
+    const bool has_class = value.is_example && classes_;
+    Ref made = has_class ? instance(kind) : Ref(PyList_New(value.count()));
     Py_ssize_t next = 0;
     const auto add = [&](Ref item) {
-      check(value.is_example ? PyList_Append(made.get(), item.get())
-                             : PyList_SetItem(made.get(), next++, item.release()));
+      check(has_class ? PyList_Append(made.get(), item.get())
+                      : PyList_SetItem(made.get(), next++, item.release()));
     };
     if (value.form == Form::kNumbers)
       value.each_number([&](auto number) { add(Ref(object_of(number))); });
