@@ -53,8 +53,7 @@ class TypeProfile:
             self.csv = cells
         elif examples := batch.examples():
             self._add_examples(examples)
-        elif (shape := batch.shape()) and "feature_lists" not in shape.fields:
-            self.rows.merge(shape)
+        elif (shape := batch.shape()) and self._add_shape(shape):
             self.decoders |= {batch.decoder} if batch.decoder else set()
         elif batch.schema is None:
             self._add_decoded(batch)
@@ -62,6 +61,19 @@ class TypeProfile:
             self._add_declared(batch)
         self._check_size()
         return ()
+
+    def _add_shape(self, shape: Shape) -> bool:
+        """False if only the rows can tell which records have the form of a SequenceExample."""
+        if "feature_lists" not in shape.fields:
+            self.rows.merge(shape)
+            return True
+        if shape.fields.keys() != {"context", "feature_lists"}:
+            return False
+        if any(part.objects != shape.count for part in shape.fields.values()):
+            return False
+        self.rows.merge(shape.fields["context"])
+        self.feature_lists.merge(shape.fields["feature_lists"])
+        return True
 
     def _csv_columns(self) -> CsvColumns:
         from tfr_cli.formats.csv.inference import CsvColumns
