@@ -27,6 +27,8 @@ from tfr_cli.steps.changes import FieldStep
 if TYPE_CHECKING:
     from tfr_cli.plan.guess import TypeGuess
 
+_MANY_COLUMNS = 16
+
 
 def plan_shaping(
     dataset: Dataset,
@@ -152,7 +154,8 @@ def _read_options(survey: Survey, request: Request, source: SourceType) -> ReadO
     can_skip = all(form.skips_columns for form in survey.formats) and not needs_all
     used = request.fields.used_type(source.records.schema, request.also_read) if can_skip else None
     options = source.read_options._replace(decimals=frozenset(_decimal_paths(survey, request)))
-    options = options._replace(for_columns=request.to_table)
+    width = len(types.columns_of(used or source.records.schema or "null"))
+    options = options._replace(is_wide=request.to_table and width >= _MANY_COLUMNS)
     return options._replace(schema=used) if used else options
 
 

@@ -42,7 +42,7 @@ class TfrecordReader(Reader):
             if span.start:
                 stop = span.stop and span.stop + CHUNK  # The last record runs past the span.
                 stream = stack.enter_context(closing(open_stream(source.input, span.start, stop)))
-            chunks = 2 if options.for_columns else 1
+            chunks = 2 if options.is_wide else 1
             frames = self._frames(Window(stream, span.start, source.size, chunks))
             start = span.start if span.aligned else frames.search.next_frame(span.start, span.stop)
             self.began, self.next_record = start, span.first

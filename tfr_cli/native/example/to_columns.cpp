@@ -30,12 +30,6 @@ tfr::Kind feature_kind(const Type& type) {
   }
 }
 
-inline void add_bytes(Builder& items, Bytes value, const char* readable_end) {
-  Out& out = items.values();
-  out.advance_to(copy_short(out.room(value.size() + 16), value, readable_end));
-  items.end_bytes();
-}
-
 // Adds a run of values, as `Feature::values` has them, to `items`. With no builder, it only checks.
 void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end) {
   if (kind == kFloat) {
@@ -54,26 +48,68 @@ void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end
   } else {
     for (Bytes value; !run.empty();) {
       if (!usual::take_field(run, 0x0a, value)) throw OddLayout();
-      if (items) add_bytes(*items, value, readable_end);
+      if (!items) continue;
+      Out& out = items->values();
+      out.advance_to(copy_short(out.room(value.size() + 16), value, readable_end));
+      items->end_bytes();
     }
   }
 }
 
-// As `add_run`, if the entry plainly has one value. Otherwise it adds nothing.
-inline bool add_only_value(Builder& items, const usual::Entry& entry, const char* readable_end) {
-  if (entry.kind == kInt64) {
-    Bytes rest = entry.run;
-    uint64_t value;
-    if (rest.size() > 10 || !take_varint(rest, value) || !rest.empty()) return false;
-    items.add(value);
-  } else if (!entry.is_one_value) {
-    return false;
-  } else if (entry.kind == kFloat) {
-    items.add(quieted(load<uint32_t>(entry.run.data())));
-  } else {
-    add_bytes(items, entry.only_bytes(), readable_end);
+// What one record has for one column.
+struct Cell {
+  const char* run = nullptr;
+  uint32_t size = 0;
+  tfr::Kind kind = kNoKind;
+  bool is_one_value = false, is_present = false;
+};
+
+// Records are parsed into a block of cells, and then each column takes its own. That is far quicker
+// than writing to another column's buffers for every value.
+constexpr size_t kMostBlockRows = 64, kMostBlockCells = 2048;
+
+// One column's cells in a block.
+struct Cells {
+  const Cell* first;
+  size_t stride, count;
+
+  const Cell& operator[](size_t row) const { return first[row * stride]; }
+  Cells after(size_t rows) const { return {first + rows * stride, stride, count - rows}; }
+};
+
+// Each of these adds the leading cells that plainly have one value of its kind, and counts them.
+
+size_t add_single_floats(Builder& items, Cells cells) {
+  uint32_t values[kMostBlockRows];
+  size_t row = 0;
+  for (; row < cells.count && cells[row].kind == kFloat && cells[row].size == 4; ++row)
+    values[row] = quieted(load<uint32_t>(cells[row].run));
+  items.add_numbers(reinterpret_cast<const char*>(values), row);
+  return row;
+}
+
+size_t add_single_integers(Builder& items, Cells cells) {
+  uint64_t values[kMostBlockRows];
+  size_t row = 0;
+  for (; row < cells.count && cells[row].kind == kInt64; ++row) {
+    Bytes rest(cells[row].run, cells[row].size);
+    if (!take_varint(rest, values[row]) || !rest.empty()) break;
   }
-  return true;
+  items.add_numbers(reinterpret_cast<const char*>(values), row);
+  return row;
+}
+
+size_t add_single_bytes(Builder& items, Cells cells, const char* readable_end) {
+  char values[kMostBlockRows * usual::kShortEntry + 16], *end = values;
+  uint32_t offsets[kMostBlockRows + 1];
+  size_t row = offsets[0] = 0;
+  for (; row < cells.count && cells[row].kind == kBytes && cells[row].is_one_value; ++row) {
+    end = copy_short(end, Bytes(cells[row].run + 2, cells[row].size - 2), readable_end);
+    offsets[row + 1] = static_cast<uint32_t>(end - values);
+  }
+  const Column column{&items.type, row, nullptr, reinterpret_cast<char*>(offsets), values, {}};
+  items.add_range(column, 0, row);
+  return row;
 }
 
 size_t count_frames(Bytes frames) {
@@ -98,13 +134,20 @@ class Part {
   // Records as TensorFlow writes them.
   void add_usual(Bytes frames) {
     const char* const end = frames.data() + frames.size();
-    const size_t rows = count_frames(frames);
-    for (Bytes payload, entries; take_frame(frames, payload);) {
-      if (!usual::entries_of(payload, entries)) throw OddLayout();
-      add_usual_entries(entries, end);
-      if (out_.length() == 1) reserve(rows - 1, frames.size());
+    const size_t all_rows = count_frames(frames), size = frames.size(), width = fields_.size();
+    const size_t block_rows = std::clamp<size_t>(kMostBlockCells / (width + 1), 8, kMostBlockRows);
+    std::vector<Cell> block;
+    for (size_t done = 0; done < all_rows;) {
+      const size_t rows = std::min(block_rows, all_rows - done);
+      block.assign(rows * width, Cell());
+      Bytes payload;
+      for (size_t row = 0; row < rows && take_frame(frames, payload); ++row)
+        parse_usual(payload, block.data() + row * width, end);
+      for (size_t i = 0; i < width; ++i) add_cells(fields_[i], {&block[i], width, rows}, end);
+      end_rows(rows);
+      if (!done) reserve((all_rows - 1) / rows, size);
+      done += rows;
     }
-    for (Field& field : fields_) field.whole_lists();
   }
 
   void add_features(const std::vector<Feature>& features) {
@@ -138,55 +181,72 @@ class Part {
   struct Field {
     Builder *list, *items;
     tfr::Kind kind;
-    size_t singles = 0;  // The last rows had one value each, and their lists are not yet ended.
-
-    size_t rows() const { return list->length() + singles; }
-    Builder& whole_lists() {
-      if (singles) list->end_lists_of_one(std::exchange(singles, 0));
-      return *list;
-    }
   };
 
-  void add_usual_entries(Bytes entries, const char* readable_end) {
-    const size_t row = out_.length();
+  void parse_usual(Bytes payload, Cell* cells, const char* readable_end) {
+    Bytes entries;
+    if (!usual::entries_of(payload, entries)) throw OddLayout();
+    const size_t width = fields_.size();
     reader_.begin(readable_end);
     for (size_t position = 0; !entries.empty(); ++position) {
       usual::Entry entry;
       if (!reader_.take(entries, position, names_, entry)) throw OddLayout();
-      Field* const field = field_of(entry.name, entry.id);
-      if (!field) {
-        if (entry.kind && !rules_.ignore_others) throw OddLayout();
-        if (!entry.is_one_value) add_run(nullptr, entry.kind, entry.run, readable_end);
-      } else if (field->rows() > row || (entry.kind && entry.kind != field->kind)) {
-        throw OddLayout();  // If it is there twice, the last counts.
-      } else if (!entry.kind) {
-        add_kindless(field->whole_lists());
-      } else if (add_only_value(*field->items, entry, readable_end)) {
-        ++field->singles;
-      } else {
-        add_run(field->items, entry.kind, entry.run, readable_end);
-        field->whole_lists().end_list();
+      if (entry.id < width) {
+        if (cells[entry.id].is_present)
+          throw OddLayout();  // If it is there twice, the last counts.
+        const auto size = static_cast<uint32_t>(entry.run.size());
+        cells[entry.id] = {entry.run.data(), size, entry.kind, entry.is_one_value, true};
+        continue;
       }
+      pass_over(entry.name, entry.id);
+      if (entry.kind && !rules_.ignore_others) throw OddLayout();
+      if (!entry.is_one_value) add_run(nullptr, entry.kind, entry.run, readable_end);
     }
-    end_row();
   }
 
-  // For rows like the first. Their values take at most eight times the `size` of their frames.
-  void reserve(size_t rows, size_t size) {
+  void add_cells(const Field& field, Cells cells, const char* readable_end) {
+    for (size_t row = 0; row < cells.count;) {
+      const Cell& cell = cells[row];
+      size_t added = 1;
+      if (!cell.is_present) {
+        field.list->add_null();
+      } else if (!cell.kind) {
+        add_kindless(*field.list);
+      } else if (cell.kind != field.kind) {
+        throw OddLayout();
+      } else if (const size_t singles = add_singles(field, cells.after(row), readable_end)) {
+        field.list->end_lists_of_one(added = singles);
+      } else {
+        add_run(field.items, cell.kind, Bytes(cell.run, cell.size), readable_end);
+        field.list->end_list();
+      }
+      row += added;
+    }
+  }
+
+  static size_t add_singles(const Field& field, Cells cells, const char* readable_end) {
+    if (field.kind == kFloat) return add_single_floats(*field.items, cells);
+    if (field.kind == kInt64) return add_single_integers(*field.items, cells);
+    return add_single_bytes(*field.items, cells, readable_end);
+  }
+
+  // For so many `times` as much again. Values take at most eight times the `size` of their frames.
+  void reserve(size_t times, size_t size) {
     size_t left = 8 * size;
     for (const Field& field : fields_) {
-      field.list->reserve(rows);
-      const size_t bytes = field.items ? rows * field.items->values().size() : 0;
-      if (!bytes || bytes + 4 * rows * field.items->length() > left) continue;
-      left -= bytes + 4 * rows * field.items->length();
-      field.items->reserve(rows * field.items->length());
+      field.list->reserve(times * field.list->length());
+      if (!field.items) continue;
+      const size_t count = times * field.items->length();
+      const size_t bytes = times * field.items->values().size();
+      if (!count || bytes + 4 * count > left) continue;
+      left -= bytes + 4 * count;
+      field.items->reserve(count);
       field.items->values().room(bytes + 16);
     }
   }
 
-  Field* find(Bytes name, size_t position) { return field_of(name, names_.find(name, position)); }
-
-  Field* field_of(Bytes name, uint32_t id) {
+  const Field* find(Bytes name, size_t position) {
+    const uint32_t id = names_.find(name, position);
     if (id < fields_.size()) {
       ++found_;
       return &fields_[id];
@@ -222,11 +282,16 @@ class Part {
 
   void end_row() {
     if (std::exchange(found_, 0) < fields_.size()) {
-      for (Field& field : fields_) {
-        if (field.rows() == out_.length()) field.whole_lists().add_null();
+      for (const Field& field : fields_) {
+        if (field.list->length() == out_.length()) field.list->add_null();
       }
     }
-    out_.type.kind == Kind::kMap ? out_.end_list() : out_.end_record();
+    end_rows(1);
+  }
+
+  void end_rows(size_t count) {
+    if (out_.type.kind == Kind::kRecord) return out_.end_record(count);
+    while (count--) out_.end_list();
   }
 
   Builder& out_;

@@ -15,13 +15,15 @@ bool count_varints(Bytes run, size_t& count);
 
 namespace usual {
 
+constexpr size_t kShortEntry = 128;  // Below so many bytes, each size in an entry takes one.
+
 // A name, and then a value with at most one run.
 struct Entry {
   Bytes name;
   Bytes run;  // As `Feature::values`, but not yet checked.
   Kind kind;
   uint32_t id;        // Of its name, or `NameIndex::kNone`.
-  bool is_one_value;  // The run is known to hold one value.
+  bool is_one_value;  // The run is short, and known to hold one value.
 
   // Of a run of bytes that `is_one_value`.
   Bytes only_bytes() const { return Bytes(run.data() + 2, run.size() - 2); }
@@ -67,7 +69,7 @@ inline bool take_long_entry(Bytes& entries, Entry& entry) {
   return entry.kind == kBytes || entry.run.empty() || only_field(entry.run, 0x0a, entry.run);
 }
 
-// In an entry of under 128 bytes with one field in its list, the two sizes at the start give all
+// In a short entry with one field in its list, the two sizes at the start give all
 // six bytes between the name and the values.
 inline bool take_short_entry(Bytes& entries, Entry& entry) {
   const char* const at = entries.data();
