@@ -39,6 +39,13 @@ int64_t int64_of(PyObject* value) {
   return number;
 }
 
+// Lets other threads run during work on many bytes, so that one can write while this encodes.
+template <class Work>
+void in_bulk(size_t bytes, Work work) {
+  if (bytes < 1 << 16) return work();
+  without_gil(work);
+}
+
 // A Feature whose values wait in a buffer. With no kind, those bytes are the whole message.
 struct Body {
   Kind kind;
@@ -71,7 +78,7 @@ class ExampleWriter {
     } else {
       put_map(1, row, false);
     }
-    end_frame(frames, start);
+    in_bulk(frames.size() - start, [&] { end_frame(frames, start); });
     ++row_;
   }
 
@@ -127,13 +134,15 @@ class ExampleWriter {
       bodies_.push_back(steps ? feature_list(member) : feature(member.name, member.value, runs_));
       size += field_size(field_size(member.key.size()) + field_size(bodies_.back().size()));
     }
-    put_head(frames, number, size);
-    for (size_t i = 0; i < members_.size(); ++i) {
-      const Bytes key = members_[i].key;
-      put_head(frames, 1, field_size(key.size()) + field_size(bodies_[i].size()));
-      put_field(frames, 1, key);
-      bodies_[i].put(frames, 2, runs_);
-    }
+    in_bulk(size, [&] {
+      put_head(frames, number, size);
+      for (size_t i = 0; i < members_.size(); ++i) {
+        const Bytes key = members_[i].key;
+        put_head(frames, 1, field_size(key.size()) + field_size(bodies_[i].size()));
+        put_field(frames, 1, key);
+        bodies_[i].put(frames, 2, runs_);
+      }
+    });
   }
 
   Body feature_list(const Member& member) {
@@ -215,7 +224,11 @@ PyObject* frame_examples(PyObject* args) {
   } catch (const NotPlain&) {
     Py_RETURN_NONE;
   }
-  return PyTuple_Pack(2, to_bytes(writer.frames.bytes()).get(), writer.losses().get());
+  const Bytes frames = writer.frames.bytes();
+  const Ref made(PyBytes_FromStringAndSize(nullptr, frames.size()));
+  char* const at = PyBytes_AsString(made.get());
+  in_bulk(frames.size(), [&] { std::copy(frames.begin(), frames.end(), at); });
+  return PyTuple_Pack(2, made.get(), writer.losses().get());
 }
 
 const Export<frame_examples> export_frame_examples("frame_examples");
