@@ -56,6 +56,15 @@ def test_columns_hold_the_values_of_the_rows():
     assert taken > 350
 
 
+def test_columns_go_on_through_many_blocks_of_records_that_are_mostly_alike():
+    rng, payloads = random.Random(3), []
+    while len(payloads) < 700:
+        payloads += [random_payload(rng, 0)] * rng.choice([1, 1, 5, 70])
+    batch = FrameBatch.of(payloads, Places("f", 0), "example", DecoderOptions())
+    (rows,), (from_columns,) = batch.decode(exact=True), batch.columns(SCHEMA).decode(exact=True)
+    assert from_columns.rows == [{name: row.get(name) for name in TYPES} for row in rows.rows]
+
+
 def test_a_profile_is_that_of_the_twin():
     rng = random.Random(1)
     for _ in range(20):

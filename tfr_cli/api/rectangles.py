@@ -17,7 +17,9 @@ from tfr_cli.formats.batch import Batch
 from tfr_cli.model.schema import Collection, Schema
 from tfr_cli.model.types import columns_of, first_branch, kind_of, record_of
 from tfr_cli.model.unions import is_union, members_of
+from tfr_cli.native.columns.column import Column
 
+_PLAIN_NUMBERS = {"int": "i4", "long": "i8", "float": "f4", "double": "f8"}
 _Filler = float | str | bytes
 Pad = _Filler | Mapping[str, _Filler]
 
@@ -124,4 +126,28 @@ def record_arrays(record: Batch, schema: Schema) -> dict[str, Any]:
                 values = [values[start:stop] for start, stop in bounds]
         return values[0]
 
+    columns = None if record.is_decoded else record.columns(schema)
+    if columns and (plain := _plain_record(columns.table)):
+        return plain
     return dict(_each_leaf(arrays_of(record, schema), schema, finish))
+
+
+def _plain_record(table: Column) -> dict[str, Any] | None:
+    """The same, several times as quickly, if each field is a number, text, or a list of those."""
+    record: dict[str, Any] = {}
+    for name, column in zip(table.type.names, table.children, strict=True):
+        is_list = column.type.kind == "array"
+        items = column.children[0] if is_list else column
+        kind, data = items.type.kind, items.values or b""
+        values: Any
+        if items.validity is not None:
+            return None
+        if kind in _PLAIN_NUMBERS:
+            values = np.frombuffer(data, _PLAIN_NUMBERS[kind], items.length).copy()
+        elif kind in ("string", "bytes"):
+            parts = [data] if items.length == 1 else [data[a:b] for a, b in items.bounds()]
+            values = [str(part, "utf-8") if kind == "string" else bytes(part) for part in parts]
+        else:
+            return None
+        record[name] = values if is_list else values[0]
+    return record

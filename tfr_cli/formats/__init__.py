@@ -4,7 +4,9 @@ Code outside this package asks a format for its traits, and never tests its name
 """
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -52,13 +54,19 @@ class Format(NamedTuple):
 
     @property
     def reader(self) -> "type[Reader]":
-        reader: type[Reader] = import_module(self.module, __name__).READER
+        reader: type[Reader] = _module(self.module).READER
         return reader
 
     @property
     def writer(self) -> "type[Writer]":
-        writer: type[Writer] = import_module(self.writer_module or self.module, __name__).WRITER
+        writer: type[Writer] = _module(self.writer_module or self.module).WRITER
         return writer
+
+
+@cache
+def _module(name: str) -> ModuleType:
+    """It is asked for with each of thousands of files."""
+    return import_module(name, __name__)
 
 
 def _starts_with_frame(head: bytes) -> bool:

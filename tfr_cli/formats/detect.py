@@ -47,12 +47,16 @@ def open_source(
 
             around = compression_around(stream, options.format, input.path)
             options = options._replace(compression=around)
-        compression = options.compression or _compression(stream, input.path)
+        compression, signed = options.compression, None
+        if not compression:
+            # A plain file's first length can look like gzip's magic, so the signature comes first.
+            signed = format_by_signature(head := _head(stream))
+            compression = "none" if signed else recognise(head, input.path)
         if compression != "none":
             from tfr_cli.storage.compression.decompress import decompress
 
             stream = Peekable(decompress(stream, compression, options.limits))
-        form = options.format or _format(stream, input.path, compression, options)
+        form = options.format or signed or _format(stream, input.path, compression, options)
         if FORMATS[form].declares_schema and not (stream.peek(1) or stream.is_damaged):
             return OpenInput(input, form, compression, stream, EmptyReader)
         encoding = None
@@ -80,12 +84,6 @@ def _is_telling(head: bytes) -> bool:
     if len(head) >= HEADER and (format_by_signature(head) or head.startswith(GZIP_MAGIC)):
         return True
     return head[:1] in b'{["' and re.match(rb'[^\0-\x1f]*[]}"]\r?\n', head) is not None
-
-
-def _compression(stream: Peekable, path: str) -> str:
-    head = _head(stream)
-    # A plain file's first length can look like gzip's magic, so the header's CRC comes first.
-    return "none" if format_by_signature(head) else recognise(head, path)
 
 
 def _format(stream: Peekable, path: str, compression: str, options: ReadOptions) -> str:

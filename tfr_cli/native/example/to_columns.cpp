@@ -56,12 +56,12 @@ void add_run(Builder* items, tfr::Kind kind, Bytes run, const char* readable_end
   }
 }
 
-// What one record has for one column.
+// What one record has for one column. All zeros if it has nothing.
 struct Cell {
-  const char* run = nullptr;
-  uint32_t size = 0;
-  tfr::Kind kind = kNoKind;
-  bool is_one_value = false, is_present = false;
+  const char* run;
+  uint32_t size;
+  tfr::Kind kind;
+  bool is_one_value, is_present;
 };
 
 // Records are parsed into a block of cells, and then each column takes its own. That is far quicker
@@ -112,12 +112,6 @@ size_t add_single_bytes(Builder& items, Cells cells, const char* readable_end) {
   return row;
 }
 
-size_t count_frames(Bytes frames) {
-  size_t count = 0;
-  for (Bytes payload; take_frame(frames, payload);) ++count;
-  return count;
-}
-
 // The columns of a record's features, or of its feature lists.
 class Part {
  public:
@@ -134,19 +128,20 @@ class Part {
   // Records as TensorFlow writes them.
   void add_usual(Bytes frames) {
     const char* const end = frames.data() + frames.size();
-    const size_t all_rows = count_frames(frames), size = frames.size(), width = fields_.size();
+    const size_t size = frames.size(), width = fields_.size();
     const size_t block_rows = std::clamp<size_t>(kMostBlockCells / (width + 1), 8, kMostBlockRows);
     std::vector<Cell> block;
-    for (size_t done = 0; done < all_rows;) {
-      const size_t rows = std::min(block_rows, all_rows - done);
-      block.assign(rows * width, Cell());
-      Bytes payload;
-      for (size_t row = 0; row < rows && take_frame(frames, payload); ++row)
-        parse_usual(payload, block.data() + row * width, end);
+    while (true) {
+      size_t rows = 0;
+      block.clear();
+      for (Bytes payload; rows < block_rows && take_frame(frames, payload); ++rows) {
+        block.resize(block.size() + width);
+        parse_usual(payload, block.data() + rows * width, end);
+      }
+      if (!rows) return;
       for (size_t i = 0; i < width; ++i) add_cells(fields_[i], {&block[i], width, rows}, end);
       end_rows(rows);
-      if (!done) reserve((all_rows - 1) / rows, size);
-      done += rows;
+      if (out_.length() == rows && !frames.empty()) reserve(size / (size - frames.size()), size);
     }
   }
 
@@ -230,16 +225,18 @@ class Part {
     return add_single_bytes(*field.items, cells, readable_end);
   }
 
-  // For so many `times` as much again. Values take at most eight times the `size` of their frames.
+  // For so many `times` as much again. That is a guess, so it is held to what `size` bytes can
+  // make.
   void reserve(size_t times, size_t size) {
     size_t left = 8 * size;
     for (const Field& field : fields_) {
-      field.list->reserve(times * field.list->length());
       if (!field.items) continue;
-      const size_t count = times * field.items->length();
+      const size_t lists = times * field.list->length(), count = times * field.items->length();
       const size_t bytes = times * field.items->values().size();
-      if (!count || bytes + 4 * count > left) continue;
-      left -= bytes + 4 * count;
+      const size_t all = bytes + 4 * (lists + count);
+      if (!count || all > left) continue;
+      left -= all;
+      field.list->reserve(lists);
       field.items->reserve(count);
       field.items->values().room(bytes + 16);
     }
