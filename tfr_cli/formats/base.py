@@ -64,7 +64,8 @@ class ReadOptions(NamedTuple):
     ahead_jobs: int = 0  # Threads that a reader may use to work ahead. 0: it must not read ahead.
     writers: WriterSchemas | None = None  # What --schema names, should the input be messages.
     allow_empty: bool = False
-    is_wide: bool = False  # A batch becomes many columns, each at a cost, so larger batches pay.
+    for_columns: bool = False  # Batches become columns, each at a cost, so larger batches may pay.
+    is_wide: bool = False  # And those are many.
 
     @property
     def limits(self) -> Limits:
