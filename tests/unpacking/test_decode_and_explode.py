@@ -159,7 +159,7 @@ def test_contracts_see_the_unpacked_records(here):
 @pytest.mark.parametrize("seed", range(4))
 def test_columns_explode_as_rows_do(here, seed, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr("tfr_cli.steps.explode._MOST_REPEATED", 10 ** (seed + 1))
+    monkeypatch.setattr("tfr_cli.steps.explode_columns._MOST_REPEATED", 10 ** (seed + 1))
 
     def items():
         return [rng.choice([None, {"n": rng.random()}]) for _ in range(rng.randint(0, 9))]

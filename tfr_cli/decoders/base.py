@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from tfr_cli.limits import Limits
 
 if TYPE_CHECKING:
+    from tfr_cli.model.forms import Formed
     from tfr_cli.model.inference import Shape
     from tfr_cli.model.schema import Schema
     from tfr_cli.model.values import Row
@@ -42,6 +43,18 @@ class ColumnDecoder:
     `payloads` is a column of bytes with no null. Each method gives None unless `decode` would take
     every payload, and the rows then do the work.
     """
+
+    def decode(self, payload: bytes, /) -> Any:
+        raise NotImplementedError
+
+    def formed(self, payloads: Column) -> Formed | None:
+        """The decoded values, for `--decode` and `--explode`. By default they stay as they are,
+        and the methods below serve them when they are needed."""
+        from tfr_cli.decoders.encoded import Encoded
+        from tfr_cli.model.forms import Formed
+
+        shape = self.shape(payloads)
+        return Formed(payloads, Encoded(self, shape)) if shape else None
 
     def shape(self, payloads: Column) -> Shape | None:
         """What `Shape.add` would find in the decoded values."""

@@ -1,13 +1,21 @@
 """tf.train.Example and SequenceExample. Whole batches of them take a shorter way."""
 
-from typing import Any
+from __future__ import annotations
 
-from tfr_cli.decoders.base import DecoderOptions
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tfr_cli.decoders.base import ColumnDecoder, DecoderOptions
 from tfr_cli.errors import DataError, Problem
 from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, SequenceExample
 from tfr_cli.native.example import wire
 from tfr_cli.native.example.views import RowTypes, decode_examples
 from tfr_cli.native.frames.framing import pack_frames
+
+if TYPE_CHECKING:
+    from tfr_cli.decoders.example_columns import ExampleTables
+    from tfr_cli.model.forms import Formed
+    from tfr_cli.native.columns.column import Column
 
 ROW_TYPES: RowTypes = (Example, BytesList, FloatList, Int64List, SequenceExample)
 EXAMPLE_DECODERS = ("example", "sequence-example")
@@ -52,16 +60,28 @@ def tensorflow_traps(flags: int) -> list[Problem]:
     ]
 
 
-class ExampleDecoder:
+class ExampleDecoder(ColumnDecoder):
     sequence = False
 
     def __init__(self, options: DecoderOptions) -> None:
-        pass
+        self._limits = options.limits
 
     def decode(self, payload: bytes) -> Any:
         if error := refusal(wire.inspect_example(payload), self.sequence):
             raise error
         return decode_examples(pack_frames([payload]), 0, self.sequence, ROW_TYPES)[0][0]
+
+    def formed(self, payloads: Column) -> Formed | None:
+        from tfr_cli.native.columns.payloads import column_to_frames
+
+        frames = column_to_frames(payloads)
+        return self.tables.of(frames, payloads.length, self.sequence, False) if frames else None
+
+    @cached_property
+    def tables(self) -> ExampleTables:
+        from tfr_cli.decoders.example_columns import ExampleTables
+
+        return ExampleTables(self._limits.features)
 
 
 class SequenceExampleDecoder(ExampleDecoder):

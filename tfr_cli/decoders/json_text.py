@@ -5,17 +5,27 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
+from typing import TYPE_CHECKING, Any
 
-from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.decoders.base import ColumnDecoder, DecoderOptions
 from tfr_cli.decoders.utf8 import payload_text
 from tfr_cli.errors import DataError
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import JsonStyle, Row, json_line
+from tfr_cli.native.text import json_values
+
+if TYPE_CHECKING:
+    from tfr_cli.model.forms import Formed
+    from tfr_cli.model.inference import Shape
+    from tfr_cli.model.schema import Schema
+    from tfr_cli.native.columns.column import Column
 
 
-class JsonDecoder:
+class JsonDecoder(ColumnDecoder):
+    has_blobs = False  # Whether {"base64": ...} stands for bytes.
+
     def __init__(self, options: DecoderOptions) -> None:
-        self._limits = options.limits
+        self._limits, self._rules = options.limits, (options.limits.depth, self.has_blobs)
 
     def decode(self, payload: bytes, /) -> Row:
         try:
@@ -28,6 +38,44 @@ class JsonDecoder:
 
     def encode(self, row: Row, /) -> bytes:
         return json_line(row, JsonStyle())[:-1]
+
+    def formed(self, payloads: Column) -> Formed | None:
+        from tfr_cli.decoders.json_columns import JsonTexts
+        from tfr_cli.model.forms import Formed
+
+        shape = self.shape(payloads)
+        return Formed(payloads, JsonTexts(self, shape)) if shape else None
+
+    def shape(self, payloads: Column) -> Shape | None:
+        from tfr_cli.model.inference import shape_of
+
+        tally = json_values.tally_json(payloads, self._rules)
+        return tally and shape_of(tally)
+
+    def accepts(self, payloads: Column) -> bool:
+        return json_values.tally_json(payloads, self._rules) is not None
+
+    def rows(self, payloads: Column) -> list[Row] | None:
+        import orjson
+
+        from tfr_cli.model.column_types import values_of
+
+        texts: list[Any] | None = values_of(payloads) if self.accepts(payloads) else None
+        return texts and list(map(orjson.loads, texts))
+
+    def column(
+        self, payloads: Column, schema: Schema, as_is: bool, ignore_others: bool
+    ) -> Column | None:
+        from tfr_cli.model.column_types import column_type
+        from tfr_cli.model.types import has_defaults
+
+        type_ = column_type(schema)
+        return type_ and json_values.json_to_column(
+            payloads, self._rules, type_, as_is, has_defaults(schema), ignore_others
+        )
+
+    def json_lines(self, payloads: Column, quote_ints: bool) -> tuple[bytes, bytes] | None:
+        return json_values.respell_json(payloads, self._rules, quote_ints)
 
 
 def parse_json(text: str, limits: Limits) -> Row:

@@ -10,8 +10,8 @@ from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
 from tfr_cli.model.schema import Array, Schema
-from tfr_cli.model.types import columns_of, is_sequence, optional, record_of, table_type
-from tfr_cli.model.values import BytesList, FloatList, Int64List, Row
+from tfr_cli.model.types import columns_of, is_sequence, optional, record_of, table_type, types_in
+from tfr_cli.model.values import BytesList, FeatureBytes, Float32, FloatList, Int64List, Row
 from tfr_cli.native.example.projection import project_examples
 
 _TYPES: dict[type, Schema] = {
@@ -21,7 +21,10 @@ _TYPES: dict[type, Schema] = {
     bool: "boolean",
     int: "long",
     float: "double",
+    Float32: "double",
     str: "string",
+    bytes: "bytes",
+    FeatureBytes: "bytes",
 }
 
 
@@ -66,6 +69,16 @@ class FieldReader:
         if batch.holds_examples not in self._learned and batch.count:
             list(self.decode(batch.take(range(1))))
         if not (schema := self._learned.get(batch.holds_examples)):
+            return None
+        return batch.own_columns(schema, ignore_others=True) or self._by_shape(batch)
+
+    def _by_shape(self, batch: Batch) -> ColumnBatch | None:
+        """For values that one row does not show the type of, such as nested ones."""
+        if not (shape := batch.shape()) or "feature_lists" in shape.fields:
+            return None
+        schema = self._narrowed(shape.schema())
+        # A float32 in a table is compared as one, but in a row only inside a feature.
+        if not schema or "float" in types_in(schema):
             return None
         return batch.own_columns(schema, ignore_others=True)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tfr_cli.formats.csv.cells import Parse
     from tfr_cli.formats.csv.inference import CsvColumns
     from tfr_cli.formats.tfrecord.batch import FrameBatch
+    from tfr_cli.model.forms import Formed
     from tfr_cli.model.inference import Shape
     from tfr_cli.model.schema import Schema
 
@@ -85,7 +86,7 @@ class Batch(ABC):
     schema: Schema | None = None  # The records' type, if their file declares one.
     decoder: str | None = None  # What they are, if they are payloads. Never "auto".
     guessed = False  # `auto` chose that decoder, so a record that fails it is judged anew.
-    is_decoded = False  # It holds rows, so `decode` costs nothing.
+    is_decoded = False  # Its rows are settled: `decode` finds no problem, and ignores `exact`.
 
     @property
     def holds_examples(self) -> bool:
@@ -148,6 +149,13 @@ class Batch(ABC):
         Records that have no type of their own are given `untyped_as`.
         """
         return None if self.schema is None else self.columns(self.schema)
+
+    def formed(self) -> Formed | None:
+        """A column that stands for the rows exactly, whether or not they have a type."""
+        from tfr_cli.model.forms import PLAIN, Formed
+
+        columns = self.own_columns()
+        return Formed(columns.table, PLAIN) if columns else None
 
     def shape(self) -> Shape | None:
         """What `Shape.add` would find in the rows."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from tfr_cli.model.branches import in_branch, look_alikes
@@ -28,11 +28,22 @@ from tfr_cli.native import CORE
 from tfr_cli.native.columns.column import Column, ColumnType
 from tfr_cli.native.columns.kernels import column_values
 
+_Result = TypeVar("_Result")
 _ONLY_IN_ROWS = ("recursive", "duration", "big-decimal")
 _MAY_BE_FIXED = ("uuid", "decimal", "integer")
 _MOST_DIGITS = 38  # Of a decimal in 128 bits.
 _REMEMBERED = 64
 use_columns = CORE is not None  # Tests turn it off, to learn what the rows would give.
+
+
+class UseRows(Exception):
+    """Columns cannot give just what the rows would, so the rows must take this batch."""
+
+
+def or_use_rows(result: _Result | None) -> _Result:
+    if result is None:
+        raise UseRows
+    return result
 
 
 def column_type(schema: Schema) -> ColumnType | None:

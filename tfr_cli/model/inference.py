@@ -13,7 +13,15 @@ from uuid import UUID
 from tfr_cli.model.scalars import EXACT_IN_DOUBLE, SPECIAL_FLOATS
 from tfr_cli.model.schema import Array, DecimalType, Map, Primitive, Schema
 from tfr_cli.model.types import of_kind, optional, record_of, union, wide_integer
-from tfr_cli.model.values import BytesList, FeatureBytes, Float32, FloatList, Int64List, Row
+from tfr_cli.model.values import (
+    BytesList,
+    Example,
+    FeatureBytes,
+    Float32,
+    FloatList,
+    Int64List,
+    Row,
+)
 
 if TYPE_CHECKING:
     from tfr_cli.native.text.json_lines import Tally
@@ -64,6 +72,9 @@ class Shape:
     def add(self, values: list[Row]) -> None:
         self.count += len(values)
         classes = dict.fromkeys(map(type, values))
+        if dict in classes and Example in classes:  # Fields come in the order of the records.
+            values = [dict(value) if type(value) is Example else value for value in values]
+            del classes[Example]
         for class_ in classes:
             alike = values if len(classes) == 1 else [v for v in values if type(v) is class_]
             if class_ in _FEATURE_ITEMS:

@@ -1,4 +1,4 @@
-"""The types of the Avro messages that --decode finds in records of no declared type."""
+"""The declared types that hold in unpacked records, which as a whole declare none."""
 
 from __future__ import annotations
 
@@ -8,6 +8,15 @@ from tfr_cli.formats.base import ReadOptions
 from tfr_cli.model import types
 from tfr_cli.model.paths import retyped_at, type_paths
 from tfr_cli.model.schema import Array, Schema
+from tfr_cli.source.dataset import Dataset
+
+
+def stored_types(dataset: Dataset) -> set[Schema]:
+    """Those that the files declare for their records, before those are unpacked."""
+    if not dataset.options.unpacking:
+        return set()
+    readers = dataset.readers(dataset.options._replace(unpacking=None))
+    return {reader.schema for reader in readers if reader.schema}
 
 
 def message_types(options: ReadOptions) -> dict[str, Schema]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.column_types import schema_of
@@ -29,8 +29,19 @@ from tfr_cli.model.values import Example, Row
 from tfr_cli.native.columns.column import Column
 from tfr_cli.plan.field_steps import FieldSteps
 from tfr_cli.plan.joined_parts import JoinedParts
-from tfr_cli.steps.changes import Change, ColumnWork, FieldStep, Surroundings, Types, UseRows
+from tfr_cli.steps.changes import (
+    Change,
+    ColumnWork,
+    FieldStep,
+    Likeness,
+    Surroundings,
+    Types,
+    UseRows,
+)
 from tfr_cli.steps.lift import Lift
+
+if TYPE_CHECKING:
+    from tfr_cli.model.forms import Formed
 
 
 def fused(fields: FieldSteps, single: frozenset[str], narrows: bool) -> FieldChange:
@@ -92,6 +103,28 @@ class FieldChange(Change):
             raise UseRows
         parts = table.fields.items()
         return table.with_fields({n: _changed_record(p, self._parts[n], work) for n, p in parts})
+
+    def on_formed(self, records: Formed) -> Formed:
+        from tfr_cli.model import form_paths
+
+        steps = self._for_records
+        if any(step.changes_values and not isinstance(step, Lift) for step in steps):
+            raise UseRows
+        column, form = form_paths.records(records)
+        if column.null_count or "feature_lists" in form.forms or form.row_class is not dict:
+            raise UseRows
+        fields: dict[str, Any] = form_paths.members(column, form)
+        work = ColumnWork(Changes(), Likeness.EXACT, False)
+        for step in steps:
+            if not isinstance(step, Lift):
+                # These steps go by the names alone.
+                fields = step.on_columns(fields, column.length, work)
+                continue
+            for path in step.paths:
+                rest, found = form_paths.taken_out(form_paths.with_members(column, fields), path)
+                if path not in fields:
+                    fields = form_paths.members(*form_paths.records(rest)) | {path: found}
+        return form_paths.with_members(column, fields)
 
 
 def _changed_record(record: Column, steps: list[FieldStep], work: ColumnWork) -> Column:

@@ -128,12 +128,21 @@ class NameCheck(Step):
         return problems
 
     def _decoded(self, batch: Batch) -> Iterable[RowBatch | Problem]:
-        """An Example's names stand in its bytes, so most batches need not be decoded."""
+        """An Example's names stand in its bytes, so most batches need not be decoded.
+
+        Often the first record has all the names.
+        """
         if self._looked and (examples := batch.examples()):
             data = bytes(examples.data)
             pieces = (max(name.split(WILDCARD), key=len) for name in self.missing)
             if not any(piece.encode(errors="replace") in data for piece in pieces):
                 return ()
+        if batch.count > 1:
+            first = list(batch.take(range(1)).decode())
+            rows = [row for item in first if not isinstance(item, Problem) for row in item.rows]
+            parts = [part for row in rows for part in row_parts(row) if isinstance(part, dict)]
+            if all(any(self._has(part, name) for part in parts) for name in self.missing):
+                return first
         return batch.decode()
 
     def _look(self, rows: list[Row]) -> None:

@@ -14,7 +14,7 @@ from tfr_cli.model import types
 from tfr_cli.model.schema import PAYLOAD, Record, Schema
 from tfr_cli.model.storable import common_type, without_stray_unions
 from tfr_cli.model.unions import has_like_records, wrapper
-from tfr_cli.plan.decoded_types import message_types
+from tfr_cli.plan.decoded_types import message_types, stored_types
 from tfr_cli.plan.field_change import FieldChange
 from tfr_cli.plan.source_type import SourceType, payload_type
 from tfr_cli.plan.survey import Request, Survey, Typed, contract_lengths
@@ -121,6 +121,7 @@ class _DeclaredUnions:
         schemas = {header.schema for header in self._survey.headers}
         schemas |= {file.schema for file in files if isinstance(file, AvroSchemaFile)}
         schemas.update(message_types(self._survey.dataset.options).values())
+        schemas |= stored_types(self._survey.dataset)
         limits = self._survey.dataset.options.limits
         tables = (types.table_type(schema, limits) for schema in schemas)
         places = (choices for table in tables for _, choices in types.places_in(table))

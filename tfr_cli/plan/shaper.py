@@ -130,7 +130,22 @@ class Shaper:
             yield spliced
         else:
             changed = shaping.column_path.run(columns or batch) if shaping.column_path else None
-            yield from changed or self._by_rows(batch)
+            yield from changed or self._on_forms(batch) or self._by_rows(batch)
+
+    def _on_forms(self, batch: Batch) -> list[Item] | None:
+        """Records of no type can lose and rename fields, whatever values those hold."""
+        shaping = self.shaping
+        has_type = batch.schema or batch.cell_names or batch.holds_examples or shaping.row_type
+        if has_type or shaping.opaque_decoder or not shaping.renaming:
+            return None
+        from tfr_cli.formats.formed_batch import FormedBatch
+        from tfr_cli.model.column_types import UseRows, or_use_rows
+
+        try:
+            records = shaping.changes[0].on_formed(or_use_rows(batch.formed()))
+        except UseRows:
+            return None
+        return [FormedBatch(records, batch.places)]
 
     def _spliced(self, batch: Batch) -> Batch | None:
         splicer = self.shaping.splicer

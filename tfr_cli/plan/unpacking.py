@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tfr_cli.decoders import TFDS
 from tfr_cli.errors import Place, Problem, UsageError
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import Contents, OpenInput, Reader, ReadOptions, Span
-from tfr_cli.formats.batch import Item, map_batches
+from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.empty import EmptyReader
 from tfr_cli.model.paths import no_such_field, retyped_at, row_paths, type_at
 from tfr_cli.model.schema import Schema
@@ -24,6 +25,9 @@ from tfr_cli.steps.registry import steps_of
 from tfr_cli.steps.unpack import Unpack
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.paths import folder_of
+from tfr_cli.threads import ordered_map
+
+_GROWTH = 3  # About how much larger unpacking makes a batch, to bound the work done ahead.
 
 
 class UnpackingSteps(NamedTuple):
@@ -75,15 +79,22 @@ class _UnpackingReader(Reader):
     def __init__(self, stored: Reader, steps: tuple[Unpack, ...]) -> None:
         super().__init__(stored.source, stored.options)
         self._stored = stored
-        self._steps = []
+        self._steps: list[tuple[Unpack, Schema | None]] = []
         declared = stored.schema or stored.options.schema
         self.schema = declared and table_type(declared, self.options.limits)
         for step in steps:
             self.schema = step.type_after(self.schema)
-            self._steps.append(partial(step.apply, schema=self.schema))
+            self._steps.append((step, self.schema))
 
     def batches(self, span: Span) -> Iterator[Item]:
-        return self._unpacked(self._stored_items(span))
+        items = self._stored_items(span)
+        is_live = self.source.input.size is None  # To read ahead would be to wait.
+        jobs = 1 if is_live or not self._steps else max(self.options.ahead_jobs, 1)
+        # The first batch is all that a look needs, and may teach a decoder what the rest holds.
+        for item in islice(items, 1):
+            yield from self._unpacked(item)
+        with closing(ordered_map(self._unpacked, items, jobs, _weight)) as results:
+            yield from chain.from_iterable(results)
 
     def can_cut(self, count: int) -> bool:
         return self._stored.can_cut(count)
@@ -98,15 +109,21 @@ class _UnpackingReader(Reader):
         self._stored.prepare_blocks()
 
     def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
-        return self._unpacked(self._stored.read_block(data, place))
+        return chain.from_iterable(map(self._unpacked, self._stored.read_block(data, place)))
 
     def portability(self) -> list[Problem]:
         return self._stored.portability()
 
-    def _unpacked(self, items: Iterator[Item]) -> Iterator[Item]:
-        for step in self._steps:
-            items = map_batches(step, items)
-        return items
+    def _unpacked(self, item: Item, at: int = 0) -> Iterable[Item]:
+        """From the step `at` on. Work on columns begins now, and work on rows as they are taken."""
+        if isinstance(item, Problem) or at == len(self._steps):
+            return [item]
+        (step, schema), go_on = self._steps[at], partial(self._unpacked, at=at + 1)
+        if (made := step.on_columns(item, schema)) is None:
+            rows = map_batches(partial(step.on_rows, schema=schema), [item])
+            return chain.from_iterable(map(go_on, rows))
+        results = map(go_on, made)
+        return chain(next(results, ()), chain.from_iterable(results))
 
     def _stored_items(self, span: Span) -> Iterator[Item]:
         self.stored_size = 0
@@ -119,6 +136,10 @@ class _UnpackingReader(Reader):
     def _follow(self) -> None:
         for name in ("began", "position", "next_record", "codec", "checksummed"):
             setattr(self, name, getattr(self._stored, name))
+
+
+def _weight(item: Item) -> int:
+    return _GROWTH * item.size if isinstance(item, Batch) else 0
 
 
 def unpack(dataset: Dataset, settings: Settings) -> None:
@@ -185,7 +206,7 @@ def _require_field(dataset: Dataset, step: Unpack) -> None:
     names: set[str] = set()
     is_named = False
     with closing(dataset.look_ahead(dataset.options)) as items:
-        for item in map_batches(lambda batch: batch.decode(), items):
+        for item in map_batches(_first_row_first, items):
             if isinstance(item, Problem):
                 if item.severity == "error" and not dataset.options.recover:
                     return  # The job will tell of it.
@@ -201,3 +222,9 @@ def _require_field(dataset: Dataset, step: Unpack) -> None:
         raise step.unusable()
     if names:
         raise no_such_field(step.flag, step.name, names)
+
+
+def _first_row_first(batch: Batch) -> Iterator[RowBatch | Problem]:
+    """The first record is nearly always enough."""
+    for rows in filter(None, (range(batch.count)[:1], range(1, batch.count))):
+        yield from batch.take(rows).decode()

@@ -8,29 +8,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tfr_cli.errors import UsageError
+from tfr_cli.model.column_types import UseRows as UseRows
+from tfr_cli.model.column_types import or_use_rows as or_use_rows
 from tfr_cli.model.schema import Schema
 from tfr_cli.steps.base import Step
 
 if TYPE_CHECKING:
+    from tfr_cli.model.forms import Formed
     from tfr_cli.model.scalars import Changes, Convert
     from tfr_cli.native.columns.column import Column
 
-_Result = TypeVar("_Result")
 Types = dict[str, "Schema"]
 Fields = dict[str, "Column"]
-
-
-class UseRows(Exception):
-    """Columns cannot give just what the rows would, so the rows must take this batch."""
-
-
-def or_use_rows(result: _Result | None) -> _Result:
-    if result is None:
-        raise UseRows
-    return result
 
 
 class Likeness(IntEnum):
@@ -65,6 +57,10 @@ class Change(Step):
 
     def on_table(self, table: Column, work: ColumnWork) -> Column:
         """The same change to columns."""
+        raise UseRows
+
+    def on_formed(self, records: Formed) -> Formed:
+        """The same change to records that have no type."""
         raise UseRows
 
 

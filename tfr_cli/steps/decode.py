@@ -5,28 +5,25 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
 from tfr_cli.decoders import BUILT_IN, decoder_names, load_decoder
-from tfr_cli.decoders.arrays import (
-    NUMBER_DTYPES,
-    UNKNOWN,
-    Expansion,
-    count_numbers,
-    number_type,
-    numbers_in,
-    solved,
-)
-from tfr_cli.decoders.base import DecoderOptions
-from tfr_cli.decoders.dtypes import Dtype
-from tfr_cli.decoders.shapes import nested
+from tfr_cli.decoders.arrays import NUMBER_DTYPES, UNKNOWN, Expansion
+from tfr_cli.decoders.base import ColumnDecoder, DecoderOptions
+from tfr_cli.decoders.encoded import nulls_put_back
+from tfr_cli.decoders.raw_arrays import RawArray
 from tfr_cli.errors import DataError, UsageError, did_you_mean, in_feature
 from tfr_cli.formats.batch import Batch, Item
-from tfr_cli.model import types
+from tfr_cli.formats.formed_batch import FormedBatch
+from tfr_cli.model import form_paths, types
+from tfr_cli.model.column_types import UseRows, or_use_rows
+from tfr_cli.model.forms import Fields, Formed
 from tfr_cli.model.paths import changed_at, retyped_at
 from tfr_cli.model.scalars import Misfit, to_bytes
-from tfr_cli.model.schema import Array, Schema
-from tfr_cli.model.values import Float32, FloatList, Row, weight
+from tfr_cli.model.schema import Schema
+from tfr_cli.model.values import Example, Row, weight
+from tfr_cli.native.columns.column import Column
+from tfr_cli.native.columns.forms import without_nulls
 from tfr_cli.options.settings import Settings
 from tfr_cli.steps.unpack import Unpack, unpack_rows
 
@@ -41,26 +38,11 @@ _VALUES_IN_A_BYTE = 4  # No decoder makes more of what is really stored.
 class _TypedDecoder(Protocol):
     def decode(self, data: bytes) -> Any: ...
 
+    def formed(self, payloads: Column) -> Formed | None:
+        """As `ColumnDecoder.formed`. It may raise UseRows too."""
+
     def type(self) -> Schema | None:
         """That of all its results, if it is known."""
-
-
-class _Array(NamedTuple):
-    dtype: Dtype
-    shape: tuple[int, ...]
-
-    def decode(self, data: bytes) -> Any:
-        shape = solved(self.shape, count_numbers(data, self.dtype))
-        numbers = numbers_in(data, self.dtype)
-        if number_type(self.dtype) == "float":
-            numbers = FloatList(numbers) if shape else [Float32(numbers[0])]
-        return nested(numbers, shape)
-
-    def type(self) -> Schema:
-        schema = number_type(self.dtype)
-        for _ in self.shape:
-            schema = Array(schema)
-        return schema
 
 
 class Decode(Unpack):
@@ -105,7 +87,7 @@ class Decode(Unpack):
 
     def message_type(self) -> Schema | None:
         """The Avro schema of its values, if it has one."""
-        return None if isinstance(self.decoder, _Array) else self._value_type()
+        return None if isinstance(self.decoder, RawArray) else self._value_type()
 
     def type_after(self, schema: Schema | None) -> Schema | None:
         changed = schema and retyped_at(schema, self.name, self._decoded_type, "--decode")
@@ -121,14 +103,42 @@ class Decode(Unpack):
             raise UsageError(message, "See the features with `tfr schema`.")
         return schema if kind == "null" else self._value_type() or schema
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
+    def _loaded(self) -> Any:
+        decoder = self.decoder
+        return load_decoder(decoder, self.options) if isinstance(decoder, str) else decoder
+
+    def on_columns(self, batch: Batch, schema: Schema | None) -> Iterator[Batch] | None:
+        is_plugin = isinstance(self.decoder, str) and not isinstance(self._loaded(), ColumnDecoder)
+        if is_plugin or not (stored := batch.formed()):
+            return None
+        try:
+            if isinstance(stored.form, Fields) and stored.form.row_class is Example:
+                stored = stored._replace(form=Fields(stored.form.forms, stored.form.omitted))
+            records = form_paths.changed_at(stored, self.name, self._decoded_values, in_lists=True)
+        except UseRows:
+            return None
+        return iter([FormedBatch(records, batch.places).with_type(schema)])
+
+    def _decoded_values(self, values: Formed) -> Formed:
+        column, form = values
+        if column.null_count == column.length:
+            return values
+        if not (payloads := form.payloads(column)):
+            lists, items = form_paths.lists(values)
+            return form_paths.with_items(lists, self._decoded_values(items))
+        # Even an empty payload stands for a few values.
+        if payloads.length * _VALUES_IN_A_BYTE > self.options.limits.expansion:
+            raise UseRows
+        made = or_use_rows(self._loaded().formed(or_use_rows(without_nulls(payloads))))
+        return Formed(nulls_put_back(made.column, payloads), made.form)
+
+    def on_rows(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
         return unpack_rows(batch, self._decoded_row, schema)
 
     def _decoded_row(self, row: Row) -> list[Row]:
-        decoder: Any = self.decoder
-        decode = (
-            load_decoder(decoder, self.options) if isinstance(decoder, str) else decoder
-        ).decode
+        decode = self._loaded().decode
+        if isinstance(row, Example):
+            row = dict(row)  # One that lacks the feature is no more an Example than the others.
         expansion = Expansion(self.options.limits)
 
         def decoded(value: Row) -> Any:
@@ -148,7 +158,7 @@ class Decode(Unpack):
             return [changed_at(row, self.name, decoded)]
         except DataError as error:
             hint = "Check the type that --decode gives it. Without that, `tfr cat` shows the value."
-            has_own_hint = not isinstance(self.decoder, str | _Array)
+            has_own_hint = not isinstance(self.decoder, str | RawArray)
             if error.problem.code != "limit" and not has_own_hint:  # A decoder's speaks of -d.
                 error = DataError(error.problem.message.replace("the payload", "a value", 1))
             raise in_feature(self.name, error, hint) from None
@@ -168,7 +178,7 @@ def _messages(
     return MessageValues(FRAMINGS.get(word, BARE), writers)
 
 
-def _array(text: str, options: DecoderOptions) -> _Array:
+def _array(text: str, options: DecoderOptions) -> RawArray:
     size = r"\s*(?:-1|[1-9]\d{0,17})\s*"
     found = re.fullmatch(rf"(\w+)(?:\[((?:{size},)*{size}|)\])?", text)
     sizes = "-1" if not found or found[2] is None else found[2]
@@ -178,4 +188,4 @@ def _array(text: str, options: DecoderOptions) -> _Array:
         raise UsageError(f"--decode cannot use the shape in '{text}'", hint)
     if len(shape) > options.limits.depth:
         raise options.limits.exceeded("depth", f"an array of {len(shape)} dimensions")
-    return _Array(NUMBER_DTYPES[found[1]], shape)
+    return RawArray(NUMBER_DTYPES[found[1]], shape, options.limits)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from tfr_cli.errors import DataError, UsageError
-from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item
-from tfr_cli.formats.column_batch import ColumnBatch
-from tfr_cli.model import types
+from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.formats.formed_batch import FormedBatch
+from tfr_cli.model import form_paths, types
+from tfr_cli.model.column_types import UseRows
+from tfr_cli.model.forms import Formed
 from tfr_cli.model.name_patterns import WILDCARD, matches
 from tfr_cli.model.parallel_lists import common_length, lists_in, with_lists
 from tfr_cli.model.paths import (
@@ -24,12 +26,9 @@ from tfr_cli.model.paths import (
 from tfr_cli.model.scalars import Misfit
 from tfr_cli.model.schema import Array, Record, Schema
 from tfr_cli.model.values import Row, elements
-from tfr_cli.native.columns.column import Column
-from tfr_cli.native.columns.kernels import take
 from tfr_cli.options.settings import Settings
+from tfr_cli.steps.explode_columns import Finder, Lifted, matching_lists
 from tfr_cli.steps.unpack import Unpack, unpack_rows
-
-_MOST_REPEATED = 8 * BATCH_BYTES  # Bytes of the other fields in one batch.
 
 
 class Explode(Unpack):
@@ -68,12 +67,22 @@ class Explode(Unpack):
         outer = self.name.removesuffix(f"/{rest}")
         return f"'{self.name}' is inside the list '{outer}'", f"Put --explode {outer} before it."
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
-        columns = batch.own_columns() if schema else None
-        if schema and columns:
-            lists = columns.table.fields.get(self.name)
-            if lists and lists.type.kind == "array":
-                return _exploded_columns(columns, [self.name], schema)
+    def on_columns(self, batch: Batch, schema: Schema | None) -> Iterator[Batch] | None:
+        if not (records := batch.formed()):
+            return None
+        try:
+            lists = Lifted(records, self._finders(records))
+        except UseRows:
+            return None
+        return (
+            FormedBatch(part, batch.places.take(origins)).with_type(schema)
+            for part, origins in lists.exploded()
+        )
+
+    def _finders(self, records: Formed) -> list[Finder]:
+        return [lambda values, change: form_paths.changed_at(values, self.name, change, False)]
+
+    def on_rows(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
         return unpack_rows(batch, self._exploded_row, schema)
 
     def _exploded_row(self, row: Row) -> Iterable[Row]:
@@ -118,20 +127,12 @@ class SideBySide(Explode):
             raise self.unusable()
         raise no_such_field("--explode", self.name, type_paths(schema))
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
-        columns = batch.own_columns() if schema else None
-        if schema and columns:
-            fields, after = columns.table.fields, types.columns_of(schema)
-            names = [
-                name
-                for name, type_ in types.columns_of(columns.schema).items()
-                if type_ != after[name]
-            ]
-            lists = [fields[name] for name in names]
-            are_lists = all(column.type.kind == "array" for column in lists)
-            if are_lists and len({bytes(column.offsets or b"") for column in lists}) == 1:
-                return _exploded_columns(columns, names, schema)
-        return unpack_rows(batch, self._exploded_row, schema)
+    def _finders(self, records: Formed) -> list[Finder]:
+        patterns = self._patterns(form_paths.are_sequences(*form_paths.records(records)))
+        return [
+            partial(form_paths.changed_field, path)
+            for path in matching_lists(records.shape(), patterns)
+        ]
 
     def _exploded_row(self, row: Row) -> Iterable[Row]:
         if not isinstance(row, dict):
@@ -165,38 +166,3 @@ def _with_item_types(schema: Schema, patterns: Sequence[str], path: str) -> Sche
         for name, type_ in types.columns_of(schema).items()
     }
     return schema if columns == types.columns_of(schema) else types.with_columns(schema, columns)
-
-
-def _exploded_columns(batch: ColumnBatch, names: Sequence[str], schema: Schema) -> Iterator[Item]:
-    """The lists have the same lengths. Their elements serve as they are, and the rest is copied."""
-    fields, nullable = batch.table.fields, types.columns_of(schema)
-    items = {name: fields[name].children[0] for name in names}
-    for name in names:
-        if types.is_nullable(nullable[name]):
-            items[name] = items[name].as_nullable()
-    total, others = items[names[0]].length, _bytes_beside(fields, names) + 1
-    bounds = list(fields[names[0]].bounds())
-    repeated = others * max((stop - start for start, stop in bounds), default=0)
-    if repeated > _MOST_REPEATED and batch.count > 1:
-        half = batch.count // 2
-        for part in range(half), range(half, batch.count):
-            yield from _exploded_columns(batch.take(part), names, schema)
-        return
-    origins = array("Q")
-    for row, (start, stop) in enumerate(bounds):
-        origins += array("Q", [row]) * (stop - start)
-    at_once = max(1, _MOST_REPEATED // others if repeated > _MOST_REPEATED else total)
-    for start in range(0, total, at_once):
-        part = range(start, min(start + at_once, total))
-        rows = origins[part.start : part.stop]
-        made: dict[str, Column] = {
-            name: take(items[name], part) if name in items else take(column, rows)
-            for name, column in fields.items()
-        }
-        table = batch.table._replace(length=len(part)).with_fields(made)
-        size = batch.size * len(part) // total + _bytes_beside(made, names)
-        yield ColumnBatch(table, batch.places.take(rows), size, schema)
-
-
-def _bytes_beside(fields: dict[str, Column], names: Sequence[str]) -> int:
-    return sum(column.nbytes for name, column in fields.items() if name not in names)

@@ -26,18 +26,18 @@ from tfr_cli.steps.changes import (
 
 class Lift(FieldStep):
     def __init__(self, paths: list[str]) -> None:
-        self._paths = paths
+        self.paths = paths
 
     def type_after(self, columns: Types) -> Types:
         record = record_of(columns, "")
-        for path in self._paths:
+        for path in self.paths:
             if path not in columns and (found := type_taken_out(record, path)):
                 record = with_columns(found[0], columns_of(found[0]) | {path: found[1]})
         return columns_of(record)
 
     def on_row(self, changes: Changes) -> Convert:
         def change(columns: dict[str, Any]) -> Row:
-            for path in self._paths:
+            for path in self.paths:
                 if path not in columns and (found := taken_out(columns, path)):
                     columns = found[0] | {path: found[1]}
             return columns
@@ -45,7 +45,7 @@ class Lift(FieldStep):
         return change
 
     def on_columns(self, fields: Fields, length: int, work: ColumnWork) -> Fields:
-        for path in self._paths:
+        for path in self.paths:
             if path not in fields and (found := _taken_out(table_of(fields, length), path)):
                 fields = found[0].fields | {path: found[1]}
                 if found[1].null_count:  # Under a null parent, a row does not get the field.

@@ -61,7 +61,7 @@ class Load(Unpack):
             raise UsageError(message, "See the fields with `tfr schema`.")
         return "null" if kind == "null" else "bytes"
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
+    def on_rows(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
         folder = self.folder
         if folder is None and batch.count:
             path = batch.places[0].path

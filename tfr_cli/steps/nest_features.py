@@ -35,9 +35,11 @@ class NestFeatures(Unpack):
     def type_after(self, schema: Schema | None) -> Schema | None:
         return self._type
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
-        if schema and (columns := self._nested_columns(batch, schema)):
-            return iter([columns])
+    def on_columns(self, batch: Batch, schema: Schema | None) -> Iterator[Batch] | None:
+        columns = self._nested_columns(batch, schema) if schema else None
+        return iter([columns]) if columns else None
+
+    def on_rows(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
         return map_batches(self._nested_rows, batch.decode())
 
     def _nested_columns(self, batch: Batch, schema: Schema) -> ColumnBatch | None:

@@ -26,7 +26,11 @@ class Unpack(Step):
         """That type, from the one before. Raises UsageError if the step does not fit it."""
         raise NotImplementedError
 
-    def apply(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
+    def on_columns(self, batch: Batch, schema: Schema | None) -> Iterator[Batch] | None:
+        """What `on_rows` would give, if that has no problem. It runs on any thread."""
+        return None
+
+    def on_rows(self, batch: Batch, schema: Schema | None) -> Iterator[Item]:
         """`schema` is from `type_after`. Each record keeps the place of the one it came from."""
         raise NotImplementedError
 

@@ -18,6 +18,7 @@ from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
     from tfr_cli.formats.column_batch import ColumnBatch
+    from tfr_cli.model.forms import Formed
     from tfr_cli.model.inference import Shape
 
 
@@ -101,6 +102,13 @@ class JsonBatch(PackedBatch):
         if parsing.has_bare_specials(text):
             return json_line(self._rows([text], is_plain=False)[0], JsonStyle())
         return text + b"\n"
+
+    def formed(self) -> Formed | None:
+        from tfr_cli.formats.json.line_values import formed_lines
+
+        if self.options.decimals or not self._plain_tally():
+            return None
+        return formed_lines(self.data, array("Q", self.offsets()), self.options.limits)
 
     def shape(self) -> Shape | None:
         from tfr_cli.model.inference import shape_of

@@ -12,6 +12,7 @@ from tfr_cli.decoders.example import (
     ROW_TYPES,
     TRAP_FLAGS,
     UNKNOWN_FIELDS,
+    ExampleDecoder,
     refusal,
     tensorflow_traps,
 )
@@ -25,6 +26,7 @@ from tfr_cli.storage.base import Buffer
 
 if TYPE_CHECKING:
     from tfr_cli.formats.column_batch import ColumnBatch
+    from tfr_cli.model.forms import Formed
     from tfr_cli.model.inference import Shape
     from tfr_cli.model.schema import Schema
     from tfr_cli.native.columns.column import Column
@@ -124,6 +126,15 @@ class FrameBatch(PackedBatch):
         table = decoder.column(payloads, schema, as_is, ignore_others)
         return table and ColumnBatch(table, self.places, self.size, schema)
 
+    def formed(self) -> Formed | None:
+        from tfr_cli.model.column_types import column_type
+
+        decoder = load_decoder(self.decoder, self.decoding)
+        if isinstance(decoder, ExampleDecoder) and column_type("bytes"):
+            return decoder.tables.of(self.data, self.count, decoder.sequence, self.guessed)
+        found = self._for_fast_paths()
+        return found[0].formed(found[1]) if found else None
+
     def shape(self) -> Shape | None:
         found = self._for_fast_paths()
         return found[0].shape(found[1]) if found else None
@@ -131,7 +142,7 @@ class FrameBatch(PackedBatch):
     def _for_fast_paths(self) -> tuple[ColumnDecoder, Column] | None:
         """The decoder, if it has fast paths, and the payloads as it takes them."""
         decoder = load_decoder(self.decoder, self.decoding)
-        if not isinstance(decoder, ColumnDecoder):
+        if self.holds_examples or not isinstance(decoder, ColumnDecoder):
             return None
         from tfr_cli.model.column_types import column_type
         from tfr_cli.native.columns.payloads import frames_to_column
@@ -162,8 +173,8 @@ class FrameBatch(PackedBatch):
 
     def json_lines(self, style: JsonStyle) -> Iterator[LineBatch | Problem]:
         if not self.holds_examples:
-            found = None if style.unwrap else self._for_fast_paths()
-            if found and (made := found[0].json_lines(found[1], style.quote_ints)):
+            fast = None if style.unwrap else self._for_fast_paths()
+            if fast and (made := fast[0].json_lines(fast[1], style.quote_ints)):
                 yield LineBatch(made[0], self.count, self.places, array("Q", made[1]))
             else:
                 yield from super().json_lines(style)

@@ -46,9 +46,12 @@ PyObject* null_column(PyObject* args) {
   return out.finish().release();
 }
 
+bool is_long(Int128 value) { return value.high == static_cast<int64_t>(value.low) >> 63; }
+
 void widen(const Column& column, Builder& out) {
   const Kind from = column.type->kind, to = out.type.kind;
   const bool whole = from == Kind::kInt || from == Kind::kLong;
+  const bool is_stamp = from == Kind::kTimestamp || from == Kind::kLocalTimestamp;
   for (size_t i = 0; i < column.length; ++i) {
     if (column.is_null(i)) {
       out.add_absent();
@@ -60,6 +63,13 @@ void widen(const Column& column, Builder& out) {
       out.add(json::shortest(column.at<float>(i)));
     } else if (from == Kind::kBytes && to == Kind::kString && is_utf8(column.bytes(i))) {
       out.add_bytes(column.bytes(i));
+    } else if (from == Kind::kInteger && to == Kind::kLong && is_long(column.at<Int128>(i))) {
+      out.add(column.at<Int128>(i).low);
+    } else if (from == Kind::kInteger && to == from &&
+               out.type.holds_decimal(column.at<Int128>(i))) {
+      out.add(column.at<Int128>(i));
+    } else if (is_stamp && to == from && column.type->scale == 3 && out.type.scale == 6) {
+      out.add<int64_t>(column.integer(i) * 1000);
     } else {
       throw Unusual();
     }

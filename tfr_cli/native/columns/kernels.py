@@ -42,6 +42,7 @@ def null_column(type_: ColumnType, length: int) -> Column | None:
 def widen_column(column: Column, type_: ColumnType) -> Column | None:
     """Ints as longs or doubles, float32 as the double of its shortest spelling, or bytes as text.
 
+    Also wide integers as longs or with other digits, and timestamps' milliseconds as microseconds.
     None for any other pair of types, and if a value would change.
     """
     return None
