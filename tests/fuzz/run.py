@@ -33,6 +33,7 @@ TARGETS = (
     "messages",
     "decoders",
     "protos",
+    "unpacking",
     "compression",
     "resync",
     "frames",
