@@ -35,6 +35,7 @@ class UnitSummary:
     """What one unit found. Its record numbers count from the unit's own start."""
 
     def __init__(self, unit: Unit, accumulator: Any) -> None:
+        self.unit = unit
         self.format: str | None = None
         self.compression: str | None = None
         self.began: int | None = unit.span.start

@@ -113,7 +113,7 @@ class _Outline:
         self._room = width // 2  # What a value can count on, before the columns are known.
 
     def record(self, row: Row) -> Iterator[_Line]:
-        if isinstance(row, dict) and row and not _is_tensor(row):
+        if isinstance(row, dict) and row and not is_tensor_object(row):
             yield from self._members(row, 0)
         else:
             yield from self._lines("", row, 0)
@@ -136,8 +136,8 @@ class _Outline:
         yield from _left_out(len(row) - shown, level)
 
     def _lines(self, name: str, value: Any, level: int) -> Iterator[_Line]:
-        kind = _kind(value)
-        if _is_tensor(value):
+        kind = kind_in_words(value)
+        if is_tensor_object(value):
             kind, value = safe(value["dtype"] + dimensions(value["shape"])), value["values"]
         if not self._unfolds(value, level):
             yield _Line(name, kind, value)
@@ -182,7 +182,7 @@ def _left_out(count: int, level: int) -> Iterator[_Line]:
         yield _Line(f"{_GAP * level}… {count:,} more")
 
 
-def _is_tensor(value: Row) -> bool:
+def is_tensor_object(value: Row) -> bool:
     return (
         isinstance(value, dict)
         and value.keys() == {"dtype", "shape", "values"}
@@ -192,7 +192,7 @@ def _is_tensor(value: Row) -> bool:
     )
 
 
-def _kind(value: Any) -> str:
+def kind_in_words(value: Any) -> str:
     """Such as "text", "int64[3]", or for nested lists the range of lengths at each level."""
     level, lengths, types = [value], [], set()
     while level and all(isinstance(item, list) or item is None for item in level):

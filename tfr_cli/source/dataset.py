@@ -326,6 +326,7 @@ class Dataset:
             seen = 0
             with closing(self.read(input, options, Span(), last=False)) as items:
                 for item in items:
+                    self.job.progress.advance(0)  # It may pause or end a look that goes on long.
                     yield item
                     if input.size is None and not isinstance(item, Problem):
                         seen += item.size

@@ -11,6 +11,7 @@ from tfr_cli.formats.tfds.folder import name_of_label
 from tfr_cli.model import blobs
 from tfr_cli.model.values import Row
 from tfr_cli.native.example.wire import BYTES, FLOAT, INT64
+from tfr_cli.native.floats import narrowed
 from tfr_cli.native.stats import values as sorts
 from tfr_cli.native.stats.columns import FeatureTally
 from tfr_cli.native.stats.spread import key_float
@@ -87,9 +88,14 @@ class FeatureStats(NamedTuple):
     kinds: list[KindStats]  # The commonest first.
 
 
-def feature_stats(tally: Tally, locate: Locate, sketched: bool) -> list[FeatureStats]:
-    """Sorted by name, with the feature lists last. `sketched` adds what `drift` compares."""
-    features = [_feature(column, tally, locate, sketched) for column in tally.columns()]
+def feature_stats(
+    tally: Tally, locate: Locate, sketched: bool, short_edges: bool = False
+) -> list[FeatureStats]:
+    """Sorted by name, with the feature lists last. `sketched` adds what `drift` compares.
+
+    With `short_edges`, a histogram's bins are fit to be written in a filter.
+    """
+    features = [_feature(one, tally, locate, sketched, short_edges) for one in tally.columns()]
     features = list(_with_measures(features, tally))
     if tally.dimensions:
         features = list(_with_dimensions(features, tally.dimensions))
@@ -134,12 +140,12 @@ def with_label_names(feature: FeatureStats, names: list[str]) -> FeatureStats:
     return feature._replace(kinds=list(map(named, feature.kinds)))
 
 
-def _feature(column: FeatureTally, tally: Tally, locate: Locate, sketched: bool) -> FeatureStats:
+def _feature(column: FeatureTally, tally: Tally, locate: Locate, sketched: bool, short_edges: bool) -> FeatureStats:
     key = (column.name, column.is_list)
     lengths, steps = (distribution(s, with_ranges=sketched) for s in (column.lengths, column.steps))
     present = steps if column.is_list else lengths
     marked = tally.blobs.get(key, BlobCounts())
-    kinds = [_kind(values, marked, locate, sketched) for values in _undoubled(column, tally, key)]
+    kinds = [_kind(values, marked, locate, sketched, short_edges) for values in _undoubled(column, tally, key)]
     return FeatureStats(
         column.name.decode(),
         column.is_list,
@@ -163,7 +169,7 @@ def _undoubled(column: FeatureTally, tally: Tally, key: Key) -> Iterator[Values]
     return (values for kind, values in column.kinds.items() if kind not in dropped)
 
 
-def _kind(values: Values, marked: BlobCounts, locate: Locate, sketched: bool) -> KindStats:
+def _kind(values: Values, marked: BlobCounts, locate: Locate, sketched: bool, short_edges: bool) -> KindStats:
     count, first = values.tallies[sorts.ALL]
     names = {sorts.NAN: "NaN", sorts.BELOW: "-Infinity", sorts.ABOVE: "Infinity"}
     tallies = ((name, values.tallies[sort]) for sort, name in names.items())
@@ -172,7 +178,9 @@ def _kind(values: Values, marked: BlobCounts, locate: Locate, sketched: bool) ->
     if is_bytes:
         numbers = distribution(values.spread, with_ranges=sketched)
     else:
-        numbers = distribution(values.spread, values.counts, not values.floor, sketched)
+        stored = narrowed if values.kind == FLOAT else float
+        rounded = stored if short_edges else None
+        numbers = distribution(values.spread, values.counts, not values.floor, sketched, rounded)
     distinct, error = values.distinct, 0.0
     if values.floor and numbers:
         estimate, error = estimate_distinct(values.registers)

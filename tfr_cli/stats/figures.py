@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -40,8 +41,12 @@ def distribution(
     counts: Mapping[int, int] | None = None,
     exact: bool = False,
     with_ranges: bool = False,
+    rounded: Callable[[float], float] | None = None,
 ) -> Distribution | None:
-    """`counts` are those of common keys, in order: of every key if `exact`, or else too low."""
+    """`counts` are those of common keys, in order: of every key if `exact`, or else too low.
+
+    With `rounded`, the bins of floats have short edges, each as that function stores it.
+    """
     if not spread.buckets:
         return None
     ranks = _Ranks(spread, counts if exact else None)
@@ -50,6 +55,8 @@ def distribution(
     errors = {percent: error for percent, (_, error) in estimates.items()}
     least, most = ranks.number(spread.lowest), ranks.number(spread.highest)
     edges, tails = bin_edges(least, most, quantiles[1], quantiles[99], spread.floats)
+    if rounded and spread.floats:
+        edges = _short_edges(edges, tails, rounded)
     below = [(0, 0), *map(ranks.below, edges[1:-1]), (ranks.total, 0)]
     bins = [upper - lower for (lower, _), (upper, _) in pairwise(below)]
     doubt = max(lower + upper for (_, lower), (_, upper) in pairwise(below))
@@ -96,6 +103,21 @@ def bin_edges(
         edges = [*range(start, stop + width, width)]
         tails = (least < start, edges[-1] < most)
     return [least] * tails[0] + edges + [most] * tails[1], tails
+
+
+def _short_edges(
+    edges: list[float], tails: tuple[bool, bool], rounded: Callable[[float], float]
+) -> list[float]:
+    """Edges over the same range, a round step apart, that a person might type."""
+    start, stop = edges[tails[0]], edges[-1 - tails[1]]
+    least_step = stop / BINS - start / BINS
+    if not least_step > 1e-300:
+        return edges
+    unit = Decimal(10) ** math.floor(math.log10(least_step))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least_step)
+    multiples = range(math.ceil(Decimal(start) / step), math.floor(Decimal(stop) / step) + 1)
+    inner = {rounded(float(step * multiple)) for multiple in multiples}
+    return [edges[0], *sorted(edge for edge in inner if edges[0] < edge < edges[-1]), edges[-1]]
 
 
 class _Ranks:

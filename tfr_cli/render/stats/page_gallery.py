@@ -11,20 +11,16 @@ from typing import NamedTuple
 
 from tfr_cli.formats.tfds.folder import LabelNames, name_of_label
 from tfr_cli.model.blobs import blob_kind, image_size
-from tfr_cli.model.values import Row
+from tfr_cli.model.pictures import DRAWABLE, Box, boxes_in, main_image
 from tfr_cli.operations.stats import SampleRecord, evenly_spaced
 from tfr_cli.render.html_parts import Markup, note, section, tag
-from tfr_cli.render.stats.words import cut
+from tfr_cli.render.stats.words import label_text
 from tfr_cli.render.text import labelled, plural, safe
 
-# Only pixels that a browser can draw: a blob that could hold script, as SVG can, is never shown.
-_DRAWABLE = frozenset({"JPEG", "PNG", "GIF", "WebP", "BMP", "AVIF"})
 _MOST_FEATURES, _MOST_IMAGES, _MOST_EPISODES, _MOST_BOXES = 6, 16, 3, 100
 _MOST_BYTES = 6_000_000
 _MOST_PIXELS = 200_000_000  # A small file can stand for a huge image.
 _SHARP_BELOW = 100  # Pixels across. Smoothing would make such an image a blur.
-_BOX_SIDES = [f"image/object/bbox/{side}" for side in ("xmin", "ymin", "xmax", "ymax")]
-_BOX_LABELS = ("image/object/class/text", "image/object/class/label", "image/object/label")
 _LABELS = ("image/class/text", "image/class/label", "label", "image/filename")
 
 
@@ -41,7 +37,7 @@ def gallery_section(samples: list[SampleRecord], labels: LabelNames) -> str:
             found.setdefault(name, []).append(pictures)
     if not found:
         return ""
-    boxed = next((name for name in ("image/encoded", "image") if name in found), next(iter(found)))
+    boxed = main_image(found)
     names = sorted(found, key=lambda name: (name != boxed, name))[:_MOST_FEATURES]
     parts = (_Gallery(len(names), name == boxed, labels).of(name, found[name]) for name in names)
     others = len(found) - len(names)
@@ -56,7 +52,7 @@ def _pictures(record: list[SampleRecord]) -> dict[str, list[_Picture]]:
     for sample in record:
         for name, values in sample.spread.items():
             for at, value in values.items():
-                if isinstance(value, bytes) and blob_kind(value).name in _DRAWABLE:
+                if isinstance(value, bytes) and blob_kind(value).name in DRAWABLE:
                     found.setdefault(name, []).append(_Picture(sample, value, steps[name] + at))
             steps[name] += sample.lengths[name]
     return {name: list(evenly_spaced(pictures).values()) for name, pictures in found.items()}
@@ -77,10 +73,10 @@ class _Gallery:
             ]
         else:
             pictures = [picture for (picture,) in records[:_MOST_IMAGES]]
-            has_boxes = any(key in one.sample.features for key in _BOX_LABELS for one in pictures)
+            has_boxes = any(box.label is not None for one in pictures for box in self._boxes(one))
             class_ = "gallery large" if self._boxed and has_boxes else "gallery"
             rows = [tag("div", self._figures(pictures, stepped=False), class_=class_)]
-        heading = tag("h3", tag("code", _text(name, 200)), " from the first records")
+        heading = tag("h3", tag("code", label_text(name, 200)), " from the first records")
         left_out = f"Left out to keep the page small: {plural(self._left_out, 'image')}."
         return tag("div", heading, rows, note(left_out) if self._left_out else "")
 
@@ -91,9 +87,15 @@ class _Gallery:
                 self._bytes -= len(picture.image)
                 self._pixels -= area
                 about = f" · step {picture.step}" if stepped else self._label(picture.sample)
-                yield _figure(picture.sample, picture.image, about, self._boxed)
+                is_boxed = self._boxed and not stepped
+                boxes = self._boxes(picture) if is_boxed else []
+                yield _figure(picture.sample, picture.image, about, boxes)
             else:
                 self._left_out += 1
+
+    def _boxes(self, picture: _Picture) -> list[Box]:
+        features, size = picture.sample.features, image_size(picture.image)
+        return boxes_in(features, size, self._labels)[:_MOST_BOXES]
 
     def _label(self, sample: SampleRecord) -> str:
         single = (name for name in self._labels if sample.lengths.get(name) == 1)
@@ -103,11 +105,11 @@ class _Gallery:
         value = sample.features[name][0]
         known = name_of_label(self._labels.get(name, ()), value)
         return (
-            f" · {name.rpartition('/')[2]} {_text(labelled(value, known) if known else value, 40)}"
+            f" · {name.rpartition('/')[2]} {label_text(labelled(value, known) if known else value, 40)}"
         )
 
 
-def _figure(sample: SampleRecord, image: bytes, label: str, boxed: bool) -> Markup:
+def _figure(sample: SampleRecord, image: bytes, label: str, boxes: list[Box]) -> Markup:
     kind, sides = blob_kind(image), image_size(image)
     about = f"{kind.name}{f' {sides[0]}×{sides[1]}' if sides else ''}"
     picture = tag(
@@ -116,35 +118,33 @@ def _figure(sample: SampleRecord, image: bytes, label: str, boxed: bool) -> Mark
         alt=about,
         class_="sharp" if sides and sides[0] < _SHARP_BELOW else None,
     )
-    boxes = list(islice(_boxes(sample, sides), _MOST_BOXES)) if boxed else []
-    caption = tag("figcaption", f"#{sample.place.record}{label}", tag("small", about))
+    drawn = list(_drawn(boxes))
+    faults = Counter(box.fault for box in boxes if box.fault)
+    flags = (tag("span", f"{plural(n, 'box')} {fault}", class_="flag") for fault, n in faults.items())
+    caption = tag("figcaption", f"#{sample.place.record}{label}", tag("small", about), flags)
     frame = tag(
-        "div", picture, tag("svg", *zip(*boxes, strict=True)) if boxes else "", class_="frame"
+        "div", picture, tag("svg", *zip(*drawn, strict=True)) if drawn else "", class_="frame"
     )
     return tag("figure", frame, caption, title=str(sample.place))
 
 
-def _boxes(sample: SampleRecord, sides: tuple[int, int] | None) -> Iterator[tuple[Markup, Markup]]:
-    """Outlines with their labels. Sides are shares of the image, or pixels if far too large."""
-    features = sample.features
-    labels = next((features[name] for name in _BOX_LABELS if features.get(name)), [])
+def _drawn(boxes: list[Box]) -> Iterator[tuple[Markup, Markup]]:
+    """Outlines with their labels."""
     lines: Counter[tuple[str, str]] = Counter()  # Labels at one corner go below one another.
-    corners = zip(*(features.get(side, []) for side in _BOX_SIDES), strict=False)
-    for box, label in zip(corners, chain(labels, repeat("")), strict=False):
-        if not all(isinstance(side, int | float) and abs(side) < 1e9 for side in box):
+    for box in boxes:
+        if not box.is_drawable:
             continue
-        scales = 2 * (sides if sides and max(box) > 2 else (1, 1))
-        left, top, right, bottom = (
-            100 * side / scale for side, scale in zip(box, scales, strict=True)
-        )
-        x, y = f"{min(left, right):.2f}%", f"{min(top, bottom):.2f}%"
+        left, right = sorted((100 * box.left, 100 * box.right))
+        top, bottom = sorted((100 * box.top, 100 * box.bottom))
         outline = tag(
-            "rect", x=x, y=y, width=f"{abs(right - left):.2f}%", height=f"{abs(bottom - top):.2f}%"
+            "rect",
+            x=f"{left:.2f}%",
+            y=f"{top:.2f}%",
+            width=f"{right - left:.2f}%",
+            height=f"{bottom - top:.2f}%",
+            class_="faulty" if box.fault else f"c{box.colour}",
         )
+        x, y = f"{max(left, 0):.2f}%", f"{max(top, 0):.2f}%"
         lines[x, y] += 1
-        yield outline, tag("text", _text(label, 24), x=x, y=y, dx=4, dy=13 * lines[x, y])
-
-
-def _text(value: Row, room: int) -> str:
-    text = value[: 4 * room].decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return cut(safe(text[: 4 * room]), room)
+        label = f"{'⚠ ' * bool(box.fault)}{label_text(box.label, 24)}"
+        yield outline, tag("text", label, x=x, y=y, dx=4, dy=13 * lines[x, y])

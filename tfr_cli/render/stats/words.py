@@ -97,6 +97,13 @@ def cut(text: str, room: int) -> str:
     return text if cells(text) <= room else fitting(text, room - 1) + "…"
 
 
+def label_text(value: Row, room: int) -> str:
+    """A value that names something, such as a class."""
+    if isinstance(value, bytes):
+        value = value[: 4 * room].decode(errors="replace")
+    return "" if value is None else cut(safe(str(value)[: 4 * room]), room)
+
+
 def name_of(feature: FeatureStats) -> str:
     return cut(safe(feature.name[:300]), 200) or '""'
 

@@ -1,0 +1,221 @@
+"""The values inside a record: their columns, their paths, and other ways to read them."""
+
+from __future__ import annotations
+
+import io
+import struct
+import wave
+import zlib
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from tfr_cli.decoders.auto import judge, looks_pickled
+from tfr_cli.decoders.base import DecoderOptions
+from tfr_cli.errors import DataError, Problem, UsageError
+from tfr_cli.formats.batch import Places, RowBatch
+from tfr_cli.model.blobs import blob_kind
+from tfr_cli.model.paths import row_parts
+from tfr_cli.model.pictures import DRAWABLE
+from tfr_cli.model.types import PAYLOAD_FIELD, is_sequence_row
+from tfr_cli.model.values import Row
+from tfr_cli.steps.decode import Decode
+
+# From a record to a value: a field's name, an item's number, or {"as": a way to read it}.
+Path = tuple[str | int | dict[str, str], ...]
+PIXELS, SOUND = "pixels", "sound"  # Ways that are not among those of --decode.
+_ARRAYS = {"uint8": 1, "int16": 2, "int32": 4, "int64": 8, "float16": 2, "float32": 4, "float64": 8}
+_LEAST_SIDE = 8
+
+
+class Run(NamedTuple):
+    """A value, a list of values, or a tensor as lists of lists."""
+
+    path: Path
+    value: Any
+
+
+class Column:
+    """All that one name stands for in a record, as a filter and the statistics have it."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.is_listed = False  # Some list lies on the way, so other records may have several.
+
+    def __len__(self) -> int:
+        return sum(_count(run.value) for run in self.runs)
+
+    def values(self) -> Iterator[Any]:
+        return chain.from_iterable(flattened(run.value) for run in self.runs)
+
+    def images(self) -> list[Path]:
+        """The path of each value that a browser can draw."""
+        found: list[Path] = []
+        for path, value in self.runs:
+            if pixel_shape(value, path):
+                found.append((*path, {"as": PIXELS}))
+            elif is_image(value):
+                found.append(path)
+            elif isinstance(value, list) and value and isinstance(value[0], bytes):
+                found += [(*path, at) for at, item in enumerate(value) if is_image(item)]
+        return found
+
+
+def columns_in(row: Row, path: Path = ()) -> dict[str, Column]:
+    """`path` is that of the record itself."""
+    found: dict[str, Column] = {}
+
+    def visit(name: str, value: Any, path: Path, is_listed: bool) -> None:
+        if isinstance(value, dict) and value:
+            for key, item in value.items():
+                visit(f"{name}/{key}" if name else key, item, (*path, key), is_listed)
+        elif isinstance(value, list) and not _is_flat(value) and not shape_of(value):
+            for at, item in enumerate(value):
+                visit(name, item, (*path, at), True)
+        elif not isinstance(value, dict):
+            column = found.setdefault(name or PAYLOAD_FIELD, Column())
+            column.is_listed |= is_listed or isinstance(value, list)
+            if value is not None:
+                column.runs.append(Run(path, value))
+
+    parts = zip(row, row_parts(row), strict=True) if is_sequence_row(row) else ()  # type: ignore[arg-type]
+    for key, part in parts:
+        visit("", part or {}, (*path, key), False)
+    if not is_sequence_row(row):
+        visit("", row, path, False)
+    return found
+
+
+def _is_flat(values: list[Any]) -> bool:
+    return not any(issubclass(kind, list | dict) for kind in set(map(type, values)))
+
+
+def shape_of(value: Any) -> list[int]:
+    """That of a list of numbers, or of equally long lists of those. Empty for anything else."""
+    shape, level = [], [value]
+    while isinstance(level[0], list):
+        length = len(level[0])
+        if not length or not all(isinstance(one, list) and len(one) == length for one in level):
+            return []
+        shape.append(length)
+        level = list(chain.from_iterable(level))
+    return shape if all(issubclass(kind, int | float) for kind in set(map(type, level))) else []
+
+
+def flattened(value: Any) -> Iterator[Any]:
+    if not isinstance(value, list):
+        return iter([value])
+    if value and isinstance(value[0], list):
+        return chain.from_iterable(map(flattened, value))
+    return iter(value)
+
+
+def _count(run: Any) -> int:
+    count = 1
+    while isinstance(run, list):
+        count, run = count * len(run), run[0] if run else None
+    return count
+
+
+def is_image(value: Any) -> bool:
+    return isinstance(value, bytes) and blob_kind(value).name in DRAWABLE
+
+
+def pixel_shape(value: Any, path: Path) -> list[int]:
+    """Height, width and channels, if it is a tensor of bytes that has the shape of a picture."""
+    if isinstance(value, list) and len(value) == 1:  # An Example's one value, under --decode.
+        value = value[0]
+    if not (isinstance(value, list) and len(value) >= _LEAST_SIDE and isinstance(value[0], list)):
+        return []
+    shape = shape_of(value)
+    name = "/".join(step for step in path if isinstance(step, str)).lower()
+    if len(shape) == 2 and any(word in name for word in ("im", "pixel", "mask")):
+        shape.append(1)
+    if len(shape) != 3 or shape[1] < _LEAST_SIDE or shape[2] not in (1, 3, 4):
+        return []
+    try:
+        bytes(flattened(value))
+    except (TypeError, ValueError):
+        return []
+    return shape
+
+
+def _as_png(value: Any, path: Path) -> bytes:
+    height, width, channels = pixel_shape(value, path)
+    pixels, line = bytes(flattened(value)), width * channels
+    lines = b"".join(b"\0" + pixels[at : at + line] for at in range(0, len(pixels), line))
+    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)
+    chunks = b"IHDR" + header, b"IDAT" + zlib.compress(lines, 1), b"IEND"
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def _as_wav(samples: list[float], hertz: int) -> bytes:
+    """Floats go from -1 to 1, and integers have 16 bits. Either is made quieter if it is louder."""
+    finite = [sample if abs(sample) < 1e30 else 0 for sample in samples]
+    full = max(32768 if isinstance(samples[0], int) else 1, *map(abs, finite))
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, hertz, 0, "NONE", ""))
+        writer.writeframes(array("h", [round(32767 * sample / full) for sample in finite]))
+    return file.getvalue()
+
+
+def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
+    """Raises UsageError if there is none, and DataError if it cannot be read as the path says."""
+    value = row
+    try:
+        for at, step in enumerate(path):
+            if not isinstance(step, dict):
+                value = value[step] if isinstance(value, dict | list) else [][0]
+            elif step["as"] == PIXELS:
+                value = _as_png(value, path[:at])
+            elif step["as"].startswith(f"{SOUND}:"):
+                value = _as_wav(value, int(step["as"].partition(":")[2]))
+            elif step["as"] in _DECODINGS:
+                value = _decoded(value, step["as"], options)
+            else:
+                raise KeyError(step["as"])
+    except (LookupError, TypeError, ValueError, AttributeError, wave.Error, struct.error):
+        raise UsageError("the record has no such value", "Load the page again.") from None
+    return value
+
+
+# Only these, since others name files, or a plugin's code.
+_DECODINGS = frozenset(
+    ["example", "sequence-example", "json", "tensor", "event", "elwc", "proto", "pickle", *_ARRAYS]
+)
+
+
+def _decoded(value: bytes | str, type_: str, options: DecoderOptions) -> Row:
+    step = Decode.parse(f"value={type_}", options._replace(unsafe_pickle=False, message=None))
+    for item in step.apply(RowBatch([{"value": value}], Places("", 0), len(value)), None):
+        for rows in [item] if isinstance(item, Problem) else item.decode():
+            if not isinstance(rows, Problem):
+                decoded: Row = rows.rows[0]["value"]
+                return decoded
+            if rows.severity == "error":
+                raise DataError(rows.message.removeprefix("'value': "))
+    return None
+
+
+def decodings_of(value: bytes | str, is_text: bool) -> list[str]:
+    """The types of --decode that fit a value, the likeliest first."""
+    data = value.encode(errors="replace") if isinstance(value, str) else bytes(value)
+    if not data:
+        return []
+    found = []
+    with suppress(DataError):
+        if (judged := judge(data)) in _DECODINGS:
+            found.append(judged)
+    if is_text:
+        return found
+    if looks_pickled(data):
+        found.append("pickle")
+    return found + [name for name, width in _ARRAYS.items() if len(data) % width == 0]
+
+
+def first_values(column: Column, count: int) -> list[Any]:
+    return list(islice(column.values(), count))
