@@ -30,6 +30,7 @@ COMMANDS = (
     "merge",
     "schema",
     "stats",
+    "view",
     "sql",
     "repair",
     "index",

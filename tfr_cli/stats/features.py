@@ -140,12 +140,17 @@ def with_label_names(feature: FeatureStats, names: list[str]) -> FeatureStats:
     return feature._replace(kinds=list(map(named, feature.kinds)))
 
 
-def _feature(column: FeatureTally, tally: Tally, locate: Locate, sketched: bool, short_edges: bool) -> FeatureStats:
+def _feature(
+    column: FeatureTally, tally: Tally, locate: Locate, sketched: bool, short_edges: bool
+) -> FeatureStats:
     key = (column.name, column.is_list)
     lengths, steps = (distribution(s, with_ranges=sketched) for s in (column.lengths, column.steps))
     present = steps if column.is_list else lengths
     marked = tally.blobs.get(key, BlobCounts())
-    kinds = [_kind(values, marked, locate, sketched, short_edges) for values in _undoubled(column, tally, key)]
+    kinds = [
+        _kind(values, marked, locate, sketched, short_edges)
+        for values in _undoubled(column, tally, key)
+    ]
     return FeatureStats(
         column.name.decode(),
         column.is_list,
@@ -169,7 +174,9 @@ def _undoubled(column: FeatureTally, tally: Tally, key: Key) -> Iterator[Values]
     return (values for kind, values in column.kinds.items() if kind not in dropped)
 
 
-def _kind(values: Values, marked: BlobCounts, locate: Locate, sketched: bool, short_edges: bool) -> KindStats:
+def _kind(
+    values: Values, marked: BlobCounts, locate: Locate, sketched: bool, short_edges: bool
+) -> KindStats:
     count, first = values.tallies[sorts.ALL]
     names = {sorts.NAN: "NaN", sorts.BELOW: "-Infinity", sorts.ABOVE: "Infinity"}
     tallies = ((name, values.tallies[sort]) for sort, name in names.items())

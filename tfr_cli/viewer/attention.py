@@ -5,14 +5,18 @@ So a filter is cancelled by asking no more, and a closed tab reads nothing furth
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
 from tfr_cli.errors import Notices
 from tfr_cli.source.dataset import Dataset, Progress
 from tfr_cli.steps.base import Flow, Pass, Step
 
+_Answer = TypeVar("_Answer")
 PATIENCE = 0.3  # Seconds that a request waits for work, before it answers with what there is.
 _LINGERING = 0.5  # Seconds that the work goes on after that, while the page asks again.
 
@@ -23,6 +27,19 @@ class Abandoned(Exception):
 
 class NotYet(Exception):
     """The answer takes longer than a request waits. The page is to ask again."""
+
+
+def next_deadline() -> float:
+    return time.monotonic() + PATIENCE
+
+
+def patiently(ask: Callable[[], _Answer], seconds: float = math.inf) -> _Answer:
+    """Asks again and again, as the page does."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        with suppress(NotYet):
+            return ask()
+    raise NotYet
 
 
 class Attention:

@@ -78,11 +78,15 @@ class CommandLine(NamedTuple):
     def shown_options(self) -> str:
         return _joined([*self.options, *self.contract])
 
-    def writing(self, choice: Choice, dataset: Dataset, settings: Settings, is_damaged: bool) -> str:
+    def writing(
+        self, choice: Choice, dataset: Dataset, settings: Settings, is_damaged: bool
+    ) -> str:
         """The command that writes the chosen records to a file."""
         suffix = _suffix(dataset)
         output = f"selection{suffix}"
-        inputs = [f"./{path}" if path.startswith("-") and path != STDIO else path for path in self.inputs]
+        inputs = [
+            f"./{path}" if path.startswith("-") and path != STDIO else path for path in self.inputs
+        ]
         words = ["tfr", "convert", *inputs, *self.options]
         if choice.split and not settings.split:
             words += ["--split", choice.split]

@@ -58,7 +58,11 @@ def _brief(name: str, value: Any, room: int, labels: LabelNames) -> Json:
     condition = equals(written_name(name), value)
     if (text := _text_of(value)) is not None:
         shown = safe(text[:room]) + "…" * (len(text) > room)
-        return {"text": shown if shown.strip() else f'"{shown}"', "is": "text", "condition": condition}
+        return {
+            "text": shown if shown.strip() else f'"{shown}"',
+            "is": "text",
+            "condition": condition,
+        }
     phrase = inline(with_names(value, labels.get(name, ())), min(room, 60))
     kind = "blob" if isinstance(value, bytes) else "number"
     return {"text": "".join(text for _, text in phrase.spans), "is": kind, "condition": condition}
@@ -108,7 +112,9 @@ class Outline:
         return made | {"values": [self._brief(path, value)]}
 
     def _brief(self, path: Path, value: Any) -> Json:
-        return _brief(_column_of(path), value, _CELL_ROOM, self._labels) | self._condition(path, value)
+        return _brief(_column_of(path), value, _CELL_ROOM, self._labels) | self._condition(
+            path, value
+        )
 
     def _condition(self, path: Path, value: Any) -> Json:
         """A filter does not see what the page has decoded."""
@@ -119,7 +125,9 @@ class Outline:
         made: Json = {"count": len(value)}
         if pixel_shape(value, path):
             made["img"], is_open = (*path, {"as": PIXELS}), is_open and bool(start)
-        if isinstance(value, list) and not any(isinstance(one, list | dict | bytes | str) for one in value):
+        if isinstance(value, list) and not any(
+            isinstance(one, list | dict | bytes | str) for one in value
+        ):
             stop = start + _NUMBERS * (_MORE if start else 1)
             made["values"] = [self._brief(path, one) for one in value[start:stop]]
             return made | _rest(stop, len(value)) | self._sound(value, path)

@@ -44,10 +44,16 @@ def picture(columns: dict[str, Column], labels: LabelNames) -> Json | None:
     if not images:
         return None
     main = main_image(images)
-    made: Json = {"column": main, "path": images[main][0], "frames": len(images[main])}
+    size = _size(columns[main])
+    made: Json = {
+        "column": main,
+        "path": images[main][0],
+        "size": size,
+        "frames": len(images[main]),
+    }
     if len(images[main]) > 1:
         return made | {"boxes": [], "masks": []}
-    boxes = boxes_in(_Values(columns), _size(columns[main]), labels)[:_MOST_BOXES]
+    boxes = boxes_in(_Values(columns), size, labels)[:_MOST_BOXES]
     made["boxes"] = [
         {
             "sides": box[:4] if box.is_drawable else None,
@@ -62,7 +68,9 @@ def picture(columns: dict[str, Column], labels: LabelNames) -> Json | None:
         # One mask for each box has that box's colour. Any other has a colour for each value.
         is_of_objects = len(paths) == len(boxes) and (len(paths) > 1 or "object" in name)
         for at, path in enumerate(paths[:_MOST_MASKS] if name != main and is_mask(name) else ()):
-            made["masks"].append({"path": path, "colour": boxes[at].colour if is_of_objects else None})
+            made["masks"].append(
+                {"path": path, "colour": boxes[at].colour if is_of_objects else None}
+            )
     return made
 
 

@@ -8,6 +8,7 @@ import secrets
 import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
@@ -22,7 +23,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tfr_cli.errors import StorageError, TfrError, UsageError
-from tfr_cli.viewer.attention import NotYet
+from tfr_cli.viewer.attention import NotYet, patiently
 from tfr_cli.viewer.choice import Choice
 from tfr_cli.viewer.session import Session, error_as_json
 from tfr_cli.viewer.values import Path
@@ -41,7 +42,13 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",  # Records stay off the browser's disk.
 }
-_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_VALUE_SECONDS = 10
 _LONGEST_REQUEST = 1 << 20  # A filter travels in the address.
 
 
@@ -139,7 +146,9 @@ def _is_same(given: str | None, secret: str) -> bool:
 
 def _routes(session: Session) -> list[Route]:
     def value(query: _Query) -> Response:
-        data, media_type, name = session.download(query.choice, query.number("row"), query.path)
+        # An <img> cannot ask again.
+        asked = partial(session.download, query.choice, query.number("row"), query.path)
+        data, media_type, name = patiently(asked, _VALUE_SECONDS)
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, errors='replace')}",
             "Content-Security-Policy": "default-src 'none'; sandbox",
@@ -207,7 +216,9 @@ class _Query:
 
     @property
     def choice(self) -> Choice:
-        return self._session.choice(self.text("split"), self.text("where"), bool(self.text("broken")))
+        return self._session.choice(
+            self.text("split"), self.text("where"), bool(self.text("broken"))
+        )
 
     @property
     def columns(self) -> list[str] | None:

@@ -22,13 +22,13 @@ from tfr_cli.model.blobs import TEXT, blob_kind
 from tfr_cli.model.values import JsonStyle, Row, json_line, weight
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
+from tfr_cli.render.stats.words import label_text
+from tfr_cli.render.text import plural, safe, size
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.source.splits import ALL, splits_of
 from tfr_cli.steps.nest_features import NestFeatures
-from tfr_cli.render.stats.words import label_text
-from tfr_cli.render.text import plural, safe, size
 from tfr_cli.viewer import scenes
-from tfr_cli.viewer.attention import PATIENCE, NotYet
+from tfr_cli.viewer.attention import NotYet, next_deadline, patiently
 from tfr_cli.viewer.choice import Choice, CommandLine
 from tfr_cli.viewer.conditions import written_name
 from tfr_cli.viewer.histograms import column_summary, has_several
@@ -66,7 +66,12 @@ class Session:
         """`notes` are what the terminal was told while the dataset was opened."""
         dataset.rewindable()
         dataset.options = dataset.options._replace(recover=True)
-        self._dataset, self._settings, self._command, self._notes = dataset, settings, command, notes
+        self._dataset, self._settings, self._command, self._notes = (
+            dataset,
+            settings,
+            command,
+            notes,
+        )
         self._check = _contract_check(dataset, settings)
         if not self._check:
             options = [*command.options, *command.contract]
@@ -93,10 +98,8 @@ class Session:
 
     def check_plan(self) -> None:
         """Raises what is wrong with the command line, while the terminal can still tell of it."""
-        while True:
-            with suppress(NotYet):
-                self._selection(self.choice("", "", False)).plan(_deadline())
-                return
+        selection = self._selection(self.choice("", "", False))
+        patiently(lambda: selection.plan(next_deadline()))
 
     def choice(self, split: str, where: str, only_broken: bool) -> Choice:
         """With no `split`, it is that for training, or else the first."""
@@ -112,7 +115,10 @@ class Session:
         forms = ", ".join(FORMATS[name].title for name in dict.fromkeys(dataset.formats()))
         return {
             "title": safe(self._command.title or plural(len(inputs), "file")),
-            "facts": [f"{plural(len(inputs), 'file')} ({forms})", size(sum(i.size or 0 for i in inputs))],
+            "facts": [
+                f"{plural(len(inputs), 'file')} ({forms})",
+                size(sum(i.size or 0 for i in inputs)),
+            ],
             "options": safe(self._command.shown_options),
             "splits": self.splits,
             "split": self.choice("", "", False).split,
@@ -127,7 +133,7 @@ class Session:
         selection = self._selection(choice)
         census = selection.census
         with suppress(NotYet):
-            census.wait_for(lambda: census.is_done, _deadline())
+            census.wait_for(lambda: census.is_done, next_deadline())
         is_done, (features, records) = census.is_done, census.features()
         if is_done and choice == Choice(choice.split):
             self._single_valued[choice.split] = [f.name for f in features if not has_several(f)]
@@ -149,13 +155,16 @@ class Session:
 
     def rows(self, choice: Choice, start: int, count: int, names: Sequence[str] | None) -> Json:
         """As many as are found in time. `names` are the columns to show, if not the first few."""
-        selection, deadline = self._selection(choice), _deadline()
+        selection, deadline = self._selection(choice), next_deadline()
         page: Json = {"rows": [], "isLast": False, "problems": []}
         try:
             for number in range(start, start + min(count, MOST_ROWS) + 1):
                 chosen = selection.row(number, deadline)
                 if not (chosen and chosen.batch):
-                    page |= {"isLast": True, "problems": list(map(_problem, chosen.problems)) if chosen else []}
+                    page |= {
+                        "isLast": True,
+                        "problems": list(map(_problem, chosen.problems)) if chosen else [],
+                    }
                     break
                 if len(page["rows"]) == count or (page["rows"] and time.monotonic() > deadline):
                     break
@@ -167,7 +176,12 @@ class Session:
         return page
 
     def _row(
-        self, selection: Selection, choice: Choice, number: int, chosen: Chosen, names: Sequence[str] | None
+        self,
+        selection: Selection,
+        choice: Choice,
+        number: int,
+        chosen: Chosen,
+        names: Sequence[str] | None,
     ) -> Json:
         assert chosen.batch
         problems, row = _decoded(selection, chosen.batch)
@@ -186,7 +200,7 @@ class Session:
 
     def find(self, choice: Choice, position: int) -> Json:
         """The row of the first chosen record from a position on."""
-        selection, deadline = self._selection(choice), _deadline()
+        selection, deadline = self._selection(choice), next_deadline()
         row = selection.row_from(position, deadline)
         chosen = None if row is None else selection.row(row, deadline)
         return {"row": row, "position": chosen.position if chosen else None}
@@ -198,7 +212,7 @@ class Session:
         row, root = (record.row, ()) if record.nested is None else (record.nested, _NESTED)
         columns = columns_in(row, root)
         episode = scenes.episode(columns)
-        first_of_position = self._selection(choice).row_from(chosen.position, _deadline())
+        first_of_position = self._selection(choice).row_from(chosen.position, next_deadline())
         return {
             "row": number,
             "position": chosen.position,
@@ -244,7 +258,7 @@ class Session:
             return selection
 
     def _chosen(self, choice: Choice, number: int) -> Chosen:
-        chosen = self._selection(choice).row(number, _deadline())
+        chosen = self._selection(choice).row(number, next_deadline())
         if not (chosen and chosen.batch):
             raise UsageError(f"the selection has no row {number}", "Go back to the list.")
         return chosen
@@ -299,13 +313,9 @@ class Session:
         return [{"message": safe(message), "columns": names, "value": None}]
 
 
-def _deadline() -> float:
-    return time.monotonic() + PATIENCE
-
-
 def _decoded(selection: Selection, batch: Batch) -> tuple[list[Problem], list[Row]]:
     """The one record of a batch, changed as the options say, unless it fails."""
-    shaped = selection.plan(_deadline()).shaper.shape(batch)
+    shaped = selection.plan(next_deadline()).shaper.shape(batch)
     items = list(map_batches(lambda changed: changed.decode(), shaped))
     problems = [selection.census.unless_fatal(item) for item in items if isinstance(item, Problem)]
     return problems, [item.rows[0] for item in items if not isinstance(item, Problem)]

@@ -6,7 +6,7 @@ import math
 from binascii import b2a_base64
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, groupby, islice, repeat
+from itertools import groupby
 from typing import NamedTuple
 
 from tfr_cli.formats.tfds.folder import LabelNames, name_of_label
@@ -15,7 +15,7 @@ from tfr_cli.model.pictures import DRAWABLE, Box, boxes_in, main_image
 from tfr_cli.operations.stats import SampleRecord, evenly_spaced
 from tfr_cli.render.html_parts import Markup, note, section, tag
 from tfr_cli.render.stats.words import label_text
-from tfr_cli.render.text import labelled, plural, safe
+from tfr_cli.render.text import labelled, plural
 
 _MOST_FEATURES, _MOST_IMAGES, _MOST_EPISODES, _MOST_BOXES = 6, 16, 3, 100
 _MOST_BYTES = 6_000_000
@@ -104,9 +104,7 @@ class _Gallery:
             return ""
         value = sample.features[name][0]
         known = name_of_label(self._labels.get(name, ()), value)
-        return (
-            f" · {name.rpartition('/')[2]} {label_text(labelled(value, known) if known else value, 40)}"
-        )
+        return f" · {name.rpartition('/')[2]} {label_text(labelled(value, known) if known else value, 40)}"
 
 
 def _figure(sample: SampleRecord, image: bytes, label: str, boxes: list[Box]) -> Markup:
@@ -120,7 +118,9 @@ def _figure(sample: SampleRecord, image: bytes, label: str, boxes: list[Box]) ->
     )
     drawn = list(_drawn(boxes))
     faults = Counter(box.fault for box in boxes if box.fault)
-    flags = (tag("span", f"{plural(n, 'box')} {fault}", class_="flag") for fault, n in faults.items())
+    flags = (
+        tag("span", f"{plural(n, 'box')} {fault}", class_="flag") for fault, n in faults.items()
+    )
     caption = tag("figcaption", f"#{sample.place.record}{label}", tag("small", about), flags)
     frame = tag(
         "div", picture, tag("svg", *zip(*drawn, strict=True)) if drawn else "", class_="frame"
