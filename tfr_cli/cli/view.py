@@ -51,6 +51,7 @@ def command(run: Invocation, port: int, no_open: bool) -> int:
         (terminal.warn if level == "warning" else terminal.note)(text)
 
     split, terminal, run.notices = run.settings.split, run.notices, Notices(tell)
+    run.notices.lacking = terminal.lacking
     run.settings = for_a_look(run.settings, prints_records=True)
     with closing(Server(port)) as server, run.dataset(None) as dataset:
         suggest_decoder(dataset)

@@ -59,11 +59,14 @@ def main_image(names: Collection[str]) -> str:
 
 
 def boxes_in(
-    features: Features, size: tuple[int, int] | None, labels: Mapping[str, Sequence[str]]
+    features: Features,
+    size: tuple[int, int] | None,
+    labels: Mapping[str, Sequence[str]],
+    is_of_tfds: bool,
 ) -> list[Box]:
-    """`size` is the image's, and `labels` has the names of TFDS's classes."""
+    """`size` is the image's, and `labels` has the names of the classes."""
     boxes = []
-    for group, corners in _groups(features):
+    for group, corners in _groups(features, is_of_tfds):
         numbers = [abs(side) for box in corners for side in box if side]
         are_pixels = 2 * sum(side > _LARGEST_SHARE for side in numbers) > len(numbers)
         width, height = size if size and are_pixels else (1, 1)
@@ -75,17 +78,17 @@ def boxes_in(
     return boxes
 
 
-def _groups(features: Features) -> Iterator[tuple[str, list[tuple[float, ...]]]]:
+def _groups(features: Features, is_of_tfds: bool) -> Iterator[tuple[str, list[tuple[float, ...]]]]:
     """Each set of boxes, with the start of the names that describe the same objects."""
-    for name, values in features.items():
+    for name in features:
         parent, _, last = name.rpartition("/")
-        if last == _SIDES[0]:
+        if last == _SIDES[0] and name.removesuffix(last) + _SIDES[1] in features:
             sides = [features.get(name.removesuffix(last) + side, ()) for side in _SIDES]
             count = max(map(len, sides))
             corners = [tuple(_side(side, at) for side in sides) for at in range(count)]
             yield re.sub("(bbox|box|bndbox)/$", "", name.removesuffix(last)), corners
-        elif last.endswith("bbox") and _are_shares(values):
-            # TFDS's order. Boxes in pixels come in several, which nothing tells apart.
+        elif is_of_tfds and last.endswith("bbox") and _are_shares(values := features[name]):
+            # Elsewhere, four numbers in one list may be in any of several orders.
             fours = (values[at : at + 4] for at in range(0, len(values), 4))
             yield f"{parent}/" * bool(parent), [(x0, y0, x1, y1) for y0, x0, y1, x1 in fours]
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.batch import Batch, RowBatch, map_batches
-from tfr_cli.formats.tfds.folder import LabelNames, label_names
+from tfr_cli.formats.tfds.folder import LabelNames, label_names, tfds_folders
 from tfr_cli.limits import Limits
 from tfr_cli.model.values import Row
 from tfr_cli.operations.saved_options import SavedOptions, options_to_save
@@ -64,6 +64,7 @@ class Stats(NamedTuple):
     label_names: LabelNames
     damaged: int = 0  # Stretches that --skip-corrupt passed over.
     options: SavedOptions = MappingProxyType({})  # Those that chose or changed the records.
+    is_of_tfds: bool = False  # Known only where there are samples.
 
     @property
     def records(self) -> int:
@@ -132,7 +133,9 @@ def stats(
     ]
     sizes = distribution(total.sizes())
     options = options_to_save(plan.settings)
-    return Stats(shards, sizes, features, samples, labels, runner.policy.dropped, options)
+    is_of_tfds = with_samples and bool(tfds_folders(dataset.inputs))
+    damaged = runner.policy.dropped
+    return Stats(shards, sizes, features, samples, labels, damaged, options, is_of_tfds)
 
 
 class _NumberedTally(Tally):

@@ -93,7 +93,7 @@ class CheckIn(Step):
 def attended(dataset: Dataset, attention: Attention, notices: Notices) -> Dataset:
     """A copy whose reading waits too. Making a plan may take passes, and those have no steps."""
     other = dataset.narrowed(dataset.inputs)
-    notices.allowed = dataset.job.notices.allowed
+    notices.allowed, notices.lacking = dataset.job.notices.allowed, dataset.job.notices.lacking
     other.job = dataset.job._replace(notices=notices, progress=_AttendedProgress(attention))
     return other
 

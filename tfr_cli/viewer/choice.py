@@ -69,6 +69,10 @@ class CommandLine(NamedTuple):
     options: Sequence[str] = ()
     contract: Sequence[str] = ()  # --schema and its like, if that is a contract.
 
+    def without_contract(self) -> CommandLine:
+        """For a --schema that is an Avro schema, by which the records are read."""
+        return CommandLine(self.inputs, [*self.options, *self.contract])
+
     @property
     def title(self) -> str:
         names = ["stdin" if path == STDIO else without_secrets(path) for path in self.inputs]

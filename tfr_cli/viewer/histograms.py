@@ -79,13 +79,15 @@ def _top_values(stats: KindStats, name: str | None) -> Json:
     bars = [
         {
             "count": top.times,
-            "label": f"{words.top_value(top, 80)}: {mark}{top.times:,} ({words.top_share(stats, top)})",
+            "label": f"{words.top_value(top, 80)}: {mark}{top.times:,}",
             "condition": None if top.size else equals(name, top.value),
         }
         for top in tops
     ]
     ends = [words.top_value(top, 24) for top in (tops[0], tops[-1])]
-    return {"bars": bars, "axis": ends[: len(tops)]}
+    if tops is stats.top:  # They have no order but that of their counts.
+        ends[1] = words.top_share(stats, tops[0])
+    return {"bars": bars, "axis": ends} if stats.distinct > 1 else {"axis": [f"always {ends[0]}"]}
 
 
 def _sizes(stats: KindStats, name: str | None) -> Json:
@@ -106,4 +108,6 @@ def _bins(numbers: Distribution, kind: int, subject: str | None) -> Json:
                 "isTail": (low is None and tails[0]) or (high is None and tails[1]),
             }
         )
-    return {"bars": bars, "axis": list(dict.fromkeys(axis))}
+    if numbers.least == numbers.most:
+        return {"axis": [f"always {axis[0]}"]}
+    return {"bars": bars, "axis": axis}

@@ -10,6 +10,7 @@ from typing import Any
 
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.model.blobs import BINARY, TEXT, blob_kind, image_size
+from tfr_cli.model.pictures import is_mask
 from tfr_cli.model.types import PAYLOAD_FIELD
 from tfr_cli.model.values import Opaque
 from tfr_cli.render.inline import dimensions, inline, with_names
@@ -29,11 +30,12 @@ from tfr_cli.viewer.values import (
 )
 
 Json = dict[str, Any]
-_CELL_VALUES, _CELL_ROOM = 6, 240
+_CELL_VALUES, _CELL_ROOM, _SHORT_TEXT = 6, 240, 24
 _ITEMS, _OPEN_ITEMS, _MEMBERS, _NUMBERS = 20, 2, 500, 64
 _TEXT_ROOM, _HEX_BYTES = 5_000, 128
 _MORE = 10  # Times as much, each time that more is asked for.
-_MOST_NODES = 1500  # In one answer. What is left stays closed, to be asked for.
+# In one answer: up to here every item of a list is open, and from here nothing is.
+_FEW_NODES, _MOST_NODES = 60, 1500
 _LEAST_SAMPLES = 1000
 _USUAL_HERTZ = (16000, 22050, 44100, 48000)
 
@@ -42,7 +44,7 @@ def cell(name: str, column: Column, labels: LabelNames) -> Json:
     count, values = len(column), first_values(column, _CELL_VALUES)
     made: Json = {"count": count, "isListed": column.is_listed, "values": []}
     if images := column.images():
-        return made | {"image": images[0], "count": len(images)}
+        return made | {"image": images[0], "count": len(images), "isMask": is_mask(name)}
     if len(column.runs) == 1 and len(shape := shape_of(column.runs[0].value)) > 1:
         made["shape"] = dimensions(shape)
     if count == 1 and _medium(values[0]) == "audio":
@@ -89,13 +91,14 @@ def media_type(data: bytes) -> str:
 class Outline:
     """Makes the nodes of one answer. A node whose `more` is set has a rest, which starts there."""
 
-    def __init__(self, labels: LabelNames, hertz: int | None) -> None:
-        """`hertz` is the sample rate that the record states."""
-        self._labels, self._hertz, self._nodes = labels, hertz, 0
+    def __init__(self, labels: LabelNames, columns: dict[str, Column]) -> None:
+        """`columns` are those of the whole record."""
+        self._labels, self._hertz, self._nodes = labels, _sample_rate(columns), 0
+        self._names = columns.keys()
 
     def node(self, value: Any, path: Path, start: int = 0, is_open: bool = True) -> Json:
         self._nodes += 1
-        name, kind = _column_of(path), kind_in_words(value)
+        name, kind = self._column_of(path), kind_in_words(value)
         if is_tensor_object(value):
             kind = value["dtype"] + dimensions(value["shape"])
             value, path = value["values"], (*path, "values")
@@ -108,26 +111,29 @@ class Outline:
         if (text := _text_of(value)) is not None:
             return made | self._text(text, start) | self._condition(path, value)
         if isinstance(value, bytes):
-            return made | self._blob(value, start)
+            return made | self._blob(value, start) | {"isMask": is_mask(name)}
         return made | {"values": [self._brief(path, value)]}
 
+    def _column_of(self, path: Path) -> str:
+        name = "/".join(step for step in path if isinstance(step, str))
+        own = re.sub("^(context|feature_lists)/", "", name)  # As a SequenceExample's are named.
+        return own if own in self._names and name not in self._names else name or PAYLOAD_FIELD
+
     def _brief(self, path: Path, value: Any) -> Json:
-        return _brief(_column_of(path), value, _CELL_ROOM, self._labels) | self._condition(
+        return _brief(self._column_of(path), value, _CELL_ROOM, self._labels) | self._condition(
             path, value
         )
 
     def _condition(self, path: Path, value: Any) -> Json:
         """A filter does not see what the page has decoded."""
         is_decoded = any(isinstance(step, dict) for step in path[1:])
-        return {"condition": None if is_decoded else equals(written_name(_column_of(path)), value)}
+        return {"condition": None if is_decoded else equals(written_name(self._column_of(path)), value)}
 
     def _container(self, value: Any, path: Path, start: int, is_open: bool) -> Json:
         made: Json = {"count": len(value)}
         if pixel_shape(value, path):
             made["img"], is_open = (*path, {"as": PIXELS}), is_open and bool(start)
-        if isinstance(value, list) and not any(
-            isinstance(one, list | dict | bytes | str) for one in value
-        ):
+        if isinstance(value, list) and all(map(_is_short, value)):
             stop = start + _NUMBERS * (_MORE if start else 1)
             made["values"] = [self._brief(path, one) for one in value[start:stop]]
             return made | _rest(stop, len(value)) | self._sound(value, path)
@@ -139,16 +145,18 @@ class Outline:
         else:
             stop = start + _ITEMS * (_MORE if start else 1)
             keys = list(range(start, min(stop, len(value))))
-        made["children"] = [
-            self.node(value[key], (*path, key), is_open=isinstance(key, str) or key < _OPEN_ITEMS)
-            | {"key": safe(key[:1000]) if isinstance(key, str) else key}
-            for key in keys
-        ]
+        made["children"] = [self._child(value[key], path, key) for key in keys]
         return made | _rest(stop, len(value))
+
+    def _child(self, value: Any, parent: Path, key: str | int) -> Json:
+        if isinstance(key, str):
+            return self.node(value, (*parent, key)) | {"key": safe(key[:1000])}
+        is_open = key < _OPEN_ITEMS or self._nodes < _FEW_NODES
+        return self.node(value, (*parent, key), is_open=is_open) | {"key": key}
 
     def _sound(self, numbers: list[Any], path: Path) -> Json:
         """Samples can be played, at the record's own rate or at one that the listener picks."""
-        is_named_so = re.search("audio|speech|wav|sound", _column_of(path), re.IGNORECASE)
+        is_named_so = re.search("audio|speech|wav|sound", self._column_of(path), re.IGNORECASE)
         if len(numbers) < _LEAST_SAMPLES or not is_named_so or not shape_of(numbers):
             return {}
         rates = [self._hertz] if self._hertz else _USUAL_HERTZ
@@ -173,12 +181,19 @@ class Outline:
         return made | _rest(stop, len(data))
 
 
+def _sample_rate(columns: dict[str, Column]) -> int | None:
+    names = (name for name in columns if re.search("sampl(e|ing)_?rate$", name, re.IGNORECASE))
+    rate = next((value for name in names for value in first_values(columns[name], 1)), None)
+    return int(rate) if isinstance(rate, int | float) and 1000 <= rate <= 400_000 else None
+
+
+def _is_short(value: Any) -> bool:
+    """Whether it can share a line with the other items of its list."""
+    if not isinstance(value, bytes | str):
+        return not isinstance(value, list | dict)
+    text = _text_of(value) if len(value) <= _SHORT_TEXT else None
+    return text is not None and "," not in text
+
+
 def _rest(stop: int, count: int) -> Json:
     return {"more": stop} if stop < count else {}
-
-
-def _column_of(path: Path) -> str:
-    names = [step for step in path if isinstance(step, str)]
-    if len(names) > 1 and names[0] in ("context", "feature_lists"):  # A SequenceExample's parts.
-        del names[0]
-    return "/".join(names) or PAYLOAD_FIELD

@@ -38,7 +38,7 @@ class _Values(Mapping[str, list[Any]]):
         return len(self._columns)
 
 
-def picture(columns: dict[str, Column], labels: LabelNames) -> Json | None:
+def picture(columns: dict[str, Column], labels: LabelNames, is_of_tfds: bool) -> Json | None:
     """The main image. Of an episode, that is its first frame."""
     images = {name: paths for name, column in columns.items() if (paths := column.images())}
     if not images:
@@ -53,7 +53,7 @@ def picture(columns: dict[str, Column], labels: LabelNames) -> Json | None:
     }
     if len(images[main]) > 1:
         return made | {"boxes": [], "masks": []}
-    boxes = boxes_in(_Values(columns), size, labels)[:_MOST_BOXES]
+    boxes = boxes_in(_Values(columns), size, labels, is_of_tfds)[:_MOST_BOXES]
     made["boxes"] = [
         {
             "sides": box[:4] if box.is_drawable else None,
@@ -123,9 +123,3 @@ def episode(columns: dict[str, Column]) -> Json | None:
 def _plotted(value: Any) -> float | None:
     is_number = isinstance(value, int | float) and abs(value) < 1e300
     return float(value) if is_number and math.isfinite(value) else None
-
-
-def sample_rate(columns: dict[str, Column]) -> int | None:
-    names = (name for name in columns if re.search("sampl(e|ing)_?rate$", name, re.IGNORECASE))
-    rate = next((value for name in names for value in first_values(columns[name], 1)), None)
-    return int(rate) if isinstance(rate, int | float) and 1000 <= rate <= 400_000 else None

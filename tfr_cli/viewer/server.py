@@ -25,7 +25,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tfr_cli.errors import StorageError, TfrError, UsageError
 from tfr_cli.viewer.attention import NotYet, patiently
 from tfr_cli.viewer.choice import Choice
-from tfr_cli.viewer.session import Session, error_as_json
+from tfr_cli.viewer.faults import error_as_json
+from tfr_cli.viewer.session import Session
 from tfr_cli.viewer.values import Path
 
 LOOPBACK = "127.0.0.1"
@@ -64,10 +65,9 @@ class Server:
             raise StorageError(f"cannot listen on port {port}: {cause}", hint) from None
         self._port, self._token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
         self.url = f"http://{LOOPBACK}:{self._port}/?token={self._token}"
-        self._server: uvicorn.Server | None = None
 
     def run(self, session: Session) -> None:
-        """Until Ctrl-C, which is raised again, or until `stop`."""
+        """Until Ctrl-C, which is raised again."""
         guard = Middleware(_Guard, token=self._token, port=self._port)
         config = uvicorn.Config(
             Starlette(routes=_routes(session), middleware=[guard]),
@@ -85,12 +85,7 @@ class Server:
         )
         # A request then waits less for its turn beside a pass that runs in Python.
         sys.setswitchinterval(0.001)
-        self._server = uvicorn.Server(config)
-        self._server.run([self._socket])
-
-    def stop(self) -> None:
-        if self._server:
-            self._server.should_exit = True
+        uvicorn.Server(config).run([self._socket])
 
     def close(self) -> None:
         self._socket.close()
@@ -162,7 +157,7 @@ def _routes(session: Session) -> list[Route]:
         "find": lambda q: session.find(q.choice, q.number("position")),
         "record": lambda q: session.record(q.choice, q.number("row")),
         "node": lambda q: session.node(q.choice, q.number("row"), q.path, q.number("start")),
-        "check": lambda q: session.mistake(q.text("where")),
+        "check": lambda q: session.names_in(q.text("where")),
         "value": value,
     }
     routes = [Route(f"/api/{name}", _endpoint(session, one)) for name, one in answers.items()]
@@ -221,8 +216,8 @@ class _Query:
         )
 
     @property
-    def columns(self) -> list[str] | None:
-        return self._parameters.getlist("column") or None
+    def columns(self) -> list[str]:
+        return self._parameters.getlist("column")
 
     @property
     def path(self) -> Path:

@@ -17,7 +17,6 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, Problem, UsageError
 from tfr_cli.formats.batch import Places, RowBatch
 from tfr_cli.model.blobs import blob_kind
-from tfr_cli.model.paths import row_parts
 from tfr_cli.model.pictures import DRAWABLE
 from tfr_cli.model.types import PAYLOAD_FIELD, is_sequence_row
 from tfr_cli.model.values import Row
@@ -80,10 +79,10 @@ def columns_in(row: Row, path: Path = ()) -> dict[str, Column]:
             if value is not None:
                 column.runs.append(Run(path, value))
 
-    parts = zip(row, row_parts(row), strict=True) if is_sequence_row(row) else ()  # type: ignore[arg-type]
-    for key, part in parts:
-        visit("", part or {}, (*path, key), False)
-    if not is_sequence_row(row):
+    if isinstance(row, dict) and is_sequence_row(row):
+        for key, part in row.items():
+            visit("", part or {}, (*path, key), False)
+    else:
         visit("", row, path, False)
     return found
 
@@ -169,7 +168,7 @@ def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
     try:
         for at, step in enumerate(path):
             if not isinstance(step, dict):
-                value = value[step] if isinstance(value, dict | list) else [][0]
+                value = value[step]
             elif step["as"] == PIXELS:
                 value = _as_png(value, path[:at])
             elif step["as"].startswith(f"{SOUND}:"):

@@ -7,6 +7,7 @@ from itertools import islice
 
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.native.example.wire import BYTES
+from tfr_cli.operations.saved_options import spelled
 from tfr_cli.operations.stats import SampleRecord, ShardStats, Stats
 from tfr_cli.render.html_page import page
 from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, tag
@@ -25,11 +26,11 @@ def stats_page(stats: Stats) -> bytes:
     return page(
         "stats",
         _title(stats.shards),
-        words.overview(stats),
+        [*words.overview(stats), *filter(None, [spelled(stats.options)])],
         _findings(stats),
         tag("div", _splits(stats), _shards(stats.shards), _record_sizes(stats), class_="pair"),
         features_section(stats) if stats.features else "",
-        gallery_section(stats.samples, stats.label_names),
+        gallery_section(stats),
         _records(stats),
     )
 

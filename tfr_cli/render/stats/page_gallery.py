@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from tfr_cli.formats.tfds.folder import LabelNames, name_of_label
+from tfr_cli.formats.tfds.folder import name_of_label
 from tfr_cli.model.blobs import blob_kind, image_size
 from tfr_cli.model.pictures import DRAWABLE, Box, boxes_in, main_image
-from tfr_cli.operations.stats import SampleRecord, evenly_spaced
+from tfr_cli.operations.stats import SampleRecord, Stats, evenly_spaced
 from tfr_cli.render.html_parts import Markup, note, section, tag
 from tfr_cli.render.stats.words import label_text
 from tfr_cli.render.text import labelled, plural
@@ -30,16 +30,16 @@ class _Picture(NamedTuple):
     step: int  # Its position among its record's.
 
 
-def gallery_section(samples: list[SampleRecord], labels: LabelNames) -> str:
+def gallery_section(stats: Stats) -> str:
     found: dict[str, list[list[_Picture]]] = {}  # For each feature, those of each stored record.
-    for _, record in groupby(samples, lambda sample: sample.place):
+    for _, record in groupby(stats.samples, lambda sample: sample.place):
         for name, pictures in _pictures(list(record)).items():
             found.setdefault(name, []).append(pictures)
     if not found:
         return ""
     boxed = main_image(found)
     names = sorted(found, key=lambda name: (name != boxed, name))[:_MOST_FEATURES]
-    parts = (_Gallery(len(names), name == boxed, labels).of(name, found[name]) for name in names)
+    parts = (_Gallery(len(names), name == boxed, stats).of(name, found[name]) for name in names)
     others = len(found) - len(names)
     rest = note(f"Not shown: {plural(others, 'more feature')} with images.") if others else ""
     return section("Images", parts, rest)
@@ -61,9 +61,10 @@ def _pictures(record: list[SampleRecord]) -> dict[str, list[_Picture]]:
 class _Gallery:
     """Of one feature, which has an equal share of the page's room."""
 
-    def __init__(self, sharers: int, boxed: bool, labels: LabelNames) -> None:
+    def __init__(self, sharers: int, boxed: bool, stats: Stats) -> None:
         self._bytes, self._pixels = _MOST_BYTES // sharers, _MOST_PIXELS // sharers
-        self._boxed, self._labels, self._left_out = boxed, labels, 0
+        self._boxed, self._left_out = boxed, 0
+        self._labels, self._is_of_tfds = stats.label_names, stats.is_of_tfds
 
     def of(self, name: str, records: list[list[_Picture]]) -> Markup:
         if any(len(pictures) > 1 for pictures in records):
@@ -95,7 +96,7 @@ class _Gallery:
 
     def _boxes(self, picture: _Picture) -> list[Box]:
         features, size = picture.sample.features, image_size(picture.image)
-        return boxes_in(features, size, self._labels)[:_MOST_BOXES]
+        return boxes_in(features, size, self._labels, self._is_of_tfds)[:_MOST_BOXES]
 
     def _label(self, sample: SampleRecord) -> str:
         single = (name for name in self._labels if sample.lengths.get(name) == 1)
@@ -104,7 +105,8 @@ class _Gallery:
             return ""
         value = sample.features[name][0]
         known = name_of_label(self._labels.get(name, ()), value)
-        return f" · {name.rpartition('/')[2]} {label_text(labelled(value, known) if known else value, 40)}"
+        shown = label_text(labelled(value, known) if known else value, 40)
+        return f" · {name.rpartition('/')[2]} {shown}"
 
 
 def _figure(sample: SampleRecord, image: bytes, label: str, boxes: list[Box]) -> Markup:

@@ -1,6 +1,6 @@
 // The pieces that the table, the gallery and a record's tree share.
 
-import { button, grouped, html } from "./dom.js";
+import { grouped, html } from "./dom.js";
 import { canFilter, filterByValues } from "./filter.js";
 
 const LONGEST_CLICKED = 48; // A click on a longer text opens its record.
@@ -25,7 +25,7 @@ export function valueList(name, values, breaches) {
     return [
       at > 0 && html("span", { class: "muted" }, ", "),
       isClicked
-        ? button(value.text, filter, { class: classes, title, tabindex: -1 })
+        ? html("span", { class: classes, title, role: "button", onclick: filter }, value.text)
         : html("span", { class: classes }, value.text),
     ];
   });

@@ -41,14 +41,11 @@ export class EpisodePlayer {
         this.position,
         rateChooser(),
       ),
-      series.map(({ name }, at) => [
-        html("h3", {}, html("code", {}, name)),
-        html(
-          "div",
-          { class: "plots" },
-          this.plots[at].map((plot) => plot.element),
-        ),
-      ]),
+      html(
+        "div",
+        { class: "all-series" },
+        series.map(({ name }, at) => plotted(name, this.plots[at])),
+      ),
     );
     this.show(0);
   }
@@ -94,6 +91,15 @@ export class EpisodePlayer {
     const paths = this.cameras.map(({ frames }) => frames[Math.min(step, frames.length - 1)]);
     return Promise.all(paths.map(this.record.blobOf)).catch(orShow(() => {}));
   }
+}
+
+function plotted(name, plots) {
+  const row = html(
+    "div",
+    { class: "plots" },
+    plots.map((plot) => plot.element),
+  );
+  return html("div", {}, html("h3", {}, html("code", {}, name)), row);
 }
 
 function sharpenIfSmall({ target }) {

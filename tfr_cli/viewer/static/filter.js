@@ -85,7 +85,7 @@ const isUnknown = (name) =>
 export function showMistake(problem) {
   byId("mistake").hidden = !problem;
   input.setAttribute("aria-invalid", problem?.severity === "error");
-  const message = problem?.message.replace(/^--where:? /, "");
+  const message = problem?.message.replace(/^--where: /, "").replace(/^--where/, "The filter");
   fill(byId("mistake"), problem && problemCard({ ...problem, message }));
   const letters = [...input.value, " "];
   const [start, stop] = (problem && placeOf(problem)) ?? [0, 0];

@@ -4,7 +4,7 @@ import { breachesOf, breachList, cellValues } from "./cells.js";
 import { shownColumns } from "./columns.js";
 import { button, fill, grouped, html, plural, problemCard } from "./dom.js";
 import { canFilter, filterBy, filterByValues } from "./filter.js";
-import { boxFaults, picture } from "./picture.js";
+import { boxFaults, lonePicture, picture } from "./picture.js";
 import { address } from "./server.js";
 import { choice, link, view } from "./view.js";
 
@@ -59,9 +59,10 @@ function tableCell(row, name, cell) {
     return html("td", properties, audio);
   }
   if (cell.image) {
-    const shown = row.picture.column === name ? row.picture : { path: cell.image };
+    const main = row.picture.column === name && row.picture;
+    const shown = main ? picture(main, urlOf) : lonePicture(cell.image, cell.isMask, urlOf);
     const count = cell.count > 1 && html("small", {}, plural(cell.count, "image"));
-    return html("td", properties, picture(shown, urlOf), count, boxFaults(shown));
+    return html("td", properties, shown, count, main && boxFaults(main));
   }
   const isLong = cell.values.reduce((sum, value) => sum + value.text.length, 0) > 100;
   const values = cellValues(name, cell, breaches);
@@ -93,7 +94,7 @@ function columnHead({ name, written, summary }) {
     html(
       "div",
       { class: "axis" },
-      (summary?.axis ?? [" "]).map((end) => html("span", {}, end)),
+      (summary?.axis ?? []).map((end) => html("span", {}, end)),
     ),
   ];
 }
@@ -141,9 +142,16 @@ export class Gallery {
     const shown = this.columns.filter(({ name }) => cells.get(name)?.values.length);
     const lines = view.column.length ? shown : shown.sort((a, b) => rank(a) - rank(b));
     return lines.slice(0, view.column.length || CAPTION_LINES).map(({ name }) => {
-      const values = cellValues(name, cells.get(name), breachesOf(row.breaches, name));
-      const label = html("span", { class: "muted", title: name }, `${name.split("/").at(-1)} `);
-      return html("div", { class: "caption" }, label, values);
+      const cell = cells.get(name);
+      const [first] = cell.values;
+      // An episode repeats its instruction at each step.
+      const isRepeated = row.picture?.frames > 1 && cell.values.every((v) => v.text === first.text);
+      const brief = isRepeated ? { count: 1, values: [first] } : cell;
+      const label = html("span", { class: "muted" }, `${name.split("/").at(-1)} `);
+      const isProse = first.is === "text" && first.text.includes(" ");
+      const values = cellValues(name, brief, breachesOf(row.breaches, name));
+      const properties = { class: ["caption", isProse && "sentence"], title: name };
+      return html("div", properties, !isProse && label, values);
     });
   }
 }

@@ -40,6 +40,7 @@ export function showList() {
   [rows, first, ending, loading, isHalted, layout] = [[], view.from, null, null, false, null];
   fill(above);
   fill(scroller, above, below);
+  showPlace();
   loadLater();
 }
 
@@ -185,7 +186,9 @@ function afterLoading() {
 function showFailure(problem) {
   [loading, isHalted] = [null, true];
   if (view.where) showMistake(problem);
-  fill(below, !view.where && problemCard(problem));
+  const back = button("Go back", () => history.back());
+  const failed = html("div", { class: "empty" }, html("h2", {}, "The filter has a mistake"), back);
+  fill(below, view.where ? failed : problemCard(problem));
 }
 
 function loadIfNear() {

@@ -75,7 +75,7 @@ function goToRecord(event) {
 
 function showDataset(about) {
   document.title = `${about.title} · tfr view`;
-  byId("title").textContent = byId("title").title = about.title;
+  fill(byId("title"), html("bdi", { dir: "ltr" }, about.title)).title = about.title;
   const options = about.options && html("span", {}, html("code", {}, about.options));
   fill(
     byId("facts"),

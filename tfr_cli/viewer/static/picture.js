@@ -22,6 +22,10 @@ export function picture({ path, size, boxes = [], masks = [] }, urlOf) {
   return html("div", { class: "stage" }, frame);
 }
 
+/** One image by itself. A mask's values are too dark to see, so it is coloured. */
+export const lonePicture = (path, isMask, urlOf) =>
+  picture({ path, masks: isMask ? [{ path, colour: null }] : [] }, urlOf);
+
 /** A flag for each kind of faulty box. One that lies wholly outside could not be seen otherwise. */
 export function boxFaults({ boxes = [] }) {
   const faults = boxes.map((box) => box.fault).filter(Boolean);

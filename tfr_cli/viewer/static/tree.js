@@ -3,7 +3,7 @@
 import { breachesOf, valueList } from "./cells.js";
 import { button, fill, grouped, html, problemCard } from "./dom.js";
 import { canFilter, filterByValues } from "./filter.js";
-import { picture } from "./picture.js";
+import { lonePicture } from "./picture.js";
 import { orShow } from "./server.js";
 
 const HEX_WIDTH = 16;
@@ -55,7 +55,7 @@ function contentOf(node, record) {
   const body = html(node.hex ? "pre" : "div", { class: "text" in node && "prose" });
   body.append(fill(new DocumentFragment(), partOf(node, record)));
   return [
-    node.img && picture({ path: node.img }, record.urlOf),
+    node.img && lonePicture(node.img, false, record.urlOf),
     node.medium && medium(node, record),
     node.about && html("small", {}, node.about),
     node.sounds && sounds(node.sounds, record),
@@ -107,7 +107,7 @@ function hexLines(hex, start) {
 }
 
 function medium(node, record) {
-  if (node.medium === "img") return picture({ path: node.path }, record.urlOf);
+  if (node.medium === "img") return lonePicture(node.path, node.isMask, record.urlOf);
   return player(node.medium, node.path, record);
 }
 
