@@ -12,7 +12,7 @@ COMMIT_OF_first-release := 7a9ebc0
 CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
-.PHONY: demo test test-core test-twins manual faults compat lint interop bench fuzz generate completions packaging platforms oldest
+.PHONY: demo test test-core test-twins manual browser faults compat lint interop bench fuzz generate completions packaging platforms oldest
 
 $(VENV)/.installed: pyproject.toml setup.py $(CORE) | $(UV)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -51,6 +51,9 @@ test-twins: $(VENV)/.installed
 manual: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto tests/manual $(PYTEST_ARGS)
 
+browser: $(VENV)/.installed
+	$(BIN)/pytest -q -n 2 tests/in_browser $(PYTEST_ARGS)
+
 faults: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto tests/faults $(PYTEST_ARGS)
 
@@ -76,6 +79,7 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@clang-format --dry-run --Werror $(CORE)
+	npx --yes --prefer-offline @biomejs/biome@2.6.12 ci --error-on-warnings
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
@@ -119,7 +123,7 @@ interop-%: $(ENVS)/%/.installed build/wheel/.built
 bench: export UV_COMPILE_BYTECODE = 1
 bench: $(ENVS)/tf/.installed $(ENVS)/tfdv/.installed $(ENVS)/beam/.installed $(ENVS)/release/.installed build/wheel/.built
 	$(PYTHON) -m venv --without-pip $(ENVS)/tfr
-	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http$(,)sql$(,)numpy$(,)images])
+	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http$(,)sql$(,)numpy$(,)images$(,)view])
 	$(call install-wheel,$(ENVS)/beam,)
 	$(BIN)/python tests/bench/run.py --tfr-env $(ENVS)/tfr --envs $(ENVS) --data $(BENCH_DATA) $(BENCH_ARGS)
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tfr_cli
-from tests.browser import MARKUP, look, needs_browser
+from tests.in_browser.looking import MARKUP
 from tests.support import example, tfr, write_records
 
 
@@ -186,11 +186,3 @@ def marked_up(here):
 def test_users_text_stays_text_in_a_terminal_and_in_xml(marked_up):
     assert "\x1b" not in tfr("drift", *marked_up, "--junit", "j.xml", code=1).out
     assert ElementTree.parse("j.xml").getroot()[0][0].get("name").startswith(MARKUP)
-
-
-@needs_browser
-def test_the_page_overlays_both_sides_and_shows_markup_as_text(marked_up, here):
-    tfr("drift", *marked_up, "--html", "page.html", code=1)
-    seen = look(here, width=420)
-    assert MARKUP in seen["text"]
-    assert (seen["injected"], seen["overflow"], seen["bars"]) == (0, 0, 42)

@@ -127,7 +127,9 @@ class Outline:
     def _condition(self, path: Path, value: Any) -> Json:
         """A filter does not see what the page has decoded."""
         is_decoded = any(isinstance(step, dict) for step in path[1:])
-        return {"condition": None if is_decoded else equals(written_name(self._column_of(path)), value)}
+        return {
+            "condition": None if is_decoded else equals(written_name(self._column_of(path)), value)
+        }
 
     def _container(self, value: Any, path: Path, start: int, is_open: bool) -> Json:
         made: Json = {"count": len(value)}
