@@ -11,7 +11,7 @@ _tfr() {
     "")
       flags="--version -q --quiet --no-color --debug -h --help"
       case "$prev" in
-        *) words="cat count validate convert split merge schema stats sql repair index diff drift compat manifest completion " ;;
+        *) words="cat count validate convert split merge schema stats view sql repair index diff drift compat manifest completion " ;;
       esac ;;
     "cat")
       flags="-o --output --with-source --full --no-pager --raw --name --files-from --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --watch --idle-timeout --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --rejects --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename --to --schema-id --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --dtype --flat --keep-formulas -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
@@ -424,6 +424,50 @@ _tfr() {
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
+      esac ;;
+    "view")
+      flags="--port --no-open --files-from --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"
+      case "$prev" in
+        --port) words=" " ;;
+        --split) words="all " ;;
+        --from) words="tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz " ;;
+        --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
+        --environment) words=" " ;;
+        --delimiter) words=" " ;;
+        --encoding) words=" " ;;
+        --columns) words=" " ;;
+        --skip-lines) words=" " ;;
+        --skip-footer) words=" " ;;
+        --decimal) words=" " ;;
+        --thousands) words=" " ;;
+        --quote) words="none " ;;
+        --escape) words=" " ;;
+        --null) words=" " ;;
+        -d|--decoder) words="auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds " ;;
+        --message) words=" " ;;
+        --decode) words=" " ;;
+        --explode) features=1 ;;
+        --load) words=" " ;;
+        --skip) words=" " ;;
+        --where) words=" " ;;
+        --unique-by) features=1 ;;
+        --sample) words=" " ;;
+        --limit-per) words=" " ;;
+        -n|--limit) words=" " ;;
+        --tail) words=" " ;;
+        --seed) words=" " ;;
+        --memory) words=" " ;;
+        --set) words=" " ;;
+        --keep-items) words=" " ;;
+        --fill-null) words=" " ;;
+        --pack) words=" " ;;
+        --cast) words=" " ;;
+        --fields) features=1 ;;
+        --drop) features=1 ;;
+        --rename) words=" " ;;
+        -j|--jobs) words=" " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "sql")
       flags="-o --output --table --full --no-pager --files-from --allow-missing --allow-empty --partial --split --from --input-compression --schema --environment --schema-path --no-partitions --delimiter --encoding --columns --no-header --header --skip-lines --skip-footer --decimal --thousands --quote --escape --null -d --decoder --descriptor --message --unsafe-pickle --decode --explode --load --load-from --skip-corrupt --skip --where --unique --unique-by --sample --shuffle --limit-per -n --limit --tail --seed --memory --set --keep-items --fill-null --pack --cast --fields --drop --rename --to --schema-id --compression --level --codec -f --force --encoder --output-schema --unwrap --int64-as-string --dtype --flat --keep-formulas -j --jobs --allow --strict --max -q --quiet --no-color --debug -h --help"

@@ -608,6 +608,68 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -s q -l quiet -d 'Print n
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l no-color -d 'Print without colours'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l debug -d 'Show the traceback of an error'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -s h -l help -d 'Show this help'
+complete -c tfr -n __fish_use_subcommand -a view -d 'Look through the records in a browser'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l port -d 'Listen on this port' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l no-open -d 'Print the address, and open no browser'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l files-from -d 'Also read the paths on the lines of LIST' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from view' -l allow-missing -d 'Skip an input that does not exist or matches no file'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l allow-empty -d 'Accept a file or a dataset that has no records'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l partial -d 'Accept a dataset that lacks some of its shards'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l split -d 'Read only this split of a TFDS or Hugging Face folder' -r -f -a 'all'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, avro-datum, avro-single, confluent, csv, parquet, arrow, array-record, npy, npz' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l schema -d 'The inputs contract' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from view' -l environment -d 'Use the rules that a TFDV schema has for this environment' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from view' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l delimiter -d 'The character between cells, in the input and the output' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l columns -d 'Name the columns of an input that has no header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l no-header -d 'The input has no header'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l header -d 'Take the first row as the header, even if it looks like data'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l skip-lines -d 'Skip N lines above the header' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l skip-footer -d 'Skip the last N lines of each file' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l decimal -d 'The decimal sign in the inputs numbers, such as ,' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l thousands -d 'The sign that groups thousands in the inputs numbers' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l quote -d 'The inputs quote character' -r -f -a 'none'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l escape -d 'The character that escapes a quote inside a quoted cell' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l null -d 'Read a cell that holds this word, such as NA, as null' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -s d -l decoder -d 'Decode TFRecord payloads as auto, bytes, utf-8, json, pickle, example, sequence-example, tensor, event, proto, elwc, tfds, or by a plugin' -r -f -a 'auto bytes utf-8 json pickle example sequence-example tensor event proto elwc tfds'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l descriptor -d 'The FileDescriptorSet that defines the payloads protobuf message' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from view' -l message -d 'The full name of the protobuf message in --descriptor' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l unsafe-pickle -d 'Let pickles run any code that they name'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l decode -d 'Decode the bytes in a feature' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l explode -d 'Make one record for each item of this list' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l load -d 'Add a field NEW with the bytes of the file whose path is in COLUMN' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l load-from -d 'The folder that the paths of --load start from' -r -F
+complete -c tfr -n '__fish_seen_subcommand_from view' -l skip-corrupt -d 'Drop damaged records and go on'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l skip -d 'Skip the first N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l where -d 'Keep the records that match, as in label == 1 and score  0.5' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l unique -d 'Drop each record that equals an earlier one'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l unique-by -d 'Drop each record that equals an earlier one in these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l sample -d 'Keep each record with this probability' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l shuffle -d 'Put the records in a random order'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l limit-per -d 'Keep the first N records for each value of the feature' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -s n -l limit -d 'Keep the first N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l tail -d 'Keep the last N records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l seed -d 'The seed of every random choice' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l memory -d 'The memory for shuffling, sorting and finding equal records' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l set -d 'Add or replace a field, as in n=charstext' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l keep-items -d 'In the lists whose names match PATTERN, keep the items for which EXPR is true' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l fill-null -d 'Replace null and NaN in a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l pack -d 'Replace the fields a, b and c with one list, NAME' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l cast -d 'Make a field int64, int32, float, double, decimalP,S, bool, string, bytes, dateFORMAT or timestampFORMAT' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l fields -d 'Keep only these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l drop -d 'Remove these fields' -r -f -a '(__tfr_features)'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l rename -d 'Rename a field' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -s j -l jobs -d 'Threads to use' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l allow -d 'Turn the refusal that has this code into a warning, and go on' -r -f -a 'ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l strict -d 'Fail on any warning'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l max -d 'Raise a limit' -r -f -a 'record= block= depth= expansion= ratio= features= expression= pixels= search='
+complete -c tfr -n '__fish_seen_subcommand_from view' -s q -l quiet -d 'Print no notes, warnings or progress'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l no-color -d 'Print without colours'
+complete -c tfr -n '__fish_seen_subcommand_from view' -l debug -d 'Show the traceback of an error'
+complete -c tfr -n '__fish_seen_subcommand_from view' -s h -l help -d 'Show this help'
 complete -c tfr -n __fish_use_subcommand -a sql -d 'Sort, join and aggregate records, with the SQL of DuckDB'
 complete -c tfr -n '__fish_seen_subcommand_from sql' -s o -l output -d 'Write the result to this file, in the format that its suffix names' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l table -d 'Read INPUT as a table' -r -f

@@ -18,7 +18,7 @@ from tests.support import SAMPLES, example, frames, needs_samples, write_records
 from tests.viewing import viewing
 from tfr_cli.steps.where import Where
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -69,6 +69,7 @@ def test_paging_scrolling_and_going_to_a_record_in_a_gzip_file(page, view, numbe
     page.keyboard.press("g")
     page.keyboard.type("1,500\n")
     expect(page.locator("#record h2")).to_have_text("Record 1500")
+    expect(page.locator("#record .tree")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(page.locator("#record .heading small")).to_contain_text("record 1,501, offset")
     assert address(page)["record"] == "1501"
@@ -193,7 +194,7 @@ def test_a_bridge_episode_plays_in_a_dark_narrow_window(page, view):
     expect(page.locator("#command")).to_contain_text("--split val")
     assert (background(page), overflow(page)) == ("rgb(17, 21, 28)", 0)
     row(page, 1).locator(".stage").click()
-    expect(page.locator(".instruction")).to_have_text("flip pot upright which is in sink")
+    expect(page.locator(".instruction")).to_have_text("put carrot on plate")
     expect(page.locator(".plot")).to_have_count(7 + 7 + 2)
     cameras = page.locator(".cameras img[src]")
     expect(cameras).to_have_count(4)
@@ -238,7 +239,7 @@ def test_data_is_never_markup_and_any_value_can_be_heard_decoded_or_saved(page, 
         "raw": [b"\0\0\x80?"],
     }
     view(write_records(here / "<b>.tfrecord", [example(features | {"image": [IMAGE]})]))
-    page.keyboard.press("t")
+    page.click("#table-button")
     expect(page.locator("thead")).to_contain_text(MARKUP)
     row(page, 0).locator("th").click()
     expect(page.locator(".prose").first).to_have_text(MARKUP)

@@ -142,6 +142,19 @@ def test_a_filter_that_the_command_would_refuse_is_refused(source, where, place,
     assert message in refused.value.args[0]["message"]
 
 
+def test_a_cell_that_is_not_of_its_type_is_shown_and_marked(here):
+    (here / "a.csv").write_text("n,m\n1,5\nx,6\n")
+    features = {"n": {"type": "int64"}, "m": {"type": "int64"}}
+    (here / "c.json").write_text(json.dumps({"version": 1, "features": features}))
+    with viewing("a.csv", "--schema", "c.json") as viewer:
+        (row,), _ = viewer.page(broken=1)
+    assert (shown(row, "n"), shown(row, "m"), row["breaches"][0]["columns"]) == (
+        ["x"],
+        ["6"],
+        ["n"],
+    )
+
+
 @pytest.mark.parametrize("suffix", ["tfrecord", "avro", "jsonl", "csv"])
 @pytest.mark.parametrize("is_unique", [False, True])
 def test_the_breaches_are_the_records_that_rejects_takes(here, suffix, is_unique):

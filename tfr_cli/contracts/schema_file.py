@@ -8,6 +8,7 @@ from tfr_cli.contracts.contract import AvroSchemaFile, Contract
 from tfr_cli.contracts.json_reader import ContractReader
 from tfr_cli.errors import Notices, Place, UsageError
 from tfr_cli.options.settings import Settings
+from tfr_cli.source.dataset import Dataset
 from tfr_cli.storage.paths import failure
 
 _PROTO_SUFFIXES = (".pbtxt", ".txtpb", ".textproto")
@@ -54,6 +55,15 @@ def load_schema(
     from tfr_cli.model.avro_schema.documents import load_avsc
 
     return AvroSchemaFile(load_avsc(text, path, settings.schema_path))
+
+
+def read_as_stated(dataset: Dataset, contract: Contract, settings: Settings) -> None:
+    """For a job that checks a contract itself, and so leaves it out of its plan."""
+    from tfr_cli.contracts.fitting import cell_types
+
+    if not (settings.decoder or settings.descriptor):
+        dataset.options = dataset.options._replace(decoder=contract.decoder)
+    dataset.cell_types = cell_types(contract)
 
 
 def _with_sound_checks(contract: Contract, path: str, settings: Settings) -> Contract:

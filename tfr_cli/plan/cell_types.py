@@ -126,6 +126,7 @@ def _stated_types(survey: Survey, request: Request) -> dict[str, Schema]:
         {name: type_ for name, type_ in output.items() if name not in made}
         | dict.fromkeys(unparsed, optional("bytes"))
         | _column_types(survey, request.input_schema)
+        | dict(survey.dataset.cell_types)
     )
 
 

@@ -1,7 +1,7 @@
 """The inputs of one job, and how to open and read each."""
 
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from functools import partial
@@ -28,6 +28,7 @@ from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.streams import open_stream
 
 if TYPE_CHECKING:
+    from tfr_cli.model.schema import Schema
     from tfr_cli.source.partitions import Partitions
     from tfr_cli.storage.pipes import Pipe
 
@@ -118,6 +119,7 @@ class Dataset:
         self.split: str | None = None  # That of --split, once it is applied.
         self.partitions: Partitions | None = None  # Also in `options`, as its `folders`.
         self.skipped: list[Skipped] = []
+        self.cell_types: Mapping[str, Schema] = {}  # For CSV, by a contract that is only checked.
         self.other_files: list[Input] = []  # That the job reads too, such as a contract.
         self.arrivals: Iterable[Input] = ()  # Inputs that come later, under --watch.
         self._pipes: dict[str, Pipe] = {}

@@ -31,7 +31,7 @@ MOMENTS = frozenset({DATE, TIME, TIMESTAMP, LOCAL_TIMESTAMP})
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-_DAY = 86_400 * 10**6
+DAY = 86_400 * 10**6  # As a moment is held.
 _EARLIEST, _LATEST = ((end - _EPOCH) // _MICROSECOND for end in (datetime.min, datetime.max))
 _BY_CLASS = (
     (bool, BOOLEAN),
@@ -60,7 +60,7 @@ def stored(value: Any) -> tuple[int, Any]:
     if kind == DECIMAL:
         return kind, math.nan if value.is_nan() else float(value)
     if kind == DATE:
-        return kind, (value - _EPOCH.date()).days * _DAY
+        return kind, (value - _EPOCH.date()).days * DAY
     if kind == TIME:
         return kind, (datetime.combine(_EPOCH, value, None) - _EPOCH) // _MICROSECOND
     if kind == LOCAL_TIMESTAMP and value.utcoffset() is not None:
@@ -74,7 +74,7 @@ def restored(kind: int, number: float) -> Row:
         return shortest(number) if _is_float32(number) else number
     if kind not in MOMENTS:
         return number
-    latest = _DAY - 1 if kind == TIME else _LATEST
+    latest = DAY - 1 if kind == TIME else _LATEST
     moment = _EPOCH + min(max(round(number), _EARLIEST), latest) * _MICROSECOND
     if kind in (DATE, TIME):
         return moment.date() if kind == DATE else moment.time()

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfr_cli.contracts.contract import Contract
 from tfr_cli.contracts.conversion_check import ConversionCheck
-from tfr_cli.contracts.schema_file import load_schema
+from tfr_cli.contracts.schema_file import load_schema, read_as_stated
 from tfr_cli.errors import DataError, Problem, TfrError
 from tfr_cli.formats.batch import Batch
 from tfr_cli.options.settings import Settings
@@ -41,8 +41,7 @@ def contract_check(dataset: Dataset, settings: Settings) -> ConversionCheck | No
     contract = settings.schema and load_schema(settings.schema, settings, dataset.job.notices)
     if not isinstance(contract, Contract):
         return None
-    if not (settings.decoder or settings.descriptor):
-        dataset.options = dataset.options._replace(decoder=contract.decoder)
+    read_as_stated(dataset, contract, settings)
     keys = frozenset(dataset.partitions.kinds if dataset.partitions else ())
     return ConversionCheck(contract, dataset.options.limits, partition_keys=keys)
 

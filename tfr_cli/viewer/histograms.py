@@ -7,11 +7,12 @@ from typing import Any
 
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.model.blobs import BINARY, TEXT
+from tfr_cli.model.values import Row
 from tfr_cli.native.example.wire import BYTES
 from tfr_cli.render.stats import words
 from tfr_cli.stats.features import FeatureStats, KindStats, TopValue, with_label_names
 from tfr_cli.stats.figures import Distribution
-from tfr_cli.stats.kinds import BOOLEAN, restored
+from tfr_cli.stats.kinds import BOOLEAN, DATE, DAY, restored
 from tfr_cli.viewer.conditions import between, equals, written_name
 
 Json = dict[str, Any]
@@ -97,7 +98,7 @@ def _sizes(stats: KindStats, name: str | None) -> Json:
 def _bins(numbers: Distribution, kind: int, subject: str | None) -> Json:
     edges, counts, tails, error = numbers.histogram
     labels, axis = words.bin_labels(numbers, kind, edges, tails)
-    inner = [edge if kind == BYTES else restored(kind, edge) for edge in edges[1:-1]]
+    inner = [_first_value_from(edge, kind) for edge in edges[1:-1]]
     bars = []
     for at, (low, high) in enumerate(pairwise([None, *inner, None])):
         bars.append(
@@ -111,3 +112,9 @@ def _bins(numbers: Distribution, kind: int, subject: str | None) -> Json:
     if numbers.least == numbers.most:
         return {"axis": [f"always {axis[0]}"]}
     return {"bars": bars, "axis": axis}
+
+
+def _first_value_from(edge: float, kind: int) -> Row:
+    if kind == DATE:  # An edge may lie within a day.
+        edge += DAY - 1
+    return edge if kind == BYTES else restored(kind, edge)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import DataError, Problem, error_for
-from tfr_cli.formats.batch import Batch, Item, map_batches
+from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.tfds.folder import tfds_folders
+from tfr_cli.model.types import columns_of
 from tfr_cli.model.values import Row, weight
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
@@ -31,9 +32,15 @@ class Decoded(NamedTuple):
 
     @classmethod
     def of(cls, items: list[Item]) -> Decoded:
-        found = list(map_batches(lambda batch: batch.decode(), items))
+        found = list(map_batches(_leniently, items))
         rows = [item.rows[0] for item in found if not isinstance(item, Problem)]
         return cls(rows, [item for item in found if isinstance(item, Problem)])
+
+
+def _leniently(batch: Batch) -> Iterator[RowBatch | Problem]:
+    """A cell of CSV that breaks its contract's type must be shown, to be marked."""
+    types = columns_of(batch.schema or "null") if batch.cell_names else {}
+    return batch.decode_leniently(lambda name, parser: parser(types.get(name)))
 
 
 class Record(NamedTuple):
@@ -83,7 +90,7 @@ class Records:
         if not decoded.rows:
             raise error_for(decoded.problems[-1])
         row = decoded.rows[0]
-        nested = self._nesting and Decoded.of(list(self._nesting.apply(stored, None)))
+        nested = self._nesting and Decoded.of(list(self._nesting.on_rows(stored, None)))
         if nested and not nested.problems:
             return Record(row, nested.rows[0], _NESTED, 2 * weight(row))
         return Record(row, row, (), weight(row))

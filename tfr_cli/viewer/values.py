@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 import wave
 import zlib
@@ -165,21 +166,27 @@ def _as_wav(samples: list[float], hertz: int) -> bytes:
 def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
     """Raises UsageError if there is none, and DataError if it cannot be read as the path says."""
     value = row
-    try:
-        for at, step in enumerate(path):
-            if not isinstance(step, dict):
-                value = value[step]
-            elif step["as"] == PIXELS:
-                value = _as_png(value, path[:at])
-            elif step["as"].startswith(f"{SOUND}:"):
-                value = _as_wav(value, int(step["as"].partition(":")[2]))
-            elif step["as"] in _DECODINGS:
-                value = _decoded(value, step["as"], options)
-            else:
-                raise KeyError(step["as"])
-    except (LookupError, TypeError, ValueError, AttributeError, wave.Error, struct.error):
-        raise UsageError("the record has no such value", "Load the page again.") from None
+    for at, step in enumerate(path):
+        way = str(step.get("as")) if isinstance(step, dict) else ""
+        if _has_part(value, step):
+            value = value[step]
+        elif way == PIXELS and pixel_shape(value, path[:at]):
+            value = _as_png(value, path[:at])
+        elif (sound := re.fullmatch(f"{SOUND}:([1-9][0-9]{{3,5}})", way)) and len(
+            shape_of(value)
+        ) == 1:
+            value = _as_wav(value, int(sound[1]))
+        elif way in _DECODINGS and isinstance(value, bytes | str):
+            value = _decoded(value, way, options)
+        else:
+            raise UsageError("the record has no such value", "Load the page again.")
     return value
+
+
+def _has_part(value: Any, step: object) -> bool:
+    if isinstance(value, dict):
+        return isinstance(step, str) and step in value
+    return isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value)
 
 
 # Only these, since others name files, or a plugin's code.
@@ -190,7 +197,7 @@ _DECODINGS = frozenset(
 
 def _decoded(value: bytes | str, type_: str, options: DecoderOptions) -> Row:
     step = Decode.parse(f"value={type_}", options._replace(unsafe_pickle=False, message=None))
-    for item in step.apply(RowBatch([{"value": value}], Places("", 0), len(value)), None):
+    for item in step.on_rows(RowBatch([{"value": value}], Places("", 0), len(value)), None):
         for rows in [item] if isinstance(item, Problem) else item.decode():
             if not isinstance(rows, Problem):
                 decoded: Row = rows.rows[0]["value"]

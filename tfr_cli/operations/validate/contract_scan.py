@@ -7,6 +7,7 @@ from functools import partial
 
 from tfr_cli.contracts.check import ContractCheck
 from tfr_cli.contracts.contract import Contract
+from tfr_cli.contracts.schema_file import read_as_stated
 from tfr_cli.errors import Problem
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
@@ -21,8 +22,7 @@ class ContractScan:
 
     def __init__(self, contract: Contract, dataset: Dataset, settings: Settings) -> None:
         self._contract, self._memory = contract, settings.memory
-        if not (settings.decoder or settings.descriptor):
-            dataset.options = dataset.options._replace(decoder=contract.decoder)
+        read_as_stated(dataset, contract, settings)
         if dataset.partitions:  # A contract that has no word of a folder's key is not about it.
             dataset.use_partitions(dataset.partitions.only(_names_in(contract, settings)))
         jobs = 1 if dataset.job.cluster else dataset.job.jobs
