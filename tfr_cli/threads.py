@@ -23,6 +23,7 @@ def ordered_map(
     tasks: Iterable[_Task],
     jobs: int,
     weigh: Callable[[_Task], int] = lambda _: 0,
+    weigh_result: Callable[[_Result], int] = lambda _: 0,
 ) -> Generator[_Result, None, None]:
     """`map` on `jobs` threads, a bounded way ahead. An exception is raised in its turn.
 
@@ -31,7 +32,7 @@ def ordered_map(
     if jobs == 1:
         yield from (work(task) for task in tasks)
     else:
-        yield from _Pool(work, tasks, jobs, weigh).results()
+        yield from _Pool(work, tasks, jobs, weigh, weigh_result).results()
 
 
 def in_one_process(results: Iterable[_Result]) -> Iterator[_Result]:
@@ -69,7 +70,9 @@ class _Pool(Generic[_Task, _Result]):
         tasks: Iterable[_Task],
         jobs: int,
         weigh: Callable[[_Task], int],
+        weigh_result: Callable[[_Result], int],
     ) -> None:
+        self._weigh_result = weigh_result
         self._work, self._tasks, self._jobs, self._weigh = work, iter(tasks), jobs, weigh
         self._drawing = threading.Lock()
         self._changed = threading.Condition(threading.Lock())
@@ -117,6 +120,7 @@ class _Pool(Generic[_Task, _Result]):
 
     def _serve_one(self) -> bool:
         slot: _Slot[_Result] = _Slot()
+        growth = 0  # A result may be many times the size of its task.
         try:
             with self._drawing:
                 with self._changed:
@@ -131,9 +135,12 @@ class _Pool(Generic[_Task, _Result]):
                     slot.weight = self._weigh(task)
                     self._weight += slot.weight
             slot.result = self._work(task)
+            growth = max(self._weigh_result(slot.result) - slot.weight, 0)
         except BaseException as error:
             slot.error = error
         with self._changed:
+            slot.weight += growth
+            self._weight += growth
             slot.done = True
             self._changed.notify_all()
         return slot.error is None

@@ -64,8 +64,7 @@ class ReadOptions(NamedTuple):
     ahead_jobs: int = 0  # Threads that a reader may use to work ahead. 0: it must not read ahead.
     writers: WriterSchemas | None = None  # What --schema names, should the input be messages.
     allow_empty: bool = False
-    for_columns: bool = False  # Batches become columns, each at a cost, so larger batches may pay.
-    is_wide: bool = False  # And those are many.
+    is_wide: bool = False  # Batches become many columns, each at a cost, so larger batches pay.
 
     @property
     def limits(self) -> Limits:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tfr_cli.errors import Notices, Problem, TfrError, error_for
@@ -95,19 +96,20 @@ class Runner:
                 for one in [shaped] if isinstance(shaped, Problem) else make(shaped):
                     yield one if isinstance(one, Problem) else (chunk.part, one)
 
-        def work(item: Chunk | Problem) -> Iterable[tuple[int, _Made] | Problem]:
+        def work(item: Chunk | Problem) -> tuple[int, Iterable[tuple[int, _Made] | Problem]]:
             if isinstance(item, Problem):
-                return [item]
+                return 0, [item]
             results, done, size = made(item), [], 0
             for result in results:
                 done.append(result)
                 size += 0 if isinstance(result, Problem) else result[1].size
                 if size > _MOST_AHEAD:
                     break  # The rest is made as it is taken, so that it need not all be held.
-            return chain(done, results)
+            return size, chain(done, results)
 
-        with closing(ordered_map(work, self.chunks(), self.state.jobs, size_of)) as results:
-            for result in chain.from_iterable(results):
+        ahead = ordered_map(work, self.chunks(), self.state.jobs, size_of, lambda done: done[0])
+        with closing(ahead):
+            for result in chain.from_iterable(map(itemgetter(1), ahead)):
                 if isinstance(result, Problem):
                     self.policy.handle(result)
                 else:

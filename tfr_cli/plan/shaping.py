@@ -155,7 +155,6 @@ def _read_options(survey: Survey, request: Request, source: SourceType) -> ReadO
     used = request.fields.used_type(source.records.schema, request.also_read) if can_skip else None
     options = source.read_options._replace(decimals=frozenset(_decimal_paths(survey, request)))
     width = len(types.columns_of(used or source.records.schema or "null"))
-    options = options._replace(for_columns=request.to_table)
     options = options._replace(is_wide=request.to_table and width >= _MANY_COLUMNS)
     return options._replace(schema=used) if used else options
 

@@ -34,9 +34,9 @@ class BlockPlaces(Places):
 
 
 class Gatherer:
-    def __init__(self, compiled: CompiledSchema, path: str, for_columns: bool) -> None:
+    def __init__(self, compiled: CompiledSchema, path: str, is_wide: bool) -> None:
         self._compiled, self._path = compiled, path
-        self._most = BATCH_BYTES * (2 if for_columns else 1)
+        self._most = BATCH_BYTES * (2 if is_wide else 1)
         self._parts: list[memoryview] = []
         self._runs: list[BlockStarts] = []
         self._first = self._count = self._cost = 0

@@ -105,7 +105,7 @@ class AvroReader(Reader):
             None if self.source.size is None else self._marker_at,
             0 if live else self.options.ahead_jobs,
         )
-        gathered = Gatherer(self._written, self._path, self.options.for_columns)
+        gathered = Gatherer(self._written, self._path, self.options.is_wide)
         self.position = start
         while not blocks.finished and (blocks.position < stop or not blocks.resumable):
             for item in blocks.step(stop if blocks.resumable else _NO_STOP):

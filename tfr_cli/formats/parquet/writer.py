@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _ROW_GROUP_BYTES = 16 << 20
-_MOST_ENCODING = 3  # Row groups at once, for the sake of memory.
+_MOST_ENCODING = 2  # Row groups at once, for the sake of memory.
 _WRITE_BYTES = 1 << 18
 _PAGE_BYTES, _USUAL_BATCH = 1 << 20, 1024  # Arrow's own. A batch is so many values.
 _SAMPLE_SIZES = 256, 1 << 16  # Most values that repeat already do so in the smaller sample.

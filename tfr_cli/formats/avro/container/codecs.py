@@ -67,7 +67,8 @@ def _inflate() -> Decompress:
 def _deflate(data: Buffer, level: int) -> Buffer:
     from deflate import deflate_compress  # libdeflate: a third less time than zlib-ng.
 
-    return deflate_compress(data, level)
+    stored: Buffer = deflate_compress(data, level)
+    return stored
 
 
 def _unsnappy() -> Decompress:
