@@ -30,6 +30,7 @@ import rows_reach
 import rows_read
 import rows_remote
 import rows_scale
+import rows_view
 import rows_where
 import rows_write
 from bench import Bench, Peers
@@ -51,6 +52,7 @@ CASES = {
         rows_damage,
         rows_inspect,
         rows_gate,
+        rows_view,
         rows_growth,
         rows_reach,
         rows_remote,

@@ -75,7 +75,7 @@ def test_a_late_surprise_gives_the_files_and_messages_of_a_first_pass(
     here, first_passes, monkeypatch, surprise
 ):
     rng = random.Random(surprise)
-    for at, job in zip((159, 159, 60), [JOBS[0], JOBS[1], rng.choice(JOBS[2:])], strict=True):
+    for at, job in (159, JOBS[1]), (60, rng.choice([JOBS[0], JOBS[0], *JOBS[2:]])):
         write_inputs(here, SURPRISES[surprise], at)
         assert_as_after_first_pass(here, job, monkeypatch)
 

@@ -75,10 +75,15 @@ def source_type(survey: Survey, request: Request) -> SourceType:
     profile = _first_pass(survey, request)
     opaque = None
     if _must_invent_table(request):
-        opaque = survey.opaque_decoder(profile.decoders if profile else None)
+        opaque = _opaque_decoder(survey, request, profile.decoders if profile else None)
     partitions = None if opaque else survey.dataset.partitions
     read_schema = cell_types = None
     if opaque:
+        if decoder := _decoder_with_fields(survey):
+            survey.dataset.job.notices.note(
+                f"each {decoder} goes whole into the column '{types.PAYLOAD_FIELD}'. "
+                f"For a column of each field, give -d {decoder}."
+            )
         schema = payload_type("string" if opaque == "utf-8" else "bytes")
         records = Typed().then(Wrap(types.PAYLOAD_FIELD), schema)
     elif read_schema := readers_schema(survey, request):
@@ -129,6 +134,22 @@ def _must_invent_table(request: Request) -> bool:
     return request.to_table and not request.input_schema and not request.output_schema
 
 
+def _opaque_decoder(
+    survey: Survey, request: Request, decoders_seen: set[str] | None = None
+) -> str | None:
+    """Events and tensors travel whole, since not all fit one table, unless a field is named."""
+    names = set(request.fields.input_names)
+    is_one_type = len(decoders_seen or ()) < 2
+    if names and types.PAYLOAD_FIELD not in names and is_one_type and _decoder_with_fields(survey):
+        return None
+    return survey.opaque_decoder(decoders_seen)
+
+
+def _decoder_with_fields(survey: Survey) -> str | None:
+    decoder = survey.payloads.decoder if survey.payloads else None
+    return decoder if decoder in ("event", "tensor") else None
+
+
 def _first_pass(survey: Survey, request: Request) -> TypeProfile | None:
     if not (reason := _reason_for_first_pass(survey, request)):
         return None
@@ -147,7 +168,7 @@ def _reason_for_first_pass(survey: Survey, request: Request) -> str | None:
     files = request.input_schema, request.output_schema
     untyped = survey.any_untyped and not _is_complete(request.input_schema)
     if untyped and _must_invent_table(request) and (frames := survey.payloads):
-        opaque = survey.opaque_decoder()
+        opaque = _opaque_decoder(survey, request)
         # Payloads that only begin as text may go on as bytes.
         untyped = not opaque or (frames.guessed and opaque == "utf-8")
     if untyped and request.fields.needs_types:

@@ -18,7 +18,15 @@ from tfr_cli.model.features import Flattener, Layout
 from tfr_cli.model.scalars import Changes, Misfit, base64_bytes, to_bytes
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import PAYLOAD_FIELD, holds_payloads, kind_of, table_type
-from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
+from tfr_cli.model.values import (
+    BytesList,
+    Example,
+    FloatList,
+    Int64List,
+    Row,
+    SequenceExample,
+    unwrapped,
+)
 from tfr_cli.native.example.writer import frame_examples
 
 _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
@@ -80,6 +88,8 @@ def _encoded(batch: RowBatch, name: str, options: WriteOptions) -> Iterator[Fram
     encoder = load_encoder(name, options.decoding)
 
     def encode(row: Row) -> bytes:
+        if options.style.unwrap:
+            row = unwrapped(row, options.style.unwrap)
         if name in ("bytes", "utf-8") and isinstance(row, dict) and list(row) == [PAYLOAD_FIELD]:
             row = to_bytes(row[PAYLOAD_FIELD])
         try:
