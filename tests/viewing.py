@@ -1,5 +1,6 @@
 """Runs `tfr view` on a thread of the test's own process."""
 
+import gc
 import sys
 import threading
 from contextlib import closing, contextmanager
@@ -16,7 +17,7 @@ from tfr_cli.cli.invocation import Invocation
 @contextmanager
 def viewing(*arguments):
     """Gives a client. Its `stop` ends the server early."""
-    told, interval = Queue(), sys.getswitchinterval()
+    told, interval, threshold = Queue(), sys.getswitchinterval(), gc.get_threshold()
 
     class Server(uvicorn.Server):
         def __init__(self, config):
@@ -45,6 +46,7 @@ def viewing(*arguments):
     finally:
         stop()
         sys.setswitchinterval(interval)
+        gc.set_threshold(*threshold)
 
 
 def shown(row, name):

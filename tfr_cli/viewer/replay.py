@@ -164,7 +164,7 @@ class Replay:
         with suppress(Abandoned):
             self._attention.check_in(lambda: False)
         with self._attention.changed, self._spill or Spill():
-            self._spill = None
+            self._spill, self._held = None, {}
 
     def _take_all(self, items: Iterator[Item]) -> None:
         problems = ProblemLog()

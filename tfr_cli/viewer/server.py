@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hmac
 import json
 import secrets
@@ -63,6 +64,8 @@ class Server:
             cause = str(error.strerror).partition(" (")[0].lower()
             hint = "Give another --port, or leave it out for a free one."
             raise StorageError(f"cannot listen on port {port}: {cause}", hint) from None
+        # asyncio leaves this off for a socket that it is given, and small answers would wait.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._port, self._token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
         self.url = f"http://{LOOPBACK}:{self._port}/?token={self._token}"
 
@@ -85,6 +88,8 @@ class Server:
         )
         # A request then waits less for its turn beside a pass that runs in Python.
         sys.setswitchinterval(0.001)
+        # Short jobs put off collecting cycles. Here each request leaves one, which holds its answer.
+        gc.set_threshold(1000)
         uvicorn.Server(config).run([self._socket])
 
     def close(self) -> None:
