@@ -53,7 +53,7 @@ def command(
         raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
     settings = run.settings
     with (
-        summary.Summary(markdown, "compat", run, [*old, new]) as page,
+        summary.Summary(markdown, "compat", run, [*old, new], junit) as page,
         run.job(None) as job,
         ExitStack() as files,
     ):
@@ -65,9 +65,9 @@ def command(
         page.keep_apart_from(inputs)
         write_junit = files.enter_context(report_file(junit, JUNIT, inputs))
         found = compat(earlier, latest, mode, settings)
+        run.check_strict()
         if junit is not None:
             write_junit(compat_junit(found))
-        run.check_strict()
         code = exits.for_verdict(not found.ok, 0)
         broken_first = sorted(found.comparisons, key=lambda one: not one.breaks)
         page.add(code, partial(compat_lines, found._replace(comparisons=broken_first)))

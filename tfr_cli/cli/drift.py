@@ -7,6 +7,7 @@ from tfr_cli.cli import exits, options, summary
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.options import PATH
+from tfr_cli.errors import StorageError
 
 
 @declare(
@@ -46,7 +47,7 @@ def command(
     on_stdout = summary.takes_stdout(json=as_json, junit=junit, html=html, markdown=markdown)
     settings = run.settings
     with (
-        summary.Summary(markdown, "drift", run, [baseline, new]) as page,
+        summary.Summary(markdown, "drift", run, [baseline, new], junit) as page,
         run.job("Reading") as job,
         located([baseline], [new], settings, job) as sides,
         ExitStack() as files,
@@ -56,6 +57,13 @@ def command(
         write_page = files.enter_context(report_file(html, PAGE, inputs, settings.force))
         write_junit = files.enter_context(report_file(junit, JUNIT, inputs, settings.force))
         found = drift(sides, settings)
+        if found.no_verdict:
+            if as_json:
+                run.say_json(drift_document(found))
+            hint = "Compare more records, or compare these one by one with `tfr diff`."
+            if not (found.baseline.records and found.new.records):
+                hint = "Check the path, and any option that chooses records."
+            raise StorageError(f"drift cannot be judged: {found.no_verdict}", hint)
         if html is not None:
             from tfr_cli.render.drift.page import drift_page
 

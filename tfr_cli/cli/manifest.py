@@ -21,4 +21,4 @@ def command(run: Invocation, output: str) -> int:
     """
     with run.dataset("Hashing") as dataset:
         written = write_manifest(dataset, output, run.settings)
-    return conclude(run, written, "listed file")
+    return conclude(run, written, "checksum")

@@ -34,14 +34,23 @@ option = click.option(
 
 
 class Summary:
-    """One command's report. If an error stops the command, that error is the report."""
+    """One command's report. If an error stops the command, that error is the report.
+
+    It is then the JUnit report too, so that CI never shows the one of an earlier run.
+    """
 
     def __init__(
-        self, path: str | None, command: str, run: Invocation, named: Sequence[str]
+        self,
+        path: str | None,
+        command: str,
+        run: Invocation,
+        named: Sequence[str],
+        junit: str | None = None,
     ) -> None:
         """`named` are the inputs as they were typed. An error may come before they are found."""
-        self._path, self._command, self._run = path, command, run
+        self._path, self._command, self._run, self._junit = path, command, run, junit
         self._named = [*named, *filter(None, (run.settings.schema, run.files_from))]
+        self._inputs: list[Input] = []
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -52,10 +61,22 @@ class Summary:
         if isinstance(error, TfrError) and not (isinstance(error, UsageError) or self._is_closed):
             texts = (f"error: {error}", self._run.notices.fitted(error.problem.hint))
             with suppress(TfrError):  # The first error is the one to tell.
+                self._write_junit(error, texts)
+            with suppress(TfrError):
                 self.add(exits.for_error(error), lambda style: _wrapped(texts, style))
+
+    def _write_junit(self, error: TfrError, lines: Sequence[str]) -> None:
+        if self._junit is not None:
+            from tfr_cli.cli.reports import JUNIT, report_file
+            from tfr_cli.render.junit import Case, junit
+
+            case = Case("dataset", lines, error.problem.code, str(error))
+            with report_file(self._junit, JUNIT, self._inputs, self._run.settings.force) as write:
+                write(junit(self._command, [case]))
 
     def keep_apart_from(self, inputs: Sequence[Input]) -> None:
         """Refuses a path that is one of these, or holds data."""
+        self._inputs += inputs
         if self._path is not None:
             from tfr_cli.cli.reports import check_appendable
 
@@ -64,11 +85,11 @@ class Summary:
             self._is_closed = False
 
     def add(self, code: int, lines: Callable[[Style], Iterable[str]]) -> None:
+        self._is_closed = True
         if self._path is not None:
             from tfr_cli.cli.reports import append
             from tfr_cli.render.markdown import BlockStyle, markdown
 
-            self._is_closed = True
             heading = _HEADINGS[code].format(self._command)
             append(self._path, markdown(heading, lines(BlockStyle())))
 

@@ -43,7 +43,7 @@ def command(
             run.say(file_lines(file, run.style))
 
     with (
-        summary.Summary(markdown, "validate", run, run.inputs) as page,
+        summary.Summary(markdown, "validate", run, run.inputs, junit) as page,
         run.dataset("Validating", required=False) as dataset,
         ExitStack() as files,
     ):

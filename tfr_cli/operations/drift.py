@@ -40,6 +40,7 @@ class Drift(NamedTuple):
     new: DriftSide
     features: list[FeatureDrift]  # The worst first.
     damaged: int = 0  # Stretches that --skip-corrupt passed over.
+    no_verdict: str = ""  # Why the records are too few to tell whether anything has drifted.
 
     @property
     def drifted(self) -> list[FeatureDrift]:
@@ -56,7 +57,10 @@ def located(
     with ExitStack() as stack:
         sides = [stack.enter_context(find_files(specs, settings, job)) for specs in (baseline, new)]
         for side in sides:
-            require_inputs(side, settings.allow_missing)
+            require_inputs(side, allow_missing=True)  # Its hint would offer --allow-empty.
+            if not (side.inputs or settings.allow_missing or settings.allow_empty):
+                hint = "Check the path, or name the format with --from."
+                raise StorageError("there is no data file to read", hint, Place(_name(side)))
         yield sides
 
 
@@ -90,24 +94,20 @@ def drift(datasets: list[Dataset], settings: Settings) -> Drift:
             keys = dataset.partitions.kinds if dataset.partitions else ()
             sides.append(DriftSide(_name(dataset), found.records, found.features, is_text, keys))
             damaged += found.damaged
-        if not sides[-1].records:
-            raise _no_verdict(f"{sides[-1].name} has no records")
+    baseline, new = sides
+    if empty := [side.name for side in sides if not side.records]:
+        return Drift(baseline, new, [], damaged, f"{empty[0]} has no records")
     for file, dataset, side, other in zip(files, datasets, sides, reversed(sides), strict=True):
         if file and file.options and (name := _never_seen(file.options, side, other, settings)):
             notices.report(left_out(_name(dataset), file.options, name))
     check_strict(notices, settings.strict)
-    baseline, new = sides
     result = Drift(baseline, new, compare(baseline, new, settings.max_drift, own_limits), damaged)
     possible = greatest_surprise((baseline.records, new.records))
     if not result.drifted and any(possible <= feature.needed for feature in result.features):
         counts = f"{baseline.records:,} and {new.records:,}"
-        raise _no_verdict(f"the sides have {counts} records, so chance could explain any distance")
+        cause = f"the sides have {counts} records, so chance could explain any distance"
+        return result._replace(no_verdict=cause)
     return result
-
-
-def _no_verdict(cause: str) -> StorageError:
-    hint = "Compare more records, or compare these one by one with `tfr diff`."
-    return StorageError(f"drift cannot be judged: {cause}", hint)
 
 
 def _is_text(formats: Iterable[str | None]) -> bool:

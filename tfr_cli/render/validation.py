@@ -108,12 +108,17 @@ def _file_lines(file: FileSummary, shown: Iterable[FoldedProblem], style: Style)
     failed = file.problems.first_error() is not None
     facts = [name for name in (file.format, file.compression) if name not in (None, "none")]
     if facts:
-        facts.append(plural(file.records, "intact record" if failed else "record"))
+        facts.append(_counted(file.intact, file.records, failed))
     about = style(", ".join(map(str, facts)), "dim")
     name = style(safe(file.path), "bold") if file.problems else safe(file.path)
     yield f"{_mark(failed, bool(file.problems), style)} {name}  {about}".rstrip()
     for folded in shown:
         yield from _problem_lines(folded, style, named=False)
+
+
+def _counted(intact: int, chosen: int, failed: bool) -> str:
+    records = plural(intact, "intact record" if failed else "record")
+    return records if chosen == intact else f"{records}, {chosen:,} chosen"
 
 
 def _mark(failed: bool, warned: bool, style: Style) -> str:
@@ -150,7 +155,7 @@ def _verdict(report: Validation, style: Style) -> str:
     problems = report.all_problems()
     counts = [plural(len(report.files), "file")]
     if "framing" in report.checked:  # Schema files have no records.
-        counts.append(plural(report.records, "record" if report.ok else "intact record"))
+        counts.append(_counted(report.intact, report.records, not report.ok))
     for severity in ("error", "warning"):
         if found := sum(problem.repeats for problem in problems if problem.severity == severity):
             counts.append(plural(found, severity))
@@ -160,7 +165,7 @@ def _verdict(report: Validation, style: Style) -> str:
 
 def _remarks(report: Validation) -> Iterator[str]:
     framing, *others = (_CHECKS[name] for name in report.checked)
-    protected = [has_checksums(file) for file in report.files if file.records]
+    protected = [has_checksums(file) for file in report.files if file.intact]
     if any(protected):
         framing += " and checksums" if all(protected) else " and such checksums as there are"
     checked = f"Checked {', '.join([framing, *others])}."
@@ -168,6 +173,8 @@ def _remarks(report: Validation) -> Iterator[str]:
     if records and "payloads" not in report.checked:
         checked += " Payloads were not parsed: add --decoder auto or --schema."
     yield checked
+    if report.records != report.intact and "schema" in report.checked:
+        yield "The schema was checked only on the chosen records, without counts and shares."
     if skipped := [one.as_json()["path"] for one in report.skipped]:
         more = ", …" if len(skipped) > PLACES_KEPT else "."
         listed = safe(", ".join(skipped[:PLACES_KEPT]))

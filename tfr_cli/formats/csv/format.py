@@ -297,6 +297,11 @@ class CsvReader(LineReader):
         if self._start.syntax.quote and self._start.syntax.quote in self._feed.row_lines[0]:
             hint = f"{hint} {_NO_QUOTES_HINT}"
         message = f"line {self._line} has {cells}, but {rule} {len(self.names)}"
+        if count < len(self.names) and not self._feed.row_lines[-1].endswith(("\n", "\r")):
+            hint = (
+                "The file ends inside this line, so it may have been cut short. Copy it again, "
+                "or drop the line with --skip-corrupt. If it is a note, give --skip-footer 1."
+            )
         return Problem("decode", message, self._escape_hint() or hint)
 
 

@@ -26,7 +26,7 @@ def name_problems(file: FileSummary, is_format_given: bool) -> Iterator[Problem]
     """Beam and Spark go by the name alone, so one that belies the content breaks them."""
     if not file.format or not file.compression or file.input.size == 0:
         return
-    if not file.records and file.problems.first_error():
+    if not file.intact and file.problems.first_error():
         return  # What the content is, is not known.
     place, form = Place(file.path), claimed_format(file.path)
     if form and form != (FORMATS[file.format].named_like or file.format):
@@ -54,7 +54,7 @@ def _before_shard_number(path: str) -> str:
 
 def for_tensorflow(files: Sequence[FileSummary]) -> list[FileSummary]:
     """The files in which a TFRecordDataset would find records."""
-    return [f for f in files if f.records and f.format and FORMATS[f.format].is_framed]
+    return [f for f in files if f.intact and f.format and FORMATS[f.format].is_framed]
 
 
 def mixed_compression(files: Sequence[FileSummary]) -> Iterator[Problem]:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from tfr_cli.operations.manifest import Manifest
     from tfr_cli.operations.validate.contract_scan import ContractScan
 
+_CHECK_THE_CHOICE = "Check the options that choose records."
+
 
 class Validation(NamedTuple):
     """The verdict of `validate`."""
@@ -39,6 +41,11 @@ class Validation(NamedTuple):
     @property
     def records(self) -> int:
         return sum(file.records for file in self.files)
+
+    @property
+    def intact(self) -> int:
+        """With those that the options did not choose."""
+        return sum(file.intact for file in self.files)
 
     @property
     def ok(self) -> bool:
@@ -181,7 +188,8 @@ def validate(
         problems.merge(ProblemLog(manifest.missing(files)))
     if contract:
         contract.add_repeats(files)
-        whole = not settings.partial and _is_all_read(dataset, files)
+        is_all_chosen = all(file.records == file.intact for file in files)
+        whole = not settings.partial and is_all_chosen and _is_all_read(dataset, files)
         problems.merge(ProblemLog(contract.dataset_problems(files, whole)))
     return Validation(files, problems.changed(judged), checked, settings.strict, dataset.skipped)
 
@@ -250,11 +258,19 @@ def _dataset_problems(
     if not _is_all_read(dataset, files):
         return
     records = sum(file.records for file in files)
+    intact = sum(file.intact for file in files)
     counts = settings.expect_count
     if counts and not counts.holds(records):
         message = f"expected {counts} records, but found {records:,} intact"
-        yield Problem("count-mismatch", message, "Look for missing, stale or damaged shards.")
+        hint = "Look for missing, stale or damaged shards."
+        if records != intact:
+            message = f"expected {counts} records, but the options chose {records:,} of {intact:,}"
+            hint = _CHECK_THE_CHOICE
+        yield Problem("count-mismatch", message, hint)
     if not (records or errors or settings.allow_empty or counts == (0, 0)):
         message = "the dataset holds no records" if files else "there are no data files"
         hint = "Check that the job wrote its output here. If empty is right, pass --allow-empty."
+        if intact:
+            message = f"the options chose 0 of {intact:,} records"
+            hint = f"{_CHECK_THE_CHOICE} If none is right, pass --allow-empty."
         yield Problem("empty-dataset", message, hint)

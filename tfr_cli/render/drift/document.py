@@ -22,7 +22,8 @@ def drift_document(drift: Drift) -> dict[str, Any]:
     }
     return {
         "version": 1,
-        "ok": not drift.drifted,
+        "ok": not (drift.drifted or drift.no_verdict),
+        **({"no_verdict": drift.no_verdict} if drift.no_verdict else {}),
         "records": {"baseline": drift.baseline.records, "new": drift.new.records},
         "features": features,
     }
