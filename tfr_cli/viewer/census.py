@@ -7,6 +7,7 @@ costs only the reading of its own stretch.
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
@@ -104,7 +105,7 @@ class Census:
             self.has_shown_a_page.wait(_HEAD_START)
             # Counting alone is many times as quick, and worth a pass if that costs no download.
             if not (plan.steps or any(is_url(input.path) for input in inputs)):
-                self._run_pass(plan, None)
+                self._count(plan)
             self._run_pass(plan, plan.options.limits)
             self.features()
             self._sums = None
@@ -114,6 +115,14 @@ class Census:
             self.is_done = True
             self.attention.changed.notify_all()
 
+    def _count(self, plan: Plan) -> None:
+        options = plan.options
+        if not options.unpacking:  # No unit then looks at the file's start, for the payloads' type.
+            options = options._replace(decoder="bytes", folders=None)
+        self._run_pass(plan._replace(options=options), None)
+        if len(self.counted) > len(self.dataset.inputs):
+            time.sleep(_HEAD_START / 4)  # A page that has waited for the count goes first.
+
     def _run_pass(self, plan: Plan, tally_limits: Limits | None) -> None:
         def make() -> _Sums:
             sums = _Sums(tally_limits)
@@ -121,8 +130,10 @@ class Census:
                 self._sums = sums
             return sums
 
-        steps = [CheckIn(self.attention), *plan.steps, _StopAtFatal(self.dataset.job.notices)]
-        plan, sink = plan._replace(steps=steps), Accumulate(make, _Sums.count)
+        sink = Accumulate(make, _Sums.count)
+        if tally_limits:  # Counting alone is so quick that it need check in only between units.
+            steps = [CheckIn(self.attention), *plan.steps, _StopAtFatal(self.dataset.job.notices)]
+            plan = plan._replace(steps=steps)
         if plan.scope is Scope.RECORD:
             self._pass_by_units(plan, sink, _Sums(tally_limits))
         else:

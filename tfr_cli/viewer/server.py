@@ -88,7 +88,7 @@ class Server:
         )
         # A request then waits less for its turn beside a pass that runs in Python.
         sys.setswitchinterval(0.001)
-        # Short jobs put off collecting cycles. Here each request leaves one, which holds its answer.
+        # Short jobs put off collecting cycles. Here each request leaves one, with its answer.
         gc.set_threshold(1000)
         uvicorn.Server(config).run([self._socket])
 
