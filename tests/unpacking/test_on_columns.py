@@ -22,7 +22,7 @@ from tfr_cli.steps.decode import Decode
 from tfr_cli.steps.explode import Explode
 
 pytestmark = needs_core
-SEEDS = range(int(os.environ.get("TFR_FIRST_SEED", "0")), int(os.environ.get("TFR_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("TFR_FIRST_SEED", "0")), int(os.environ.get("TFR_SEEDS", "1")))
 FORMATS = ("tfrecord", "avro", "parquet", "csv")
 
 
@@ -38,12 +38,12 @@ def outcome(arguments, out, jobs):
     run = tfr(*arguments, "-j", jobs, code=None)
     if run.code and "--explode" in arguments and "-o" in arguments:
         return run.code, "", "", []  # Of several faults, a batch's refusal is told first.
-    return run.code, run.out, run.err, list(map(content, out.glob("*")))
+    return run.code, run.out, run.err, list(map(content, sorted(out.glob("*"))))
 
 
 def content(path):
     """Blocks and row groups may be cut elsewhere."""
-    if path.suffix == ".csv":
+    if path.suffix in (".csv", ".jsonl"):
         return "", path.read_text()
     return tfr("schema", path, "--as", "avro").out, tfr("cat", path).out
 
@@ -73,7 +73,7 @@ def in_python(path, options):
 def test_any_payloads_in_any_file(tmp_path, source, seed, monkeypatch):
     random, out = Random(f"{source} {seed}"), tmp_path / "out"
     kinds = ("json", "utf-8") if source == "csv" else PAYLOADS
-    kind = "json" if seed % 2 else random.choice(kinds)
+    kind = "json" if random.random() < 0.4 else random.choice(kinds)
     path, options, lists, name = write_input(random, tmp_path, source, kind)
     if random.random() < 0.25:
         options = []
@@ -85,7 +85,17 @@ def test_any_payloads_in_any_file(tmp_path, source, seed, monkeypatch):
     test = random.choice(
         ["a > 0", "b == 0.1", "len(c) > 1", f"`{name}/a` > 0", f"len(`{name}/c`) > 1"]
     )
+    key, contract = (
+        random.choice(["a", "a", "b", "n/m", f"{name}/a", f"{name}/a", f"{name}/c"]),
+        out.with_name("c.json"),
+    )
+    contract.write_bytes(tfr("schema", path, *options, "--json", code=None).raw)
     commands = [
+        ["validate", "--schema", contract, "--json"],
+        ["cat", "--unique-by", key],
+        ["count", "--by", key],
+        ["split", "--ratio", "p=1,q=1", "--by", key, "-o", out / "table.jsonl"],
+        ["convert", "--set", f"new={test}", "-o", out / "table.avro"],
         ["cat", "--with-source", "--skip-corrupt"],
         ["cat", "--to", "pretty"],
         ["cat", "--int64-as-string", "--skip", 2],
@@ -100,7 +110,7 @@ def test_any_payloads_in_any_file(tmp_path, source, seed, monkeypatch):
         ["convert", "--unwrap", "--skip-corrupt", "-o", out / "table.parquet"],
         *(["convert", "-o", out / f"table.{target}"] for target in FORMATS),
     ]
-    for command in commands if "TFR_SEEDS" in os.environ else random.sample(commands, 3):
+    for command in commands if "TFR_SEEDS" in os.environ else random.sample(commands, 4):
         compare([command[0], path, *options, *command[1:]], out)
     with rows_only():
         expected = in_python(path, options)
@@ -115,7 +125,11 @@ def bodies(path):
         {"name": "Properties", "type": properties},
         {"name": "Body", "type": ["null", "bytes"]},
     ]
-    texts = [b'{"t": 1.5, "tags": ["a"]}', None, b'{\n"t": 0.5,\n"more": {}, "tags": ["b", "c"]}']
+    texts = [
+        b'{"t": 1.5, "tags": ["a"], "n": 1}',
+        None,
+        b'{\n"t": 0.5,\n"more": {}, "tags": ["b", "c"], "n": 0.5}',
+    ]
     rows = [{"at": 5, "Properties": {"k": n, "s": "x"}, "Body": b} for n, b in enumerate(texts)]
     with open(path := path.with_suffix(".avro"), "wb") as file:
         fastavro.writer(file, {"type": "record", "name": "Row", "fields": fields}, rows)
@@ -123,7 +137,9 @@ def bodies(path):
 
 
 def arrays(path):
-    rows = [{"x": [struct.pack("<4f", 1, 2, 3, n)]} | ({"t": [n]} if n != 1 else {}) for n in range(3)]
+    rows = [
+        {"x": [struct.pack("<4f", 1, 2, 3, n)]} | ({"t": [n]} if n != 1 else {}) for n in range(3)
+    ]
     return write_records(path, map(example, rows))
 
 
@@ -167,6 +183,7 @@ def test_usual_data_is_never_made_into_rows(tmp_path, write, options, test):
         count = len(tfr("cat", path, *options).rows)
         assert tfr("validate", path, *options, "--json").json["records"] == count
         tfr("convert", path, *options, "-o", out)
+        tfr("convert", path, *options, "-o", out.with_suffix(".avro"))
         assert not test or 0 < len(tfr("cat", path, *options, "--where", test).rows) < count
     assert len(tfr("cat", out).rows) == count
 
@@ -176,6 +193,15 @@ def test_a_declared_union_beside_a_decoded_field_stays_one(tmp_path):
     tfr("convert", path, "--decode", "Body=json", "-o", out)
     assert [row["Properties"] for row in tfr("cat", out).rows] == [
         {"k": n, "s": "x"} for n in range(3)
+    ]
+
+
+def test_a_batch_that_grows_is_cut_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfr_cli.plan.unpacking.BATCH_BYTES", 500)
+    path = write_records(tmp_path / "in.tfrecord", [example(x=[bytes([n] * 9)]) for n in range(99)])
+    found = tfr("cat", path, "--decode", "x=uint8", "--with-source", "-j", 3).rows
+    assert [(row["index"], row["record"]) for row in found] == [
+        (n, {"x": [[n] * 9]}) for n in range(99)
     ]
 
 

@@ -70,7 +70,25 @@ class FieldReader:
             list(self.decode(batch.take(range(1))))
         if not (schema := self._learned.get(batch.holds_examples)):
             return None
-        return batch.own_columns(schema, ignore_others=True) or self._by_shape(batch)
+        if columns := batch.own_columns(schema, ignore_others=True):
+            return columns
+        return None if batch.holds_examples else self._by_shape(self._only_named(batch) or batch)
+
+    def _only_named(self, batch: Batch) -> Batch | None:
+        """Each name as a field of its own, so that uneven values beside it do not matter."""
+        from tfr_cli.formats.formed_batch import FormedBatch
+        from tfr_cli.model import form_paths
+        from tfr_cli.model.column_types import UseRows, or_use_rows
+
+        try:
+            column, form = form_paths.records(or_use_rows(batch.formed()))
+            if "feature_lists" in form.forms:
+                return None
+            records = form.parts(column)
+            named = {name: form_paths.taken_out(records, name)[1] for name in self._names}
+        except UseRows:
+            return None
+        return FormedBatch(form_paths.with_members(column, named), batch.places)
 
     def _by_shape(self, batch: Batch) -> ColumnBatch | None:
         """For values that one row does not show the type of, such as nested ones."""

@@ -9,7 +9,6 @@ from tfr_cli.model.column_types import UseRows, or_use_rows
 from tfr_cli.model.forms import Fields, Formed, Lists
 from tfr_cli.model.paths import step_into
 from tfr_cli.model.types import SEQUENCE_PARTS
-from tfr_cli.model.values import SequenceExample
 from tfr_cli.native.columns.column import Column
 from tfr_cli.native.columns.reshaping import unwrapped
 
@@ -100,8 +99,12 @@ def taken_out(values: Formed, path: str) -> tuple[Formed, Member]:
 def without_lists(values: Formed, names: frozenset[str]) -> Formed:
     """As `values.unwrapped`."""
     column, form = records(values)
-    if form.row_class is SequenceExample:
-        raise UseRows
+    if are_sequences(column, form):
+        if "context" not in form.forms or form.field(column, "feature_lists").column.null_count:
+            raise UseRows
+        return form.with_field(
+            column, "context", without_lists(form.field(column, "context"), names)
+        )
     for name in sorted(names & form.forms.keys()):
         each, items = lists(form.field(column, name))
         bare = Formed(or_use_rows(unwrapped(each)), items.form.for_other_rows())

@@ -124,10 +124,10 @@ def _bytes_as_json(value: bytes) -> str | dict[str, str]:
 
 def unwrapped(row: Row, names: frozenset[str]) -> Row:
     """`row` with each feature in `names` as its one value."""
-    if isinstance(row, SequenceExample):
-        return {**row, "context": unwrapped(row["context"], names)}
     if not isinstance(row, dict):
         return row
+    if len(row) == 2 and "context" in row and isinstance(row.get("feature_lists"), dict):
+        return {**row, "context": unwrapped(row["context"], names)}
     bare = {
         name: (values[0] if values else None)
         if name in names and isinstance(values, list) and len(values) <= 1

@@ -45,7 +45,13 @@ def column_path(
     if not changes or source.opaque_decoder or target.as_values:
         return None
     reading = _column_source(survey, request, source, changes[0])
-    return ColumnPath(reading, changes, _needed_likeness(request, target), request.to_table)
+    needed = _needed_likeness(request, target)
+    only_fits = len(changes) == 1 and isinstance(changes[0], Conform)
+    if only_fits and FORMATS[target.format].uses_avro_schema and reading.schema == target.schema:
+        needed = (
+            Likeness.TYPED
+        )  # Each value is read straight into the branch that it is written in.
+    return ColumnPath(reading, changes, needed, request.to_table)
 
 
 def _column_source(

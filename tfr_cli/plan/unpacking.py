@@ -12,7 +12,7 @@ from tfr_cli.decoders import TFDS
 from tfr_cli.errors import Place, Problem, UsageError
 from tfr_cli.formats import FORMATS, Format
 from tfr_cli.formats.base import Contents, OpenInput, Reader, ReadOptions, Span
-from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
+from tfr_cli.formats.batch import BATCH_BYTES, Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.empty import EmptyReader
 from tfr_cli.model.paths import no_such_field, retyped_at, row_paths, type_at
 from tfr_cli.model.schema import Schema
@@ -87,7 +87,7 @@ class _UnpackingReader(Reader):
             self._steps.append((step, self.schema))
 
     def batches(self, span: Span) -> Iterator[Item]:
-        items = self._stored_items(span)
+        items = map_batches(self._pieces, self._stored_items(span))
         is_live = self.source.input.size is None  # To read ahead would be to wait.
         jobs = 1 if is_live or not self._steps else max(self.options.ahead_jobs, 1)
         # The first batch is all that a look needs, and may teach a decoder what the rest holds.
@@ -113,6 +113,17 @@ class _UnpackingReader(Reader):
 
     def portability(self) -> list[Problem]:
         return self._stored.portability()
+
+    def _pieces(self, batch: Batch) -> Iterable[Batch]:
+        """So that a batch is of about the usual size once it is unpacked."""
+        growth = max((step.growth for step, _ in self._steps), default=1)
+        if batch.size * growth <= _GROWTH * BATCH_BYTES or growth == 1:
+            return [batch]
+        rows, length = (
+            range(batch.count),
+            max(batch.count * BATCH_BYTES // (batch.size * growth), 1),
+        )
+        return (batch.take(rows[start : start + length]) for start in rows[::length])
 
     def _unpacked(self, item: Item, at: int = 0) -> Iterable[Item]:
         """From the step `at` on. Work on columns begins now, and work on rows as they are taken."""

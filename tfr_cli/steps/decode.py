@@ -48,6 +48,8 @@ class _TypedDecoder(Protocol):
 class Decode(Unpack):
     def __init__(self, name: str, decoder: str | _TypedDecoder, options: DecoderOptions) -> None:
         self.name, self.decoder, self.options = name, decoder, options
+        if isinstance(decoder, RawArray):
+            self.growth = 8 // decoder.dtype.width
 
     @classmethod
     def build(cls, settings: Settings) -> Sequence[Self]:

@@ -17,6 +17,7 @@ class Unpack(Step):
 
     name = ""  # The field that it changes. Empty for the whole record.
     drops_records = False
+    growth = 1  # How many times larger it may make a batch, as columns.
 
     def gives_type(self, has_type: bool) -> bool:
         """Whether its records have a type that is known before any is read."""
