@@ -205,6 +205,12 @@ def test_a_batch_that_grows_is_cut_first(tmp_path, monkeypatch):
     ]
 
 
+def test_a_batch_of_json_nulls_has_nothing_to_decode(tmp_path):
+    (path := tmp_path / "in.jsonl").write_text('{"x":null}\n')
+    (schema := tmp_path / "m.avsc").write_text('{"type":"record","name":"M","fields":[]}')
+    assert tfr("cat", path, "--decode", f"x=avro:{schema}").rows == [{"x": None}]
+
+
 def test_an_empty_array_of_a_huge_shape_is_refused(tmp_path):
     path = write_records(tmp_path / "in.tfrecord", [example(x=[b""])])
     run = tfr("cat", path, "--decode", "x=uint8[1000000000000,-1]", code=1)

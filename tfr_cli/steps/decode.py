@@ -17,7 +17,7 @@ from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.formats.formed_batch import FormedBatch
 from tfr_cli.model import form_paths, types
 from tfr_cli.model.column_types import UseRows, or_use_rows
-from tfr_cli.model.forms import Fields, Formed
+from tfr_cli.model.forms import PLAIN, Fields, Formed
 from tfr_cli.model.paths import changed_at, retyped_at
 from tfr_cli.model.scalars import Misfit, to_bytes
 from tfr_cli.model.schema import Schema
@@ -128,6 +128,8 @@ class Decode(Unpack):
         if not (payloads := form.payloads(column)):
             lists, items = form_paths.lists(values)
             return form_paths.with_items(lists, self._decoded_values(items))
+        if payloads.null_count == payloads.length:  # JSON's nulls show only now.
+            return Formed(payloads, PLAIN)
         # Even an empty payload stands for a few values.
         if payloads.length * _VALUES_IN_A_BYTE > self.options.limits.expansion:
             raise UseRows
