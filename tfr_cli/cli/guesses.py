@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 _SORT = "Sort with `tfr sql 'select * from data order by FIELD' INPUT -o OUT`."
 _ONE_RECORD = "Print record N, counted from 0, with `tfr cat INPUT --skip N -n 1`."
 _BY_VALUE = "Find records by a value with `tfr cat INPUT --where 'id == 7'`."
+_SOME_FIELDS = "Keep some fields with --fields a,b."
+_LAST_OF_EACH = (
+    "Keep each key's last record with "
+    "`tfr sql 'select distinct on (KEY) * from data order by TIME desc' INPUT`."
+)
 _AVRO_JSON = "--from avro-json --schema FILE.avsc"
 
 # Each key lists the guesses that get its hint.
@@ -71,7 +76,9 @@ _FLAGS = {
     ),
     "--sort --sort-by --order-by": ("--where", _SORT),
     "--filter --query": ("--where", "Choose records with --where 'label == 1'."),
-    "--select --keep --include": ("--fields", "Keep some fields with --fields a,b."),
+    "--select --include": ("--fields", _SOME_FIELDS),
+    "--keep": ("--fields", f"{_SOME_FIELDS} {_LAST_OF_EACH}"),
+    "--keep-last": ("--unique-by", _LAST_OF_EACH),
     "--exclude": ("--drop", "Remove fields with --drop a,b."),
     "--head --first --take --max-records": ("--limit", "Take the first N records with -n N."),
     "--last": ("--tail", "Take the last N records with --tail N."),
@@ -114,6 +121,8 @@ def _instead_of(flag: str, flags: Collection[str], context: click.Context) -> st
         return "Did you mean --records?"
     if flag == "--out" and "--output" in flags:
         return "Did you mean --output?"
+    if flag == "-r" and "--raw" in flags:
+        return "Folders are read with their subfolders. For bare text, pipe into `jq -r .FIELD`."
     for names, (needed, hint) in _FLAGS.items():
         if flag in names.split():  # A guess is no slip of the hand, so it gets no near miss.
             return hint if needed in flags else None

@@ -24,7 +24,7 @@ from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.formats.tfrecord.from_columns import feature_columns, framed_examples
 from tfr_cli.limits import Limits
 from tfr_cli.model.features import KIND_NAMES, Flattener, Layout
-from tfr_cli.model.scalars import Changes, Misfit, shown
+from tfr_cli.model.scalars import NULL_RECORD_HINT, Changes, Misfit, shown
 from tfr_cli.model.schema import Array, DecimalType, Map, Primitive, Schema
 from tfr_cli.model.types import columns_of, holds_payloads, kind_of, optional, record_of, table_type
 from tfr_cli.model.values import BytesList, Example, FloatList, Int64List, Row, SequenceExample
@@ -266,6 +266,7 @@ class _TolerantFlattener(Flattener):
     def with_unfit(self, row: Row) -> tuple[Row, dict[str, Unfit]]:
         if not isinstance(row, dict):
             hint = "Only objects have features. `tfr cat` shows the records as they are."
+            hint = NULL_RECORD_HINT if row is None else hint
             message = f"the record is {shown(row)}, which has no features"
             raise error_for(_no_features(message, hint))
         self._unfit = {}

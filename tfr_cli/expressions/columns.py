@@ -164,7 +164,8 @@ class Planner:
         operand = node.args[0]
         is_list = self._is_column(operand) and self._types[operand.value].kind == "array"
         start, stop = map(self._values, node.args[1:])
-        _require((is_list or whole.sort != _TEXT) and start.sort == stop.sort == _INT)
+        _require(is_list or (whole.sort != _TEXT and operand.op != "name"))
+        _require(start.sort == stop.sort == _INT)
         return _Typed(Instruction("slice", (whole.step, start.step, stop.step)), whole.sort)
 
     def _is_column(self, node: Node) -> bool:

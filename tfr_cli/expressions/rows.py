@@ -16,7 +16,16 @@ from tfr_cli.expressions.functions import ON_VALUES, mapper, part_of_text, whole
 from tfr_cli.expressions.shapes import depth_of
 from tfr_cli.expressions.text_times import comparison
 from tfr_cli.expressions.tree import ExpressionFault, Node
-from tfr_cli.expressions.values import ON_ONE, ON_TWO, alike, as_float32, number, text, truth
+from tfr_cli.expressions.values import (
+    ON_ONE,
+    ON_TWO,
+    alike,
+    as_float32,
+    described,
+    number,
+    text,
+    truth,
+)
 from tfr_cli.model.scalars import Misfit
 from tfr_cli.model.types import kind_of
 from tfr_cli.model.values import FloatList
@@ -174,6 +183,9 @@ def _slice(node: Node) -> Callable[[Features], Values | None]:
             return None
         start, stop = (whole_number(value) for bound in bounds for value in bound or ())
         is_text = len(whole) == 1 and isinstance(whole[0], bytes)
+        if isinstance(whole, Bare) and node.args[0].op == "name" and not is_text:
+            hint = f"To cut its spelling, write str({node.args[0].text})[start:stop]."
+            raise ExpressionFault(f"needs a list or text, and has {described(whole[0])}", hint)
         if is_text and not depth_of(node, lambda name: _depth(features[name])):
             return [part_of_text(whole[0], start, stop)]
         part = type(whole)(whole[start:stop])

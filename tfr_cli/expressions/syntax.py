@@ -32,6 +32,21 @@ _PIECES = re.compile(
 _BACKTICKS = "Put a name that is not an identifier between backticks, as in `image/width`."
 _LOGIC = "Join conditions with and, or, not, in lower case."
 _LANGUAGE = "docs/expressions.md lists what an expression may hold."
+_APPENDING = (
+    "To add to every value, leave out the brackets. To lengthen the list, use "
+    "`tfr sql 'select * replace (ids || [0] as ids) from data'`."
+)
+# Each key lists the absent functions that get its hint.
+_INSTEAD_OF = {
+    "date day month year to_date strftime": "Cut a timestamp's spelling: str(ts)[:10] is its day, "
+    "and str(ts)[:7] its month.",
+    "length": "Write chars(x) for a text's characters, and len(x) for a list's values.",
+    "split words count": "Count a text's words with "
+    r"chars(sub(strip(text), r'\S+\s*', 'w')), or use `tfr sql`.",
+    "test search regexp_matches": "Write matches(x, r'pattern').",
+    "gsub regexp_replace": "Write sub(x, r'pattern', 'new').",
+    "fromjson json": "Open a field's JSON with --decode NAME=json.",
+}
 _HINTS: dict[type[ast.AST], str] = {
     ast.Attribute: "Write contains(text, 'a') for a method, `a/b` for a nested field, "
     "and `a.b` for a name that has a dot.",
@@ -139,6 +154,8 @@ class _Parser:
             hint = _LOGIC
         elif re.search("(?<![=<>!])=(?!=)", around):
             hint = "Compare with ==."
+        elif self._text[at : at + 1] == ".":
+            hint = "The syntax is Python's, not jq's: write a for .a, and `a/b` for .a.b."
         else:
             hint = f"The syntax is Python's. {_BACKTICKS}"
         return self._error(re.split(r"[.;] | \(", error.msg)[0], hint, at)
@@ -205,6 +222,9 @@ class _Parser:
             case ast.BoolOp(op, operands):
                 args = tuple(self._condition(operand, depth) for operand in operands)
                 return Node(_OPERATORS[type(op)], text, args)
+            case ast.BinOp(left, ast.Add(), right) if self._seems_to_append(left, right):
+                cause = "+ adds value by value, and does not join lists"
+                raise self._refusal(node, cause, _APPENDING)
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 args = (self._node(left, depth), self._node(right, depth))
                 return Node(_OPERATORS[type(op)], text, args)
@@ -225,6 +245,11 @@ class _Parser:
         culprit = node.func if isinstance(node, ast.Call) else getattr(node, "op", node)
         hint = _HINTS.get(type(culprit), _LANGUAGE)
         raise self._refusal(node, "an expression cannot hold this", hint)
+
+    def _seems_to_append(self, *sides: ast.expr) -> bool:
+        """As `ids + [0]` does. A saved contract's check keeps its meaning."""
+        has_list_of_one = any(isinstance(one, ast.List) and len(one.elts) == 1 for one in sides)
+        return has_list_of_one and self._source.startswith("--")
 
     def _constant(self, node: ast.expr) -> Any:
         match node:
@@ -274,6 +299,7 @@ class _Parser:
         if name not in FUNCTIONS:
             meant = near_miss(name, FUNCTIONS)
             hint = f"Did you mean {meant}?" if meant else f"Choose {', '.join(FUNCTIONS)}."
+            hint = next((own for names, own in _INSTEAD_OF.items() if name in names.split()), hint)
             raise self._refusal(node.func, "there is no such function", hint)
         usage = _ARGUMENTS.get(name, "x")
         wanted, given = len(usage.split(", ")) if usage else 0, len(node.args)

@@ -67,6 +67,8 @@ def conformer(
     def conform(row: Row) -> Any:
         compiler.losses.clear()
         compiler.chosen.clear()
+        if row is None and kind_of(schema) == "record":
+            raise Misfit("is null", scalars.NULL_RECORD_HINT)
         try:
             result = convert({"context": row} if sequence and not is_sequence_row(row) else row)
         except RecursionError:

@@ -211,6 +211,10 @@ class Flattener:
         self._layout, self._changes = layout, changes
 
     def __call__(self, row: Row) -> Example | SequenceExample:
+        if row is None:
+            raise Misfit(
+                "is null, and only an object can become an Example", scalars.NULL_RECORD_HINT
+            )
         if not isinstance(row, dict):
             raise Misfit(
                 f"is {shown(row)}, and only an object can become an Example",

@@ -20,6 +20,7 @@ EXACT_IN_DOUBLE = 2**53
 _QUOTED_INTEGER = re.compile(r"-?[0-9]{1,400}")
 _SHOWN = 40
 _CAST_HINT = "Correct the value, change the field's type with --cast, or leave it out with --drop."
+NULL_RECORD_HINT = "Leave such records out with --where 'FIELD is not None', naming any field."
 
 
 class Misfit(Exception):

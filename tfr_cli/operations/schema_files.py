@@ -7,7 +7,7 @@ from contextlib import closing
 
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.model.avro_schema.documents import parse_avsc
-from tfr_cli.model.avro_schema.references import definitions, without_comments
+from tfr_cli.model.avro_schema.references import definitions, out_of_envelope, without_comments
 from tfr_cli.model.schema import AvroJson
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
@@ -43,7 +43,7 @@ def holds_schema(input: Input) -> bool:
     if b"{" not in schema_text(input, _FIRST_BYTES) or (input.size or 0) > _LARGEST_SCHEMA:
         return False
     try:
-        document = json.loads(without_comments(schema_text(input)))
+        document = json.loads(without_comments(out_of_envelope(schema_text(input))))
         return any("fields" in one.json for one in definitions(document, input.path))
     except (ValueError, RecursionError):
         return False

@@ -160,8 +160,8 @@ OPTIONS = [
 
     Option("--delimiter CHAR", CHARACTER, For.CSV,
            "The character between cells, in the input and the output."),
-    Option("--encoding NAME", TEXT, For.CSV, "The text encoding of CSV.  [default: utf-8]",
-           default="utf-8"),
+    Option("--encoding NAME", TEXT, For.CSV,
+           "The text encoding of CSV, and of JSON input.  [default: utf-8]", default="utf-8"),
     Option("--columns a,b,c", TEXTS, For.CSV, "Name the columns of an input that has no header."),
     Option("--no-header", SWITCH, For.CSV,
            "The input has no header. Name its columns _c0, _c1 and so on."),

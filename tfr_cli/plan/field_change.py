@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.column_types import schema_of
 from tfr_cli.model.paths import row_parts, row_paths, type_paths
-from tfr_cli.model.scalars import Changes, Convert, Misfit, shown
+from tfr_cli.model.scalars import NULL_RECORD_HINT, Changes, Convert, Misfit, shown
 from tfr_cli.model.schema import Field, Map, Schema
 from tfr_cli.model.types import (
     SEQUENCE_PARTS,
@@ -88,6 +88,7 @@ class FieldChange(Change):
         def change(row: Row) -> Any:
             if not isinstance(row, dict):
                 hint = "Column options work on objects. Choose a --decoder that gives them."
+                hint = NULL_RECORD_HINT if row is None else hint
                 raise Misfit(f"is {shown(row)}, which has no columns", hint)
             if not is_sequence_row(row):
                 return change_record(row)

@@ -25,4 +25,4 @@ def input_keys(keys: Keys, settings: Settings) -> Sequence[Keys]:
             )
     own = [name for name in keys.reads if name not in fields.made]
     own = [name for name in own if name in fields.input_names or name not in made]
-    return [Keys(keys.flag, own, settings.limits())] if own else []
+    return [type(keys)(keys.flag, own, settings.limits())] if own else []

@@ -55,7 +55,8 @@ def _print_value(runner: Runner, outputs: Transaction, feature: str) -> tuple[Dr
     if others:
         raise UsageError(
             f"'{feature}' has more than one value, and stdout takes only one",
-            "Write a file for each with -o DIR, or choose a record with --skip N -n 1.",
+            "Write a file for each with -o DIR, or choose a record with --skip N -n 1. "
+            "For text, leave out --raw and pipe into `jq -r`.",
         )
     if is_terminal(1) and first.data and not is_text(first.data):
         raise UsageError("the value is binary, and stdout is a terminal", "Redirect it to a file.")

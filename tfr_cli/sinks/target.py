@@ -35,7 +35,8 @@ def choose_target(
     check_choice("output format", name, list(FORMATS))
     form = FORMATS[name]
     if not settings.to and _suffix(output) not in known_suffixes:
-        check_suffix(output, name)
+        advice = "Token files are .npy: end the name in that." if settings.flat else ""
+        check_suffix(output, name, advice)
     if form.has_codec and (settings.compression or split_suffix(output)[1]):
         raise UsageError(
             f"{name} is compressed inside the file, not around it",

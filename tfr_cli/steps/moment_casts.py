@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
 _NAMED_UTC = re.compile(r" (UTC|GMT)$")  # As BigQuery prints it.
 _REMEMBERED = 4096
 _FORMAT_HINT = "Give the FORMAT that it has: strptime's, or s, ms, us, ns or excel for a number."
+_DAY_HINT = "Cut the time off first, as in --set 'day=str(ts)[:10]' --cast day=date."
 
 
 class MomentCast:
@@ -63,7 +64,8 @@ class MomentCast:
             try:
                 result: Row = load(stored(moment, kind))
             except Misfit as misfit:
-                raise Misfit(misfit.cause, _FORMAT_HINT) from None
+                has_time = kind == "date" and isinstance(moment, datetime)
+                raise Misfit(misfit.cause, _DAY_HINT if has_time else _FORMAT_HINT) from None
             return result
 
         def convert(value: Row) -> Row:

@@ -19,6 +19,7 @@ _DIGITS_ONLY = bytes(
 )
 _MANY_DIGITS = re.compile(rb"[0-9.]{17}|[0-9][eE]-[0-9]{3}")
 _JQ_HINT = "For an array, give --from json-array. Else put each record on one line: jq -c . does."
+_PASS_OVER = "pass over such lines with --skip-corrupt."
 
 
 def quick_rows(texts: list[bytes], depth: int) -> list[Row] | None:
@@ -57,12 +58,23 @@ def careful_row(line: bytes, options: ReadOptions, what: Callable[[], str]) -> R
             json.dumps(row, ensure_ascii=False).encode()
     except UnicodeEncodeError:
         message = f"{what()} has half of a surrogate pair, which UTF-8 cannot hold"
-        raise DataError(message, "Correct the \\u escape.") from None
+        raise DataError(message, f"Correct the \\u escape, or {_PASS_OVER}") from None
     except ValueError as error:
         if isinstance(error, UnicodeDecodeError) or b"\0" in line[:2]:
-            raise wrong_encoding(options.encoding, what()) from None
+            raise _not_text(line, what(), options.encoding) from None
         raise _not_json(line, what(), error) from None
     return row
+
+
+def _not_text(line: bytes, what: str, encoding: str) -> DataError:
+    """One line may be cut or foreign, and --encoding would then garble all the sound ones."""
+    error = wrong_encoding(encoding, what)
+    if b"\0" in line[:2]:
+        return error
+    hint = f"Correct the line, or {_PASS_OVER} If no line is UTF-8, name the file's --encoding."
+    if b'"payload":"\\u0000' in line:
+        hint = "For what `kcat -J` saves, give --encoding latin-1 --decode payload=confluent:DIR."
+    return DataError(error.problem.message, hint)
 
 
 def has_bare_specials(line: bytes) -> bool:
@@ -118,7 +130,7 @@ def _not_json(line: bytes, what: str, error: ValueError) -> DataError:
     if line.rstrip().endswith((b"{", b"[", b",")):
         cause = "it is part of a JSON array or of pretty-printed JSON"
         return DataError(f"{what} is not a whole JSON value: {cause}", _JQ_HINT)
-    hint = "Correct the line, or pass over such lines with --skip-corrupt."
+    hint = f"Correct the line, or {_PASS_OVER}"
     return DataError(f"{what} is not valid JSON: {error}", hint)
 
 

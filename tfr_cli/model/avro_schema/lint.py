@@ -22,7 +22,13 @@ from tfr_cli.model.avro_schema.graph import (
     where,
 )
 from tfr_cli.model.avro_schema.json_values import encoded_default
-from tfr_cli.model.avro_schema.references import Library, definitions, filled_in, without_comments
+from tfr_cli.model.avro_schema.references import (
+    Library,
+    definitions,
+    filled_in,
+    out_of_envelope,
+    without_comments,
+)
 from tfr_cli.model.schema import AvroJson
 
 _LEGAL_NAMES = "Use only letters, digits and underscores, and do not start with a digit."
@@ -56,7 +62,7 @@ class Linted(NamedTuple):
 
 
 def lint(text: bytes, path: str, schema_path: Sequence[str] = ()) -> Linted:
-    library = Library(path, schema_path)
+    library, text = Library(path, schema_path), out_of_envelope(text)
     faults: list[Fault] = []
     try:
         parsed = _Linter(filled_in(_json_of(text, faults), library), library, faults)

@@ -24,6 +24,17 @@ def without_comments(text: bytes) -> str:
     return re.sub(_TEXT_OR_COMMENT, lambda found: found[1] or re.sub(".", " ", found[0]), decoded)
 
 
+def out_of_envelope(text: bytes) -> bytes:
+    """A schema registry answers with an object that holds the schema's JSON as a string."""
+    try:
+        answer = json.loads(text) if b'"schema"' in text else None
+    except (ValueError, RecursionError):
+        return text
+    if isinstance(answer, dict) and "type" not in answer and isinstance(answer.get("schema"), str):
+        return str(answer["schema"]).encode(errors="surrogatepass")
+    return text
+
+
 class Definition(NamedTuple):
     """A record, enum or fixed, as some file defines it."""
 
@@ -68,7 +79,8 @@ class Library:
         shelf: dict[str, list[Definition]] = {}
         for path in filter(Path.is_file, paths):
             try:
-                for one in definitions(json.loads(without_comments(path.read_bytes())), str(path)):
+                text = without_comments(out_of_envelope(path.read_bytes()))
+                for one in definitions(json.loads(text), str(path)):
                     shelf.setdefault(one.name, []).append(one)
             except (OSError, ValueError, RecursionError):
                 self.unread.append(str(path))

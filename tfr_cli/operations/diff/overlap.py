@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from tfr_cli.contracts.comparable import Form
-from tfr_cli.errors import Place
+from tfr_cli.errors import Place, UsageError, did_you_mean
 from tfr_cli.formats.batch import Batch
 from tfr_cli.model.values import Row
 from tfr_cli.native.example.diff import DIGEST, digest_records
@@ -49,7 +49,7 @@ def overlap(first: Dataset, second: Dataset, settings: Settings, by: str | None)
         sides = sides_of([first, second], settings)
         contents = list(map(_Records, common_forms(sides)))
     else:
-        keys = [Keys("--by", [by], settings.limits()) for _ in range(2)]
+        keys = [_SharedKeys("--by", [by], settings.limits()) for _ in range(2)]
         sides = sides_of([first, second], settings, input_keys(keys[0], settings))
         contents = list(map(_Values, keys))
     a, b = map(_Numbered, sides, contents)
@@ -70,6 +70,15 @@ def overlap(first: Dataset, second: Dataset, settings: Settings, by: str | None)
     ]
     names = first.name, second.name
     return Overlap(names, records, by, shared.count, examples, sum(s.damaged for s in sides))
+
+
+class _SharedKeys(Keys):
+    """The feature of --by, which both sides must have."""
+
+    def unknown(self, name: str, known: Iterable[str]) -> UsageError:
+        hint = f"If one side has another name for it, give --rename OTHER={name}."
+        hint = f"{did_you_mean(name, known)} {hint}".lstrip()
+        return UsageError(f"--by names '{name}', which no record has on one side or both", hint)
 
 
 class _SharedCount:

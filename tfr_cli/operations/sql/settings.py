@@ -22,7 +22,8 @@ def _only(settings: Settings, purposes: For, keywords: Sequence[str]) -> Setting
 
 
 def of_data(settings: Settings) -> Settings:
-    return _only(settings, For.LOOKING, _EVERYWHERE).replace(unwrap=True)
+    own = _only(settings, For.LOOKING, _EVERYWHERE)
+    return own.replace(unwrap=True, schema_folder=settings.schema_folder)
 
 
 def of_other_table(settings: Settings) -> Settings:

@@ -79,7 +79,8 @@ class WriterSchemas:
                 f"a message of {framing.name} begins with {framing.mark.hex(' ')}, "
                 f"and this begins with {header[: len(framing.mark)].hex(' ')}",
                 "Check that these are Avro messages, with nothing but line breaks between them, "
-                "and that the schema is the one that they were written with.",
+                "and that the schema is the one that they were written with. "
+                "To save keys and tombstones, use `kcat -J`, and not its -K, -Z or -f.",
                 topic="mark",
             )
         key = framing.key_in(header)
