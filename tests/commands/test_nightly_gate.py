@@ -41,6 +41,16 @@ def test_a_sample_is_not_held_to_the_count_of_the_whole():
     Path("c.json").write_text(json.dumps(contract))
     assert "without counts" in tfr("validate", "new", "--schema", "c.json", "-n", "10").out
     tfr("validate", "new", "--schema", "c.json", "-n", "11", code=1)
+    Path("c.json").write_text(json.dumps({"version": 1, "checks": ["misspelt > 0"]}))
+    tfr("validate", "new", "--schema", "c.json", "-n", "10", code=2)
+
+
+@pytest.mark.parametrize("command", [["validate"], ["convert", "-o", "out.avro"]])
+def test_a_partial_dataset_is_not_held_to_the_count_of_the_whole(command):
+    Path("c.json").write_text(json.dumps({"version": 1, "records": 100}))
+    shard = "new/part-00000-of-00002.tfrecord"
+    tfr(*command, shard, "--schema", "c.json", code=1)
+    tfr(*command, shard, "--schema", "c.json", "--partial")
 
 
 @pytest.mark.parametrize(

@@ -85,10 +85,14 @@ class Totals:
         for values in self.unique.values():
             yield from values.problems(_input_order(paths), memory)
 
-    def problems(self, paths: Sequence[str]) -> Iterator[Problem]:
-        """The other breaches, once every record has been seen. They blame no one file."""
+    def require_known_names(self) -> None:
+        """A check with a misspelt name would pass every record."""
         if mistake := self.names and self.names.mistake():
             raise mistake
+
+    def problems(self, paths: Sequence[str]) -> Iterator[Problem]:
+        """The other breaches, once every record has been seen. They blame no one file."""
+        self.require_known_names()
         if (counts := self._contract.records) and not counts.holds(self.records):
             expected = bounds_as_json(*counts)
             yield Problem(

@@ -158,7 +158,7 @@ def _arithmetic(work: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             return work(*alike(number(left), number(right)))
         except ZeroDivisionError:
             raise ExpressionFault(
-                "divides by zero", "Rule that out first: n != 0 and x / n > 1."
+                "divides by zero", "Rule that out first: x / n if n != 0 else None."
             ) from None
         except OverflowError:
             raise ExpressionFault("has a number that is too large for a float") from None

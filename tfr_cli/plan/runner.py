@@ -276,7 +276,7 @@ class Runner:
             step.finish(notices, passed, self.state)
         # What is left when a contract's breakers are set aside must still be enough.
         leaves_out = any(s.drops_records and s.flag != "--rejects" for s in plan.steps)
-        is_complete = self._units is None and not leaves_out
+        is_complete = self._units is None and not (leaves_out or plan.settings.partial)
         paths = [input.path for input in self.dataset.inputs]
         for check in self.shaper.checks:
             for problem in check.last_problems(paths, plan.settings.memory, is_complete):

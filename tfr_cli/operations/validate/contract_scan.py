@@ -40,7 +40,9 @@ class ContractScan:
         """Counts and shares say nothing of a part of the dataset."""
         if problem := self._contract.unchecked_problem():
             yield problem
-        if whole:
+        if whole and any(file.records != file.intact for file in files):
+            self.total.totals.require_known_names()
+        elif whole:
             yield from self.total.totals.problems([file.path for file in files])
 
 

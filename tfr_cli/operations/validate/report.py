@@ -188,8 +188,7 @@ def validate(
         problems.merge(ProblemLog(manifest.missing(files)))
     if contract:
         contract.add_repeats(files)
-        is_all_chosen = all(file.records == file.intact for file in files)
-        whole = not settings.partial and is_all_chosen and _is_all_read(dataset, files)
+        whole = not settings.partial and _is_all_read(dataset, files)
         problems.merge(ProblemLog(contract.dataset_problems(files, whole)))
     return Validation(files, problems.changed(judged), checked, settings.strict, dataset.skipped)
 
