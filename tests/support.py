@@ -82,9 +82,13 @@ def tfr(*args, stdin=None, code=0, cwd=None, env=None):
 @contextmanager
 def rows_only():
     """No batch becomes columns, so commands in this process give what the rows define."""
+    from tfr_cli.formats.tfrecord.batch import FrameBatch
     from tfr_cli.model import column_types
 
-    with mock.patch.object(column_types, "use_columns", False):
+    with (
+        mock.patch.object(column_types, "use_columns", False),
+        mock.patch.object(FrameBatch, "_for_fast_paths", lambda batch: None),
+    ):
         yield
 
 

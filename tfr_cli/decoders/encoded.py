@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tfr_cli.decoders.base import ColumnDecoder
 from tfr_cli.model.column_types import UseRows, or_use_rows, values_of
 from tfr_cli.model.forms import BYTES, Form, Formed, presence
 from tfr_cli.model.inference import Shape
@@ -16,6 +15,9 @@ from tfr_cli.native.columns.column import Column
 from tfr_cli.native.columns.forms import with_nulls, without_nulls
 from tfr_cli.native.columns.payloads import lines_to_column
 from tfr_cli.native.text.json_printing import Printing
+
+if TYPE_CHECKING:
+    from tfr_cli.decoders.base import ColumnDecoder
 
 
 class Encoded(Form):

@@ -144,10 +144,10 @@ class FrameBatch(PackedBatch):
         decoder = load_decoder(self.decoder, self.decoding)
         if self.holds_examples or not isinstance(decoder, ColumnDecoder):
             return None
-        from tfr_cli.model.column_types import column_type
+        from tfr_cli.native.columns.column import ColumnType
         from tfr_cli.native.columns.payloads import frames_to_column
 
-        payloads = (type_ := column_type("bytes")) and frames_to_column(self.data, type_)
+        payloads = frames_to_column(self.data, ColumnType("bytes"))
         return (decoder, payloads) if payloads else None
 
     def example_columns(

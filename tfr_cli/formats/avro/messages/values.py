@@ -12,14 +12,15 @@ from tfr_cli.formats.avro.messages.batch import AlikeBatch, rows_of
 from tfr_cli.formats.avro.messages.framing import Framing, framing_of
 from tfr_cli.formats.avro.messages.kinds import Kinds, unsound
 from tfr_cli.formats.avro.messages.writer_schemas import WriterSchemas
-from tfr_cli.formats.batch import BATCH_BYTES, Places
+from tfr_cli.formats.batch import BATCH_BYTES, Batch, Places
 from tfr_cli.model.column_types import UseRows, or_use_rows
+from tfr_cli.model.form_paths import changed_at
 from tfr_cli.model.forms import PLAIN, Formed
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import table_type
 from tfr_cli.native.avro.rows import avro_scan, avro_scan_blocks
 from tfr_cli.native.columns.column import Column
-from tfr_cli.native.columns.forms import rows_by_value
+from tfr_cli.native.columns.forms import rows_by_value, without_nulls
 from tfr_cli.native.columns.kernels import take
 from tfr_cli.native.columns.payloads import cut_payloads
 
@@ -97,6 +98,24 @@ class MessageValues:
             hint = f"It looks like {other.name}: give --decode NAME={other.name}:SCHEMA."
             problem = problem._replace(hint=hint)
         return error_for(problem)
+
+
+def stored_headers(batch: Batch, field: str, size: int) -> set[bytes] | None:
+    """The first `size` bytes of each value of a field of bytes. None if the rows must tell."""
+    found: set[bytes] = set()
+
+    def look(values: Formed) -> Formed:
+        if values.form is not PLAIN or values.column.type.kind != "bytes":
+            raise UseRows
+        headers, _ = or_use_rows(cut_payloads(or_use_rows(without_nulls(values.column)), size))
+        found.update(or_use_rows(rows_by_value(headers)))
+        return values
+
+    try:
+        changed_at(or_use_rows(batch.formed()), field, look, in_lists=True)
+    except UseRows:
+        return None
+    return found
 
 
 def _weight(column: Column) -> int:
