@@ -7,7 +7,7 @@ out, the rows must have exactly the schema that the readers will be given.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Self
@@ -172,8 +172,9 @@ def _type_decoded_values(dataset: Dataset, is_live: bool) -> None:
             before, after = unpacking.steps[:at], unpacking.steps[at + 1 :]
             options = dataset.options._replace(unpacking=unpacking._replace(steps=before))
             files = values.writers.files(values.framing)
-            used = files if is_live else _used(dataset, options, files, step.name)
-            table = MessageValues(values.framing, values.writers.as_table(used.values()))
+            used = files if is_live else _used(dataset, options, files, step.name, values.bytes_of)
+            as_table = values.writers.as_table(used.values())
+            table = MessageValues(values.framing, as_table, values.is_latin1)
             typed = Decode(step.name, table, dataset.options.decoding)
             typed.flag = step.flag
             unpacking = unpacking._replace(steps=(*before, typed, *after))
@@ -181,13 +182,17 @@ def _type_decoded_values(dataset: Dataset, is_live: bool) -> None:
 
 
 def _used(
-    dataset: Dataset, options: ReadOptions, files: dict[bytes, SchemaFile], field: str | None = None
+    dataset: Dataset,
+    options: ReadOptions,
+    files: dict[bytes, SchemaFile],
+    field: str | None = None,
+    bytes_of: Callable[[Row], bytes] = to_bytes,
 ) -> dict[bytes, SchemaFile]:
     """The files whose headers occur. Where none does, the last stands in."""
     from tfr_cli.plan.scan import first_pass
 
     dataset.rewindable()
-    make = partial(_Headers, frozenset(files), field)
+    make = partial(_Headers, frozenset(files), field, bytes_of)
     found = first_pass(dataset, make, options._replace(folders=None)).found
     return {h: file for h, file in files.items() if h in found} or dict([[*files.items()][-1]])
 
@@ -195,8 +200,11 @@ def _used(
 class _Headers:
     """Gathers the headers of messages: the records themselves, or the values of a field."""
 
-    def __init__(self, known: frozenset[bytes], field: str | None) -> None:
+    def __init__(
+        self, known: frozenset[bytes], field: str | None, bytes_of: Callable[[Row], bytes]
+    ) -> None:
         self.known, self.field, self.size = known, field, len(next(iter(known)))
+        self.bytes_of = bytes_of
         self.found: set[bytes] = set()
 
     def add(self, batch: Batch) -> Iterable[Problem]:
@@ -216,7 +224,7 @@ class _Headers:
                 self._add_value(item)
         elif value is not None:
             with suppress(Misfit):  # The real pass reports it.
-                self.found |= {to_bytes(value)[: self.size]} & self.known
+                self.found |= {self.bytes_of(value)[: self.size]} & self.known
 
     def merge(self, later: Self, shift: int) -> None:
         self.found |= later.found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -54,12 +55,23 @@ class Decode(Unpack):
     @classmethod
     def build(cls, settings: Settings) -> Sequence[Self]:
         options = settings.decoding()
-        return [cls.parse(text, options, settings.schema_path) for text in settings.decode]
+        is_latin1 = codecs.lookup(settings.encoding).name == "iso8859-1"
+        return [
+            cls.parse(text, options, settings.schema_path, is_latin1) for text in settings.decode
+        ]
 
     @classmethod
-    def parse(cls, text: str, options: DecoderOptions, schema_path: Sequence[str] = ()) -> Self:
+    def parse(
+        cls,
+        text: str,
+        options: DecoderOptions,
+        schema_path: Sequence[str] = (),
+        is_latin1: bool = False,
+    ) -> Self:
         if found := re.fullmatch(_MESSAGES, text):
-            return cls(found[1], _messages(found[2], found[3], schema_path, options), options)
+            return cls(
+                found[1], _messages(found[2], found[3], schema_path, options, is_latin1), options
+            )
         name, _, type_ = text.rpartition("=")
         if not (name and type_):
             raise UsageError(f"--decode takes NAME=TYPE, not '{text}'", _FORMS)
@@ -140,7 +152,8 @@ class Decode(Unpack):
         return unpack_rows(batch, self._decoded_row, schema)
 
     def _decoded_row(self, row: Row) -> list[Row]:
-        decode = self._loaded().decode
+        decoder = self._loaded()
+        decode, bytes_of = decoder.decode, getattr(decoder, "bytes_of", to_bytes)
         if isinstance(row, Example):
             row = dict(row)  # One that lacks the feature is no more an Example than the others.
         expansion = Expansion(self.options.limits)
@@ -151,7 +164,7 @@ class Decode(Unpack):
             if isinstance(value, list):
                 return list(map(decoded, value))
             try:
-                data = to_bytes(value)
+                data = bytes_of(value)
             except Misfit as misfit:
                 raise DataError(f"it {misfit.cause}") from None
             result = decode(data)
@@ -169,7 +182,11 @@ class Decode(Unpack):
 
 
 def _messages(
-    word: str, path: str | None, schema_path: Sequence[str], options: DecoderOptions
+    word: str,
+    path: str | None,
+    schema_path: Sequence[str],
+    options: DecoderOptions,
+    is_latin1: bool,
 ) -> _TypedDecoder:
     from tfr_cli.formats.avro.messages.framing import BARE, FRAMINGS
     from tfr_cli.formats.avro.messages.values import MessageValues
@@ -179,7 +196,7 @@ def _messages(
         message = f"--decode needs the schema that the {word} values were written with"
         raise UsageError(message, f"Give NAME={word}:FILE.avsc.")
     writers = WriterSchemas(os.path.expanduser(path), schema_path, options.limits)
-    return MessageValues(FRAMINGS.get(word, BARE), writers)
+    return MessageValues(FRAMINGS.get(word, BARE), writers, is_latin1)
 
 
 def _array(text: str, options: DecoderOptions) -> RawArray:

@@ -10,6 +10,7 @@ from tfr_cli.errors import DataError, Problem, error_for
 from tfr_cli.formats.avro.batch import AvroBatch
 from tfr_cli.formats.avro.messages.batch import AlikeBatch, rows_of
 from tfr_cli.formats.avro.messages.framing import Framing, framing_of
+from tfr_cli.formats.avro.messages.in_text import message_bytes
 from tfr_cli.formats.avro.messages.kinds import Kinds, unsound
 from tfr_cli.formats.avro.messages.writer_schemas import WriterSchemas
 from tfr_cli.formats.batch import BATCH_BYTES, Batch, Places
@@ -18,6 +19,7 @@ from tfr_cli.model.form_paths import changed_at
 from tfr_cli.model.forms import PLAIN, Formed
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import table_type
+from tfr_cli.model.values import Row
 from tfr_cli.native.avro.rows import avro_scan, avro_scan_blocks
 from tfr_cli.native.columns.column import Column
 from tfr_cli.native.columns.forms import rows_by_value, without_nulls
@@ -28,14 +30,19 @@ _NOWHERE = Places("", 0)  # The step gives each problem the place of its record.
 
 
 class MessageValues:
-    def __init__(self, framing: Framing, writers: WriterSchemas) -> None:
-        self.framing, self.writers = framing, writers
+    def __init__(self, framing: Framing, writers: WriterSchemas, is_latin1: bool = False) -> None:
+        """`is_latin1` tells of the file that the values come from: see `message_bytes`."""
+        self.framing, self.writers, self.is_latin1 = framing, writers, is_latin1
         first, *others = writers.files(framing).values()
         self._table = writers.table or (None if others else first.schema)
         self._kinds = Kinds(framing, writers, self._table)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MessageValues, (self.framing, self.writers)
+        return MessageValues, (self.framing, self.writers, self.is_latin1)
+
+    def bytes_of(self, value: Row) -> bytes:
+        """Raises Misfit."""
+        return message_bytes(value, self.framing, self.is_latin1)
 
     def type(self) -> Schema | None:
         """None while each value is read in its own schema."""
@@ -60,6 +67,8 @@ class MessageValues:
 
     def formed(self, payloads: Column) -> Formed:
         """The messages of each kind are read together, and then put back in their order."""
+        if self.is_latin1:
+            raise UseRows
         headers, rows = or_use_rows(cut_payloads(payloads, self.framing.header_size))
         groups = {key: array("Q", at) for key, at in or_use_rows(rows_by_value(headers)).items()}
         if len(groups) > 1 and self._table is None:
