@@ -30,7 +30,7 @@ complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-partitions -d 'Do not
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l watch -d 'Look for new files this often, and read each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l idle-timeout -d 'End --watch when no file has come for this long' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from cat' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from cat' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -108,7 +108,7 @@ complete -c tfr -n '__fish_seen_subcommand_from count' -l no-partitions -d 'Do n
 complete -c tfr -n '__fish_seen_subcommand_from count' -l watch -d 'Look for new files this often, and read each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l idle-timeout -d 'End --watch when no file has come for this long' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from count' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from count' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from count' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -178,7 +178,7 @@ complete -c tfr -n '__fish_seen_subcommand_from validate' -l no-partitions -d 'D
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l watch -d 'Look for new files this often, and read each once it has stopped growing' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l idle-timeout -d 'End --watch when no file has come for this long' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from validate' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from validate' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -242,7 +242,7 @@ complete -c tfr -n '__fish_seen_subcommand_from convert' -l environment -d 'Use 
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from convert' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from convert' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -323,7 +323,7 @@ complete -c tfr -n '__fish_seen_subcommand_from split' -l environment -d 'Use th
 complete -c tfr -n '__fish_seen_subcommand_from split' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from split' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from split' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from split' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -412,7 +412,7 @@ complete -c tfr -n '__fish_seen_subcommand_from merge' -l environment -d 'Use th
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from merge' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from merge' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -494,7 +494,7 @@ complete -c tfr -n '__fish_seen_subcommand_from schema' -l environment -d 'Use t
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from schema' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from schema' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -558,7 +558,7 @@ complete -c tfr -n '__fish_seen_subcommand_from stats' -l environment -d 'Use th
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from stats' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from stats' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -623,7 +623,7 @@ complete -c tfr -n '__fish_seen_subcommand_from view' -l environment -d 'Use the
 complete -c tfr -n '__fish_seen_subcommand_from view' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from view' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from view' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from view' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from view' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from view' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from view' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from view' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -687,7 +687,7 @@ complete -c tfr -n '__fish_seen_subcommand_from sql' -l environment -d 'Use the 
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from sql' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from sql' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from sql' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -758,7 +758,7 @@ complete -c tfr -n '__fish_seen_subcommand_from repair' -l split -d 'Read only t
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, avro-datum, avro-single, confluent, csv, parquet, arrow, array-record, npy, npz' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from repair' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from repair' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -792,7 +792,7 @@ complete -c tfr -n '__fish_seen_subcommand_from index' -l split -d 'Read only th
 complete -c tfr -n '__fish_seen_subcommand_from index' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, avro-datum, avro-single, confluent, csv, parquet, arrow, array-record, npy, npz' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from index' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from index' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from index' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -830,7 +830,7 @@ complete -c tfr -n '__fish_seen_subcommand_from diff' -l environment -d 'Use the
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from diff' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from diff' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -893,7 +893,7 @@ complete -c tfr -n '__fish_seen_subcommand_from drift' -l environment -d 'Use th
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l schema-path -d 'Also look under this folder for the named types that an .avsc uses' -r -F
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l no-partitions -d 'Do not add a field for each key=value folder in a files path'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from drift' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from drift' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from drift' -l header -d 'Take the first row as the header, even if it looks like data'
@@ -974,7 +974,7 @@ complete -c tfr -n '__fish_seen_subcommand_from manifest' -l split -d 'Read only
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l from -d 'Read as tfrecord, avro, jsonl, json-array, proto-json, avro-json, avro-datum, avro-single, confluent, csv, parquet, arrow, array-record, npy, npz' -r -f -a 'tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l input-compression -d 'Decompress as none, gzip, zlib, bzip2, xz, zstd, hadoop-snappy, hadoop-lz4, tf-snappy' -r -f -a 'none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l delimiter -d 'The character between cells, in the input and the output' -r -f
-complete -c tfr -n '__fish_seen_subcommand_from manifest' -l encoding -d 'The text encoding of CSV' -r -f
+complete -c tfr -n '__fish_seen_subcommand_from manifest' -l encoding -d 'The text encoding of CSV, and of JSON input' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l columns -d 'Name the columns of an input that has no header' -r -f
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l no-header -d 'The input has no header'
 complete -c tfr -n '__fish_seen_subcommand_from manifest' -l header -d 'Take the first row as the header, even if it looks like data'
