@@ -71,7 +71,8 @@ def _not_text(line: bytes, what: str, encoding: str) -> DataError:
     error = wrong_encoding(encoding, what)
     if b"\0" in line[:2]:
         return error
-    hint = f"Correct the line, or {_PASS_OVER} If no line is UTF-8, name the file's --encoding."
+    hint = f"Correct the line, or {_PASS_OVER} "
+    hint += "If the whole file has another encoding, name it with --encoding."
     if b'"payload":"\\u0000' in line:
         hint = "For what `kcat -J` saves, give --encoding latin-1 --decode payload=confluent:DIR."
     return DataError(error.problem.message, hint)
