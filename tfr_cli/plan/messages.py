@@ -209,9 +209,14 @@ class _Headers:
 
     def add(self, batch: Batch) -> Iterable[Problem]:
         from tfr_cli.formats.avro.messages.batch import headers_in
+        from tfr_cli.formats.avro.messages.values import stored_headers
 
         if self.field is None:
             self.found |= headers_in(batch)
+            return ()
+        stored = stored_headers(batch, self.field, self.size)
+        if stored is not None and stored <= self.known:
+            self.found |= stored
             return ()
         for rows in batch.decode():
             for row in () if isinstance(rows, Problem) else rows.rows:
