@@ -41,6 +41,7 @@ RefusalCode = Literal[
     "mixed-payloads",
     "null-list",
     "pandas",
+    "parallel-list",
     "partitions",
     "pooled-splits",
     "saved-options",
@@ -291,7 +292,10 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
 
     by_folded = {other.casefold(): other for other in known if other != name}
     matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
-    return by_folded[matches[0]] if matches else None
+    if matches:
+        return by_folded[matches[0]]
+    nested = [other for other in by_folded.values() if other.endswith(f"/{name}")]
+    return nested[0] if len(nested) == 1 else None
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -32,7 +32,7 @@ def test_parallel_lists(flat, form):
 def test_it_follows_set_and_comes_before_the_rest(flat):
     given = [*KEEP, "--set", "box/label=map(`box/label`, {2: 4})", "--fields", "box/name"]
     assert tfr("cat", flat, *given).rows == [{"box/name": ["b"]}, {"box/name": []}]
-    whole = tfr("cat", flat, "--keep-items", "box/x,box/name: id == 1")
+    whole = tfr("cat", flat, "--keep-items", "box/x,box/name,box/label: id == 1")
     assert [row["box/name"] for row in whole.rows] == [[], ["d"]]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from copy import copy
 from itertools import compress
 from typing import Any, Self
@@ -21,15 +22,18 @@ from tfr_cli.model.values import Row
 from tfr_cli.native.columns.column import Column
 from tfr_cli.native.columns.expression import kept_items
 from tfr_cli.options.settings import Settings
+from tfr_cli.steps.base import Context
 from tfr_cli.steps.changes import (
     ColumnWork,
     Fields,
+    FieldStep,
     ListLengths,
     Types,
     UseRows,
     names_in,
     or_use_rows,
 )
+from tfr_cli.steps.left_out_lists import refusal_of_left_out
 from tfr_cli.steps.set_field import Computing
 
 _FLAG = "--keep-items"
@@ -46,10 +50,30 @@ class KeepItems(Computing):
         self.patterns = [name for name in self._lists if WILDCARD in name]
         self.reads = list(dict.fromkeys([*self._lists, *self.reads]))
         self._formulas: Formulas | None = None
+        self._before: Sequence[Computing] = ()
 
     @classmethod
     def build(cls, settings: Settings) -> Sequence[Self]:
-        return [cls(text, settings) for text in settings.keep_items]
+        steps = [cls(text, settings) for text in settings.keep_items]
+        for at, step in enumerate(steps):
+            step._before = steps[:at]
+        return steps
+
+    def prepare(self, context: Context) -> None:
+        later = [step for step in context.later if isinstance(step, FieldStep)]
+        filters = [step for step in (*self._before, *later) if isinstance(step, KeepItems)]
+        filtered = [pattern for step in filters for pattern in step._lists]
+
+        def is_left_alone(name: str) -> bool:
+            """Whether a list reaches the output, with no other --keep-items to filter it."""
+            if any(matches(pattern, name) for pattern in filtered):
+                return False
+            return all(step.name_after(name) for step in later)
+
+        with closing(context.dataset.look_ahead(context.options, context.is_live)) as items:
+            refusal = refusal_of_left_out(items, self._lists, is_left_alone)
+        if refusal:
+            context.dataset.job.notices.report(refusal)
 
     @property
     def formulas(self) -> Formulas:
