@@ -48,6 +48,14 @@ class Box(NamedTuple):
         return ""
 
 
+class _OutOfStep(Box):
+    """One of a record that has more or fewer classes than boxes, so its label may be another's."""
+
+    @property
+    def fault(self) -> str:
+        return super().fault or "out of step with the classes"
+
+
 def is_mask(name: str) -> bool:
     return re.search("mask|segmentation|annotation", name, re.IGNORECASE) is not None
 
@@ -65,16 +73,19 @@ def boxes_in(
     is_of_tfds: bool,
 ) -> list[Box]:
     """`size` is the image's, and `labels` has the names of the classes."""
-    boxes = []
+    boxes: list[Box] = []
     for group, corners in _groups(features, is_of_tfds):
         numbers = [abs(side) for box in corners for side in box if side]
         are_pixels = 2 * sum(side > _LARGEST_SHARE for side in numbers) > len(numbers)
         width, height = size if size and are_pixels else (1, 1)
         classes = _classes(features, group, labels)
+        # A plain `label` may be the whole image's, but those under `class/` are the boxes'.
+        counts = {len(features.get(f"{group}class/{name}", ())) for name in ("text", "label")}
+        kind = _OutOfStep if group and counts - {0, len(corners)} else Box
         for at, (left, top, right, bottom) in enumerate(corners):
             label, colour = classes[at] if at < len(classes) else (None, 0)
             shares = left / width, top / height, right / width, bottom / height
-            boxes.append(Box(*shares, label, colour))
+            boxes.append(kind(*shares, label, colour))
     return boxes
 
 
@@ -114,13 +125,19 @@ def _classes(
     )
     texts = features[text_name] if text_name else ()
     numbers = features[number_name] if number_name else ()
-    names = labels.get(number_name or "", ())
+    text_names, number_names = (labels.get(name or "", ()) for name in (text_name, number_name))
     classes = []
     for at in range(max(len(texts), len(numbers))):
         text = texts[at] if at < len(texts) else None
         number = numbers[at] if at < len(numbers) else None
-        if not text and isinstance(number, int) and 0 <= number < len(names):
-            text = names[number]
+        if isinstance(text, int):  # --label has numbered the texts.
+            number, text = text if number is None else number, _named(text, text_names)
+        elif not text:
+            text = _named(number, number_names)
         seed = number if isinstance(number, int) else zlib.crc32(repr(text or number).encode())
-        classes.append((text or number, seed % COLOURS))
+        classes.append((number if text is None else text, seed % COLOURS))
     return classes
+
+
+def _named(number: Row, names: Sequence[str]) -> Row:
+    return names[number] if isinstance(number, int) and 0 <= number < len(names) else number
