@@ -9,6 +9,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from io import BytesIO
 from typing import Any, NamedTuple, NoReturn
 from uuid import UUID
 
@@ -189,6 +190,8 @@ def _stand_in(value: Any) -> Any:
         return _narrow(value.tolist()) if value.typecode == "f" else value.tolist()
     if isinstance(value, type):
         return value
+    if is_pil_image(value):
+        return _as_png(value)
     if hasattr(value, "dtype") and hasattr(value, "tolist"):
         return _from_numpy(value)
     if hasattr(value, "__dataclass_fields__"):
@@ -196,6 +199,19 @@ def _stand_in(value: Any) -> Any:
 
         return {field.name: getattr(value, field.name) for field in fields(value)}
     return value
+
+
+def is_pil_image(value: Any) -> bool:
+    return hasattr(value, "getbands")
+
+
+def _as_png(image: Any) -> bytes:
+    try:
+        image.save(file := BytesIO(), "PNG")
+    except OSError as error:
+        hint = 'Convert it first, as with image.convert("RGB"), or give its file\'s bytes.'
+        raise DataError(f"an image cannot be stored as PNG: {error}", hint) from None
+    return file.getvalue()
 
 
 def _from_numpy(value: Any) -> Any:

@@ -16,6 +16,7 @@ from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.hugging_face import label_names
 from tfr_cli.formats.tape_batch import Recorder
 from tfr_cli.formats.tfds.description import Description, pruned
+from tfr_cli.formats.tfds.episodes import with_listed_steps
 from tfr_cli.formats.tfds.flattening import FlatteningWriter
 from tfr_cli.formats.tfds.folder import FEATURES, Folder, tfds_folders
 from tfr_cli.formats.tfds.given_values import Packer, unpacked
@@ -72,13 +73,14 @@ class GivenExamples(GivenRows):
         images = list(map(old_name, image_paths(settings)))
         self.found = Found("", images, list(map(old_name, label_paths(settings))))
         self._packer = Packer(images, options.limits)
+        self._lists_steps = settings.to == "tfds" and not settings.features
         self._recorder, self._numbers = Recorder(options.limits), count()
         super().__init__(rows, options, job, self._record)
 
     def _record(self, value: Any) -> bytes:
         place = Place(NAME, next(self._numbers))
         try:
-            row = self._packer.row(value)
+            row = self._packer.row(with_listed_steps(value) if self._lists_steps else value)
         except Misfit as misfit:
             raise error_for(misfit.problem(place)) from None
         self.found.add(row, place)

@@ -7,13 +7,12 @@ import zlib
 from array import array
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from io import BytesIO
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders.arrays import NUMBER_DTYPES, UNKNOWN
-from tfr_cli.decoders.plain import as_row
+from tfr_cli.decoders.plain import as_row, is_pil_image
 from tfr_cli.formats.tfds.features import key_of
 from tfr_cli.limits import Limits
 from tfr_cli.model.blobs import blob_kind, image_size
@@ -99,9 +98,8 @@ class Packer:
             }
         if type(value) in (list, tuple):
             return [self.row(item, path, depth + 1) for item in value]
-        if hasattr(value, "getbands"):  # A PIL image.
-            value.save(file := BytesIO(), "PNG")
-            return file.getvalue()
+        if is_pil_image(value):
+            return as_row(value, self._limits)
         if hasattr(value, "__array__") and (packed := self._packed(value)):
             self._array_classes.add(type(value))
             try:
