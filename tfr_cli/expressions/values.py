@@ -95,7 +95,8 @@ def described(value: Any) -> str:
 
 
 def _needs(wanted: str, value: Any) -> ExpressionFault:
-    hint = "Name a field inside it, as in `a/b`." if isinstance(value, dict) else ""
+    inside = next(iter(value), "b") if isinstance(value, dict) else None
+    hint = "" if inside is None else f"Name a field inside it, as in `…/{inside}`."
     return ExpressionFault(f"needs {wanted}, and has {described(value)}", hint)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from tfr_cli.errors import UsageError, near_miss
+from tfr_cli.errors import UsageError, did_you_mean
 from tfr_cli.model import types
 from tfr_cli.model.branches import in_branch_of
 from tfr_cli.model.schema import Array, Map, Record, Schema, Union
@@ -201,10 +201,16 @@ def type_at(schema: Schema, name: str) -> Schema:
 
 def no_such_field(option: str, name: str, known: Iterable[str]) -> UsageError:
     known = list(known)
-    if meant := near_miss(name, known):
-        hint = f"Did you mean '{meant}'?"
-    elif any(other.startswith(f"{name}/") for other in known):
-        hint = f"Several features begin with '{name}/'. In a TFDS folder, -d tfds nests them."
+    if "," in name and set(name.split(",")).issubset(known):
+        hint = f"{option} takes one name. Join several into a new field with --set."
     else:
-        hint = "See the features with `tfr schema`."
+        hint = group_hint(name, known) or did_you_mean(name, known)
+    hint = hint or "See the features with `tfr schema`."
     return UsageError(f"{option} names '{name}', which no record has", hint)
+
+
+def group_hint(name: str, known: Iterable[str]) -> str:
+    """For a name that only begins others, as `steps` does `steps/action`. Empty for any other."""
+    if inside := min((other for other in known if other.startswith(f"{name}/")), default=None):
+        return f"It only begins names, such as '{inside}'. In a TFDS folder, -d tfds nests them."
+    return ""

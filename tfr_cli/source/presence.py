@@ -18,6 +18,11 @@ from tfr_cli.storage.paths import base_name
 _Run = dict[int, list[str]]  # The paths of each shard number, for one total.
 _OF_A_SUBSET = ("missing-shard", "unfinished-job")  # What --partial accepts.
 _HUB_HASH = r"^-[0-9a-f]{16}(?=\.)"  # Hugging Face's Hub gave each shard one of its own.
+_MEDIA = r"(?i)\.(jpe?g|png|gif|webp|bmp|tiff?|wav|flac|mp3|ogg|mp4)$"
+_LOAD_HINT = (
+    "Images and sounds come in through a table that names them: "
+    "`tfr convert files.csv --load data=COLUMN --load-from DIR -o out.tfrecord`."
+)
 _LATER_RUN = 60  # Seconds by which a run must be newer to count as the later one.
 
 
@@ -62,9 +67,11 @@ def require_inputs(dataset: Dataset, allow_missing: bool) -> None:
     for problem in dataset.chosen_gaps:
         notices.warn_of(problem._replace(repeats=1))
     if not (dataset.inputs or allow_missing or dataset.options.allow_empty):
+        has_media = any(re.search(_MEDIA, one.path) for one in dataset.skipped)
+        hint = "Check the path, name the format with --from, or pass --allow-empty."
         raise StorageError(
             "there is no data file to read",
-            "Check the path, name the format with --from, or pass --allow-empty.",
+            _LOAD_HINT if has_media else hint,
             Place(dataset.specs[0]) if len(dataset.specs) == 1 else None,
         )
 

@@ -11,8 +11,9 @@ from enum import IntEnum
 from itertools import chain, compress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
-from tfr_cli.errors import DataError, Notices, Problem, UsageError, did_you_mean
+from tfr_cli.errors import DataError, Notices, Problem, UsageError
 from tfr_cli.formats.batch import Batch, Item
+from tfr_cli.model.paths import no_such_field
 from tfr_cli.storage.base import Input
 from tfr_cli.threads import ordered_map
 
@@ -175,7 +176,7 @@ class Step:
 
     def unknown(self, name: str, known: Iterable[str]) -> UsageError:
         """The refusal of a name that no record has."""
-        return no_such_name(self.flag, name, known)
+        return no_such_field(self.flag, name, known)
 
     def see(self, view: View) -> None:
         """A step that reads fields takes new names and casts from `view`, and amends `reads`."""
@@ -195,11 +196,6 @@ class Step:
 
     def finish(self, notices: Notices, passed: int, state: Pass) -> None:
         """After a pass over the whole input, in which `passed` records came out of it."""
-
-
-def no_such_name(flag: str, name: str, known: Iterable[str]) -> UsageError:
-    hint = did_you_mean(name, known) or "See the features with `tfr schema`."
-    return UsageError(f"{flag} names '{name}', which no record has", hint)
 
 
 class Filter(Step):

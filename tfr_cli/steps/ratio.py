@@ -20,7 +20,7 @@ from tfr_cli.errors import DataError, Problem, StorageError, UsageError, did_you
 from tfr_cli.expressions.columns import column_at
 from tfr_cli.expressions.field_reader import FieldReader
 from tfr_cli.formats.batch import Batch
-from tfr_cli.model.paths import row_paths, value_at
+from tfr_cli.model.paths import no_such_field, row_paths, value_at
 from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.types import is_sequence, is_sequence_row
 from tfr_cli.model.values import Row, as_text
@@ -38,7 +38,6 @@ from tfr_cli.steps.base import (
     Scope,
     Step,
     examined,
-    no_such_name,
     size_of,
 )
 from tfr_cli.steps.keys import Keys
@@ -100,7 +99,7 @@ class Ratio(Step):
         return self._strata.reads if self._strata else ()
 
     def unknown(self, name: str, known: Iterable[str]) -> UsageError:
-        return no_such_name("--stratify", name, known)
+        return no_such_field("--stratify", name, known)
 
     def count_strata(self, flow: Flow, jobs: int) -> Iterator[Problem]:
         """The first pass that --stratify needs, over the records that will reach this step."""

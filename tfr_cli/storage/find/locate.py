@@ -76,7 +76,8 @@ def locate(
         inputs, skipped, tables = without_table_logs(inputs, skipped, finder.walker, live)
         inputs, links = without_second_names(inputs)
     inputs, sidecars = without_sidecars(inputs)
-    reason = "it is not like the data beside it (name it, or its format with --from, to read it)"
+    reason = "it is not like the data beside it" if inputs else "it does not look like data"
+    reason += " (name it, or its format with --from, to read it)"
     repeated = sorted(set(finder.walker.repeated))
     left_out = [
         *bystanders,
