@@ -123,3 +123,34 @@ def test_a_folder_of_images_points_to_load():
 )
 def test_hints_for_long_names(given, hint):
     assert hint in tfr("count", write_detections("in.tfrecord"), *given, code=2).err
+
+
+def write_numbered(*names):
+    for number, name in enumerate(names):
+        tfr_cli.write([{"id": number}], f"parts/{name}")
+
+
+@pytest.mark.parametrize("form", ["tfds", "hf"])
+def test_the_parts_of_a_split_stay_apart_in_a_folder(form):
+    tfr_cli.write(({"id": n} for n in range(40)), "all.tfrecord")
+    tfr("split", "all.tfrecord", "--ratio", "train=3,val=1", "--shards", 2, "-o", "parts/a.record")
+    tfr("convert", "parts", "--to", form, "-o", "out/1.0.0")
+    for name in ("train", "val"):
+        written = tfr("cat", "out/1.0.0", "--split", name, "--unwrap").rows
+        assert written == tfr("cat", f"parts/a-{name}-*", "--unwrap").rows
+
+
+@pytest.mark.parametrize(
+    ("names", "given", "counts"),
+    [
+        (["train_0.avro", "train_1.avro", "test_0.avro"], [], {"train": 2, "test": 1}),
+        (["train_cats.avro", "train_dogs.avro"], [], {"train": 2}),
+        (["latest.avro", "interval.avro"], [], {"train": 2}),
+        (["train.avro", "test.avro"], ["--as-split", "both"], {"both": 2}),
+    ],
+)
+def test_which_names_make_splits(names, given, counts):
+    write_numbered(*names)
+    tfr("convert", "parts", *given, "--to", "tfds", "-o", "out/1.0.0")
+    splits = json.loads(Path("out/1.0.0/dataset_info.json").read_text())["splits"]
+    assert {one["name"]: int(one["shardLengths"][0]) for one in splits} == counts

@@ -12,7 +12,7 @@ from tfr_cli.storage.find.names import HUGGING_FACE_SPLITS, TFDS_INFO
 from tfr_cli.storage.paths import base_name, folder_of
 
 _SHARD = r"-\d{5}-of-\d{5}"
-_USUAL_SPLIT = r"(?:train|test|val|valid|validation|dev|eval)(?:_\w+)?"
+USUAL_SPLIT = r"(?:train|test|val|valid|validation|dev|eval)(?:_\w+)?"
 
 
 def hugging_face_splits(inputs: Sequence[Input], asked: bool = False) -> dict[str, str]:
@@ -28,7 +28,7 @@ def hugging_face_splits(inputs: Sequence[Input], asked: bool = False) -> dict[st
     def split_of(input: Input) -> str | None:
         folder, name = folder_of(input.path), base_name(input.path)
         if match := on_the_hub.fullmatch(name):
-            if asked or re.fullmatch(_USUAL_SPLIT, match[1]):
+            if asked or re.fullmatch(USUAL_SPLIT, match[1]):
                 return match[1]
             if (folder, match[1]) not in marked:
                 marked[folder, match[1]] = base_name(folder) == "data" and _has_metadata(input)

@@ -15,7 +15,7 @@ from tfr_cli.sinks.folder_forms import FORMS, Form, Shards
 from tfr_cli.sinks.shard_writer import Quota
 from tfr_cli.sinks.shards import asks_for_split, check_split, encoded_parts
 from tfr_cli.source.dataset import Dataset
-from tfr_cli.source.splits import ALL, check_one_split, splits_of
+from tfr_cli.source.splits import ALL, check_one_split, splits_by_name, splits_of
 from tfr_cli.storage.base import STDIO, Input
 from tfr_cli.storage.find.locate import stat_input
 from tfr_cli.storage.output.transaction import Draft
@@ -75,7 +75,9 @@ def _check(settings: Settings, output: str) -> None:
 
 def _passes(dataset: Dataset, settings: Settings) -> list[tuple[Dataset, list[str]]]:
     """The inputs of each pass, with the splits that it writes."""
-    splits = splits_of(dataset.inputs, asked=dataset.has_tfds_info)
+    splits = splits_of(dataset.inputs, asked=dataset.has_tfds_info) or splits_by_name(
+        dataset.inputs
+    )
     if settings.ratio or settings.as_split or dataset.split == ALL or not splits:
         check_one_split(dataset)
         if settings.ratio:

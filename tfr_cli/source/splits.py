@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from tfr_cli.errors import Notices, Problem, UsageError, near_miss
 from tfr_cli.formats.detect import claimed_format
 from tfr_cli.storage.base import Input
+from tfr_cli.storage.paths import base_name
 
 if TYPE_CHECKING:
     from tfr_cli.source.dataset import Dataset
@@ -22,6 +24,18 @@ def splits_of(inputs: Sequence[Input], asked: bool = False) -> dict[str, str]:
     from tfr_cli.formats.tfds import folder
 
     return hugging_face_splits(inputs, asked) | folder.splits_of(inputs, asked)
+
+
+def splits_by_name(inputs: Sequence[Input]) -> dict[str, str]:
+    """Of files named as `split --ratio` names its parts. Empty unless they make several splits."""
+    from tfr_cli.formats.hugging_face import USUAL_SPLIT
+
+    part = re.compile(rf"(?:[^.]*[-_])?({USUAL_SPLIT})(?:-\d+-of-\d+)?\..+")
+    found = {one.path: m[1] for one in inputs if (m := part.fullmatch(base_name(one.path)))}
+    # In `train_0` and `train_1`, the number is a shard's.
+    splits = {path: re.sub(r"(_\d+)+$", "", name) for path, name in found.items()}
+    kinds = {name.partition("_")[0] for name in splits.values()}
+    return splits if len(kinds) > 1 else {}
 
 
 def choose_split(dataset: Dataset, name: str) -> None:
