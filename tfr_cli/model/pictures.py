@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from tfr_cli.model.values import Row
@@ -75,9 +76,7 @@ def boxes_in(
     """`size` is the image's, and `labels` has the names of the classes."""
     boxes: list[Box] = []
     for group, corners in _groups(features, is_of_tfds):
-        numbers = [abs(side) for box in corners for side in box if side]
-        are_pixels = 2 * sum(side > _LARGEST_SHARE for side in numbers) > len(numbers)
-        width, height = size if size and are_pixels else (1, 1)
+        width, height = size if size and are_pixels(chain.from_iterable(corners)) else (1, 1)
         classes = _classes(features, group, labels)
         # A plain `label` may be the whole image's, but those under `class/` are the boxes'.
         counts = {len(features.get(f"{group}class/{name}", ())) for name in ("text", "label")}
@@ -87,6 +86,12 @@ def boxes_in(
             shares = left / width, top / height, right / width, bottom / height
             boxes.append(kind(*shares, label, colour))
     return boxes
+
+
+def are_pixels(sides: Iterable[Any]) -> bool:
+    """Whether most of some boxes' sides are too large for shares. A zero could be either."""
+    numbers = [abs(side) for side in sides if isinstance(side, int | float) and side]
+    return 2 * sum(side > _LARGEST_SHARE for side in numbers) > len(numbers)
 
 
 def _groups(features: Features, is_of_tfds: bool) -> Iterator[tuple[str, list[tuple[float, ...]]]]:
@@ -112,7 +117,7 @@ def _side(values: Sequence[Any], at: int) -> float:
 def _are_shares(values: Sequence[Any]) -> bool:
     if len(values) % 4 or not all(isinstance(value, float) for value in values):
         return False
-    return 2 * sum(abs(value) > _LARGEST_SHARE for value in values) < len(values)
+    return bool(values) and not are_pixels(values)
 
 
 def _classes(
