@@ -64,7 +64,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "count")
@@ -110,7 +110,7 @@ _tfr() {
         --rename) words=" " ;;
         --by) features=1 ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -158,7 +158,7 @@ _tfr() {
         --rename) words=" " ;;
         --expect-count) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -213,7 +213,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -278,7 +278,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "merge")
@@ -331,7 +331,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "schema")
@@ -375,7 +375,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -420,7 +420,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -466,7 +466,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "sql")
@@ -517,7 +517,7 @@ _tfr() {
         --encoder) words="bytes utf-8 json pickle example sequence-example tensor event proto elwc " ;;
         --dtype) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         *) words=" " ;;
       esac ;;
@@ -541,7 +541,7 @@ _tfr() {
         --level) words=" " ;;
         --codec) words="null deflate snappy zstandard bzip2 xz " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "index")
@@ -561,7 +561,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "diff")
@@ -606,7 +606,7 @@ _tfr() {
         --drop) features=1 ;;
         --rename) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "drift")
@@ -650,7 +650,7 @@ _tfr() {
         --rename) words=" " ;;
         --max-drift) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;
@@ -663,7 +663,7 @@ _tfr() {
         --from) words="tfrecord avro jsonl json-array proto-json avro-json avro-datum avro-single confluent csv parquet arrow array-record npy npz " ;;
         --input-compression) words="none gzip zlib bzip2 xz zstd hadoop-snappy hadoop-lz4 tf-snappy " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
       esac ;;
     "manifest")
@@ -683,7 +683,7 @@ _tfr() {
         --escape) words=" " ;;
         --null) words=" " ;;
         -j|--jobs) words=" " ;;
-        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
+        --allow) words="ambiguous-expression float32-loss float64-loss footer header input-schema json-array legacy-calendar lost-branch misread missing-shard mixed-payloads null-list pandas parallel-list partitions pooled-splits saved-options several-versions skewed-split stale-shard stray-file swallowed-rows table-log text-column time-loss unchecked unfinished-job unknown-fields " ;;
         --max) words="record= block= depth= expansion= ratio= features= expression= pixels= search= " ;;
         --runner) words=" " ;;
         --beam-option) words=" " ;;

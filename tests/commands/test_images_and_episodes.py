@@ -104,6 +104,18 @@ def test_a_pil_image_is_written_to_any_format_as_png():
         tfr_cli.write([{"image": pil.new("CMYK", (3, 2))}], "cmyk/1.0.0", to="tfds")
 
 
+def test_an_image_of_hugging_face_is_written_as_its_file():
+    pil = pytest.importorskip("PIL.Image")
+    tfr_cli.write([{"image": pil.new("RGB", (3, 2))}], "hub", to="hf")
+    tfr("cat", "hub", "--raw", "image", "-o", "one.png")
+    with pil.open("one.png") as image:
+        assert image.size == (3, 2)
+
+
+def test_stats_names_its_page_in_place_of_an_output():
+    assert "--html FILE" in tfr("stats", "in.tfrecord", "-o", "page.html", code=2).err
+
+
 def test_a_folder_of_images_points_to_load():
     Path("photos").mkdir()
     Path("photos/a.JPG").write_bytes(b"\xff\xd8\xff\xe0" + bytes(40))
@@ -119,6 +131,7 @@ def test_a_folder_of_images_points_to_load():
         (["--where", "xmin > 0"], f"Did you mean `{XMIN}`?"),
         (["--by", f"{XMIN},{LABEL}"], "--by takes one name"),
         (["--unique-by", "image"], "It only begins names"),
+        (["--where", "len(image) > 1"], "-d tfds nests them"),
     ],
 )
 def test_hints_for_long_names(given, hint):
@@ -154,3 +167,9 @@ def test_which_names_make_splits(names, given, counts):
     tfr("convert", "parts", *given, "--to", "tfds", "-o", "out/1.0.0")
     splits = json.loads(Path("out/1.0.0/dataset_info.json").read_text())["splits"]
     assert {one["name"]: int(one["shardLengths"][0]) for one in splits} == counts
+
+
+def test_a_version_in_the_output_is_not_taken_for_a_file():
+    tfr_cli.write([{"id": 1}], "a/1.0.0", to="tfds")
+    assert "--to tfds" in tfr("convert", "a", "-o", "b/1.0.0", code=2).err
+    assert not Path("b").exists()

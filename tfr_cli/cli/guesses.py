@@ -123,6 +123,8 @@ def _instead_of(flag: str, flags: Collection[str], context: click.Context) -> st
         return "Did you mean --output?"
     if flag == "-r" and "--raw" in flags:
         return "Folders are read with their subfolders. For bare text, pipe into `jq -r .FIELD`."
+    if flag in ("-o", "--out", "--output") and "--html" in flags:
+        return "Write a page with --html FILE, or save the text with `> FILE`."
     for names, (needed, hint) in _FLAGS.items():
         if flag in names.split():  # A guess is no slip of the hand, so it gets no near miss.
             return hint if needed in flags else None

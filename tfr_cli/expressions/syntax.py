@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tfr_cli.errors import LimitError, UsageError, near_miss
 from tfr_cli.expressions.tree import FUNCTIONS, OF_RECORD, ON_PAIRS, ExpressionFault, Node
 from tfr_cli.limits import Limits
+from tfr_cli.model.paths import group_hint
 
 if TYPE_CHECKING:
     from tfr_cli.expressions.patterns import Pattern
@@ -93,6 +94,8 @@ def unknown_name(expression: Node, name: str, known: Iterable[str], source: str)
     bare = (k for k in known if name in k and k in expression.text and not k.isidentifier())
     if (whole := max(bare, key=len, default=None)) and f"`{whole}`" not in expression.text:
         hint = f"Put the whole name between backticks: `{whole}`."
+    elif group := group_hint(name, known):
+        hint = group
     elif meant := near_miss(name, known):
         hint = f"Did you mean {meant if meant.isidentifier() else f'`{meant}`'}?"
     elif name.lower() in ("true", "false"):

@@ -144,6 +144,8 @@ def _blobs(value: Row, feature: str, place: Place) -> Iterator[bytes]:
         yield data
     elif isinstance(value, bytes | str):
         yield value if isinstance(value, bytes) else value.encode()
+    elif isinstance(value, dict) and value.keys() == {"bytes", "path"} and value["bytes"]:
+        yield from _blobs(value["bytes"], feature, place)  # Hugging Face's image or sound.
     elif value is not None:
         hint = f"Print it with --fields {feature}."
         raise DataError(f"'{feature}' holds neither bytes nor text", hint, place, "schema")

@@ -86,6 +86,11 @@ def choose_target(
 
 def target_like_input(output: str, settings: Settings, dataset: Dataset) -> WriteOptions:
     """Where nothing names the format, it is the input's. So is any suffix that the input has."""
+    if dataset.has_tfds_info and not settings.to and re.search(r"/\d+\.\d+\.\d+/?$", output):
+        hint = "Give --to tfds, or name a format with --to for one file."
+        raise UsageError(
+            "this names a TFDS folder, and one file would be written", hint, Place(output)
+        )
     suffixes = {_suffix(input.path) for input in dataset.inputs[:1]}
     return choose_target(
         output,
