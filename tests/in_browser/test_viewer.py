@@ -95,6 +95,10 @@ def test_clicks_and_typing_make_a_filter_that_the_address_holds(page, view, numb
     expect(page.locator("#command")).to_have_text(command)
     page.reload()
     expect(row(page, 1).locator("th")).to_have_text("14")
+    row(page, 1).locator("th").click()
+    expect(page.locator("#record .tree")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".cursor th")).to_have_text("14")
     page.go_back()
     expect(page.locator("#count")).to_have_text("500 matches")
 
@@ -183,6 +187,8 @@ def test_masks_are_coloured_and_faulty_boxes_are_marked(page, view, here):
     pixel = "(canvas, x) => [...canvas.getContext('2d').getImageData(x, 9, 1, 1).data]"
     pixels = [page.locator("canvas").evaluate(pixel, x) for x in (9, 40)]
     assert pixels == [[255, 176, 0, 255], [0, 0, 0, 0]]
+    page.click("figure .fault")
+    expect(page.locator("#count")).to_have_text("1 match")
 
 
 @needs_samples

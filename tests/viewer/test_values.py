@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import shlex
 import struct
 import wave
 from datetime import UTC, date, datetime, timedelta
@@ -14,9 +15,10 @@ from PIL import Image
 import tfr_cli
 from tests.bench.viewer_client import Refused
 from tests.demo_data import SHAPES, drawing, png
-from tests.support import SAMPLES, example, needs_samples, write_records
+from tests.support import SAMPLES, example, needs_samples, tfr, write_records
 from tests.viewing import viewing
 from tfr_cli.model.pictures import boxes_in
+from tfr_cli.viewer.tensors import pixels_of
 
 IMAGE = png(drawing(SHAPES["disc"], 24, 24, 12), (200, 0, 0))
 
@@ -124,7 +126,7 @@ def test_four_numbers_in_a_list_are_a_box_only_where_tfds_says_their_order():
 
 
 @needs_samples
-@pytest.mark.parametrize("options", [[], ["-d", "tfds"]])
+@pytest.mark.parametrize("options", [[], ["-d", "example"]])
 def test_an_episode_has_its_cameras_instruction_and_dimensions(options):
     folder = SAMPLES / "tfds" / "bridge_dataset"
     (stored,) = tfr_cli.read(folder, "tfds", split="val", skip=2, limit=1)
@@ -140,3 +142,28 @@ def test_an_episode_has_its_cameras_instruction_and_dimensions(options):
     series = {one["name"]: one["dimensions"] for one in episode["series"]}
     assert list(series) == ["action", "observation/state", "discount", "reward"]
     assert series["action"][3] == pytest.approx([step["action"][3] for step in steps])
+
+
+@needs_samples
+@pytest.mark.parametrize(("split", "written"), [("val", ["val"]), ("all", ["train", "val"])])
+def test_a_tfds_folder_is_filtered_by_its_features_and_written_as_a_folder(here, split, written):
+    where = "len(steps) == 10 and `episode_metadata/episode_id` == 5"
+    with viewing(SAMPLES / "tfds" / "bridge_dataset") as viewer:
+        progress = viewer.finished(split=split, where=where)
+    tfr(*shlex.split(progress["command"])[1:])
+    counts = json.loads(tfr("count", "selection", "--split", "all", "--json").out)
+    assert (counts["records"], list(counts["splits"])) == (progress["rows"], written)
+
+
+@pytest.mark.parametrize(
+    ("tensor", "name", "expected"),
+    [
+        ([[7] * 28] * 20, "x", (20, 28, 1, bytes([7]) * 560)),
+        ([[[1.0] * 9] * 8, [[0.0] * 9] * 8, [[0.2] * 9] * 8], "x", (8, 9, 3, b"\xff\0\x33" * 72)),
+        ([[0.5] * 28] * 20, "time", None),
+        ([[7] * 9] * 9, "x", None),
+        ([[300] * 28] * 28, "image", None),
+    ],
+)
+def test_a_tensor_is_a_picture_by_its_shape_and_values(tensor, name, expected):
+    assert pixels_of(tensor, (name,)) == expected

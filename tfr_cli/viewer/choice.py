@@ -12,10 +12,12 @@ from tfr_cli.contracts.contract import Contract
 from tfr_cli.contracts.conversion_check import ConversionCheck
 from tfr_cli.errors import Problem
 from tfr_cli.formats import FORMATS, PRINTED_FORMAT
+from tfr_cli.formats.tfds.folder import tfds_folders
 from tfr_cli.options.settings import Settings
 from tfr_cli.plan.plan import Needs, Plan, make_plan
 from tfr_cli.redaction import without_secrets
 from tfr_cli.source.dataset import Dataset
+from tfr_cli.source.splits import ALL
 from tfr_cli.steps.base import Chunk, Context, Flow, Pass, Scope, Step
 from tfr_cli.steps.rejects import SetAside
 from tfr_cli.storage.base import STDIO
@@ -92,14 +94,17 @@ class CommandLine(NamedTuple):
             f"./{path}" if path.startswith("-") and path != STDIO else path for path in self.inputs
         ]
         words = ["tfr", "convert", *inputs, *self.options]
-        if choice.split and not settings.split:
+        folder = () if choice.only_broken else _folder_output(choice, dataset, settings)
+        # A folder keeps its splits apart, which changes nothing if each record is judged alone.
+        keeps_splits = folder and choice.split == ALL
+        if choice.split and not (settings.split or keeps_splits):
             words += ["--split", choice.split]
         if is_damaged and not settings.skip_corrupt:
             words.append("--skip-corrupt")
         if choice.where:
             words += ["--where", choice.where]
         if not choice.only_broken:
-            return _joined([*words, "-o", output])
+            return _joined([*words, *(folder or ("-o", output))])
         set_aside = [*self.contract, "--rejects", output, "-o", f"sound{suffix}"]
         if not (choice.where or self.options):
             return _joined([*words, *set_aside])
@@ -107,6 +112,15 @@ class CommandLine(NamedTuple):
         chosen = f"chosen{suffix}"
         steps = [*words, "-o", chosen], ["tfr", "convert", chosen, *set_aside]
         return "\n".join(map(_joined, steps))
+
+
+def _folder_output(choice: Choice, dataset: Dataset, settings: Settings) -> Sequence[str]:
+    """For a TFDS or Hugging Face folder, whose features a plain file would lose."""
+    if not choice.split or any(one.step and one.flag != "--where" for one in settings.given()):
+        return ()
+    if tfds_folders(dataset.inputs[:1], dataset.has_tfds_info):
+        return "--to", "tfds", "-o", "selection/1.0.0"
+    return "--to", "hf", "-o", "selection"
 
 
 def _suffix(dataset: Dataset) -> str:

@@ -17,6 +17,7 @@ from tfr_cli.render.inline import dimensions, inline, with_names
 from tfr_cli.render.pretty import is_tensor_object, kind_in_words
 from tfr_cli.render.text import safe, size
 from tfr_cli.viewer.conditions import equals, written_name
+from tfr_cli.viewer.tensors import pixels_of, shape_of
 from tfr_cli.viewer.values import (
     PIXELS,
     SOUND,
@@ -25,8 +26,6 @@ from tfr_cli.viewer.values import (
     decodings_of,
     first_values,
     is_image,
-    pixel_shape,
-    shape_of,
 )
 
 Json = dict[str, Any]
@@ -126,14 +125,14 @@ class Outline:
 
     def _condition(self, path: Path, value: Any) -> Json:
         """A filter does not see what the page has decoded."""
-        is_decoded = any(isinstance(step, dict) for step in path[1:])
+        is_decoded = any(isinstance(step, dict) for step in path)
         return {
             "condition": None if is_decoded else equals(written_name(self._column_of(path)), value)
         }
 
     def _container(self, value: Any, path: Path, start: int, is_open: bool) -> Json:
         made: Json = {"count": len(value)}
-        if pixel_shape(value, path):
+        if pixels_of(value, path):
             made["img"], is_open = (*path, {"as": PIXELS}), is_open and bool(start)
         if isinstance(value, list) and all(map(_is_short, value)):
             stop = start + _NUMBERS * (_MORE if start else 1)

@@ -20,8 +20,8 @@ from tfr_cli.steps.nest_features import NestFeatures
 from tfr_cli.viewer.values import Path, value_at
 
 _MOST_RECORDS = 64
-_MOST_WEIGHT = 8 << 20  # Of all but the latest. A number weighs one, and takes about 32 bytes.
-_NESTED: Path = ({"as": "tfds"},)  # Begins a path into a record that features.json has shaped.
+_MOST_WEIGHT = 4 << 20  # Of all but the latest. A number weighs one, and takes about 32 bytes.
+
 
 
 class Decoded(NamedTuple):
@@ -43,54 +43,28 @@ def _leniently(batch: Batch) -> Iterator[RowBatch | Problem]:
     return batch.decode_leniently(lambda name, parser: parser(types.get(name)))
 
 
-class Record(NamedTuple):
-    row: Row  # As the list has it.
-    whole: Row  # As it is shown when it is opened,
-    root: Path  # and the path to that.
-    weight: int
+class LatestRecords:
+    """Threads may share it."""
 
-    def value_at(self, path: Path, options: DecoderOptions) -> Any:
-        if self.root and path[:1] == self.root:
-            return value_at(self.whole, path[1:], options)
-        return value_at(self.row, path, options)
-
-
-class Records:
-    """A record of a TFDS folder opens with the shapes of its features.json, as under -d tfds."""
-
-    def __init__(self, dataset: Dataset, settings: Settings) -> None:
-        folders = tfds_folders(dataset.inputs, dataset.has_tfds_info)
-        self.are_of_tfds = len(folders) == len(dataset.inputs)
-        self._nesting = None
-        is_changed = any(one.purpose & (For.DECODING | For.FIELDS) for one in settings.given())
-        if self.are_of_tfds and len(set(folders.values())) == 1 and not is_changed:
-            limits = dataset.options.limits
-            with suppress(DataError):  # They then stay flat.
-                features = next(iter(folders.values())).features(limits)
-                self._nesting = NestFeatures(features, limits) if features else None
+    def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._latest: dict[Hashable, Record] = {}  # The least recently used first.
+        self._weighed: dict[Hashable, tuple[Row, int]] = {}  # The least recently used first.
 
-    def get(self, key: Hashable, read: Callable[[], tuple[Batch, Decoded]]) -> Record:
+    def get(self, key: Hashable, decode: Callable[[], Decoded]) -> Row:
         """Raises DataError if the record does not decode."""
         with self._lock:
-            record = self._latest.get(key)
-        record = record or self._made(*read())
+            found = self._weighed.get(key)
+        if not found:
+            rows, problems = decode()
+            if not rows:
+                raise error_for(problems[-1])
+            found = rows[0], weight(rows[0])
         with self._lock:
-            self._latest.pop(key, None)
-            while self._latest and (
-                len(self._latest) >= _MOST_RECORDS
-                or sum(one.weight for one in self._latest.values()) > _MOST_WEIGHT
-            ):
-                del self._latest[next(iter(self._latest))]
-            self._latest[key] = record
-        return record
+            self._weighed.pop(key, None)
+            while len(self._weighed) >= _MOST_RECORDS or self._weight() > _MOST_WEIGHT:
+                del self._weighed[next(iter(self._weighed))]
+            self._weighed[key] = found
+        return found[0]
 
-    def _made(self, stored: Batch, decoded: Decoded) -> Record:
-        if not decoded.rows:
-            raise error_for(decoded.problems[-1])
-        row = decoded.rows[0]
-        nested = self._nesting and Decoded.of(list(self._nesting.on_rows(stored, None)))
-        if nested and not nested.problems:
-            return Record(row, nested.rows[0], _NESTED, 2 * weight(row))
-        return Record(row, row, (), weight(row))
+    def _weight(self) -> int:
+        return sum(weight for _, weight in self._weighed.values())

@@ -9,10 +9,12 @@ from typing import Any
 
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.model.blobs import image_size, is_text
-from tfr_cli.model.pictures import boxes_in, is_mask, main_image
+from tfr_cli.model.pictures import are_pixels, boxes_in, is_mask, main_image
 from tfr_cli.render.stats.words import label_text
 from tfr_cli.render.text import safe
-from tfr_cli.viewer.values import Column, first_values, pixel_shape
+from tfr_cli.viewer.conditions import written_name
+from tfr_cli.viewer.tensors import pixels_of
+from tfr_cli.viewer.values import Column, first_values
 
 Json = dict[str, Any]
 _MOST_BOXES, _MOST_MASKS = 1000, 100
@@ -63,6 +65,7 @@ def picture(columns: dict[str, Column], labels: LabelNames, is_of_tfds: bool) ->
         }
         for box in boxes
     ]
+    made["faultFilters"] = _fault_filters(columns) if any(box.fault for box in boxes) else {}
     made["masks"] = []
     for name, paths in images.items():
         # One mask for each box has that box's colour. Any other has a colour for each value.
@@ -74,10 +77,24 @@ def picture(columns: dict[str, Column], labels: LabelNames, is_of_tfds: bool) ->
     return made
 
 
+def _fault_filters(columns: dict[str, Column]) -> dict[str, str]:
+    """The conditions that find such boxes, where their sides are four lists."""
+    start = next((name.removesuffix("xmin") for name in columns if name.endswith("xmin")), "")
+    names = [start + side for side in ("xmin", "ymin", "xmax", "ymax")]
+    left, top, right, bottom = written = [name in columns and written_name(name) for name in names]
+    if not all(written):
+        return {}
+    filters = {"inverted": f"any({left} > {right} or {top} > {bottom})"}
+    if not are_pixels([side for name in names for side in columns[name].values()]):
+        outside = f"any({left} < 0 or {top} < 0 or {right} > 1 or {bottom} > 1)"
+        filters["outside the picture"] = outside
+    return filters
+
+
 def _size(column: Column) -> tuple[int, int] | None:
     path, value = column.runs[0]
-    if shape := pixel_shape(value, path):
-        return shape[1], shape[0]
+    if pixels := pixels_of(value, path):
+        return pixels.width, pixels.height
     first = first_values(column, 1)[0]
     return image_size(first) if isinstance(first, bytes) else None
 

@@ -9,15 +9,18 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from tfr_cli.errors import DAMAGE_CODES, UsageError
+from tfr_cli.decoders import TFDS
+from tfr_cli.errors import DAMAGE_CODES, DataError, UsageError
 from tfr_cli.expressions.syntax import parse
 from tfr_cli.expressions.tree import FUNCTIONS
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch
-from tfr_cli.formats.tfds.folder import label_names
+from tfr_cli.formats.tfds.folder import label_names, tfds_folders
 from tfr_cli.model.blobs import BINARY, TEXT, blob_kind
-from tfr_cli.model.values import JsonStyle, json_line
+from tfr_cli.model.values import JsonStyle, Row, json_line
 from tfr_cli.options.settings import Settings
+from tfr_cli.options.table import For
+from tfr_cli.plan.unpacking import unpack
 from tfr_cli.render.text import plural, safe, size
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.source.splits import ALL, splits_of
@@ -28,9 +31,9 @@ from tfr_cli.viewer.conditions import written_name
 from tfr_cli.viewer.faults import breaches_of, contract_check, problem_as_json
 from tfr_cli.viewer.histograms import column_summary, has_several
 from tfr_cli.viewer.outline import Outline, cell, media_type
-from tfr_cli.viewer.records import Decoded, Record, Records
+from tfr_cli.viewer.records import Decoded, LatestRecords
 from tfr_cli.viewer.selection import Chosen, Selection
-from tfr_cli.viewer.values import Path, columns_in
+from tfr_cli.viewer.values import Path, columns_in, value_at
 
 Json = dict[str, Any]
 _MOST_ROWS = 200  # In a page.
@@ -54,6 +57,10 @@ class Session:
         """`notes` are what the terminal is told."""
         dataset.rewindable()
         dataset.options = dataset.options._replace(recover=True)
+        self._is_of_tfds = len(tfds_folders(dataset.inputs, dataset.has_tfds_info)) > 0
+        if self._is_of_tfds and _read_by_features(dataset, settings):
+            command = command._replace(options=["-d", TFDS, *command.options])
+            settings = settings.replace(decoder=TFDS)
         self._dataset, self._settings, self._notes = dataset, settings, notes
         self._check = contract_check(dataset, settings)
         self._command = command if self._check else command.without_contract()
@@ -63,7 +70,7 @@ class Session:
         changes = settings.rename, settings.pack, settings.fill_null, settings.keep_items
         self._shows_stored = not any((*changes, settings.set))
         self._labels = label_names(dataset.inputs, settings.limits()) if self._shows_stored else {}
-        self._records = Records(dataset, settings)
+        self._records = LatestRecords()
         self._lock = threading.Lock()
         self._selections: dict[Choice, Selection] = {}  # The least recently used first.
         self._single_valued: dict[str, list[str]] = {}  # By split, as a whole pass has found.
@@ -160,7 +167,7 @@ class Session:
             "isRead": bool(rows),
             "names": [[name, written_name(name)] for name in [*columns][:_MOST_COLUMNS]],
             "cells": [[name, cell(name, columns[name], self._labels)] for name in shown],
-            "picture": scenes.picture(columns, self._labels, self._records.are_of_tfds),
+            "picture": scenes.picture(columns, self._labels, self._is_of_tfds),
             "breaches": self._breaches(choice, chosen.batch) if rows else [],
         }
 
@@ -172,8 +179,8 @@ class Session:
     def record(self, choice: Choice, row: int) -> Json:
         batch, position = self._chosen(choice, row)
         record, place = self._record(choice, row), batch.places[0]
-        columns = columns_in(record.whole, record.root)
-        picture = scenes.picture(columns, self._labels, self._records.are_of_tfds)
+        columns = columns_in(record)
+        picture = scenes.picture(columns, self._labels, self._is_of_tfds)
         episode, outline = scenes.episode(columns), Outline(self._labels, columns)
         first = self.find(choice, position)["row"] if self._settings.explode else row
         return {
@@ -183,7 +190,7 @@ class Session:
             "file": safe(place.path),
             "record": place.record,
             "offset": place.offset,
-            "tree": outline.node(record.whole, record.root),
+            "tree": outline.node(record, ()),
             "episode": episode,
             "picture": None if episode else picture,
             "breaches": self._breaches(choice, batch),
@@ -191,11 +198,11 @@ class Session:
 
     def node(self, choice: Choice, row: int, path: Path, start: int) -> Json:
         record = self._record(choice, row)
-        value = record.value_at(path, self._settings.decoding())
-        return Outline(self._labels, columns_in(record.row)).node(value, path, start)
+        value = value_at(record, path, self._settings.decoding())
+        return Outline(self._labels, columns_in(record)).node(value, path, start)
 
     def download(self, choice: Choice, row: int, path: Path) -> Download:
-        value = self._record(choice, row).value_at(path, self._settings.decoding())
+        value = value_at(self._record(choice, row), path, self._settings.decoding())
         steps = [step for step in path if not isinstance(step, dict)]
         stem = "-".join(map(str, [self._chosen(choice, row)[1], *steps])).replace("/", "-")
         if isinstance(value, bytes):
@@ -230,12 +237,23 @@ class Session:
         decoded = Decoded.of(list(selection.plan(next_deadline()).shaper.shape(stored)))
         return decoded._replace(problems=list(map(selection.census.unless_fatal, decoded.problems)))
 
-    def _record(self, choice: Choice, row: int) -> Record:
-        def read() -> tuple[Batch, Decoded]:
-            stored, _ = self._chosen(choice, row)
-            return stored, self._decoded(choice, stored)
+    def _record(self, choice: Choice, row: int) -> Row:
+        def decode() -> Decoded:
+            return self._decoded(choice, self._chosen(choice, row)[0])
 
-        return self._records.get((choice, row), read)
+        return self._records.get((choice, row), decode)
 
     def _breaches(self, choice: Choice, stored: Batch) -> list[Json]:
         return breaches_of(stored, self._check, choice.only_broken) if self._check else []
+
+
+def _read_by_features(dataset: Dataset, settings: Settings) -> bool:
+    """Gives a TFDS folder -d tfds, unless an option is meant for its flat Examples."""
+    if any(one.purpose & (For.DECODING | For.SCHEMA | For.FIELDS) for one in settings.given()):
+        return False
+    try:
+        unpack(dataset, settings.replace(decoder=TFDS))
+    except (UsageError, DataError):  # It has no features.json that will do, and stays flat.
+        return False
+    dataset.options = dataset.options._replace(decoder="example")
+    return True

@@ -22,12 +22,12 @@ from tfr_cli.model.pictures import DRAWABLE
 from tfr_cli.model.types import PAYLOAD_FIELD, is_sequence_row
 from tfr_cli.model.values import Row
 from tfr_cli.steps.decode import Decode
+from tfr_cli.viewer.tensors import as_wav, flattened, pixels_of, shape_of
 
 # From a record to a value: a field's name, an item's number, or {"as": a way to read it}.
 Path = tuple[str | int | dict[str, str], ...]
 PIXELS, SOUND = "pixels", "sound"  # Ways that are not among those of --decode.
 _ARRAYS = {"uint8": 1, "int16": 2, "int32": 4, "int64": 8, "float16": 2, "float32": 4, "float64": 8}
-_LEAST_SIDE = 8
 
 
 class Run(NamedTuple):
@@ -54,7 +54,7 @@ class Column:
         """The path of each value that a browser can draw."""
         found: list[Path] = []
         for path, value in self.runs:
-            if pixel_shape(value, path):
+            if pixels_of(value, path):
                 found.append((*path, {"as": PIXELS}))
             elif is_image(value):
                 found.append(path)
@@ -63,8 +63,7 @@ class Column:
         return found
 
 
-def columns_in(row: Row, path: Path = ()) -> dict[str, Column]:
-    """`path` is that of the record itself."""
+def columns_in(row: Row) -> dict[str, Column]:
     found: dict[str, Column] = {}
 
     def visit(name: str, value: Any, path: Path, is_listed: bool) -> None:
@@ -82,34 +81,14 @@ def columns_in(row: Row, path: Path = ()) -> dict[str, Column]:
 
     if isinstance(row, dict) and is_sequence_row(row):
         for key, part in row.items():
-            visit("", part or {}, (*path, key), False)
+            visit("", part or {}, (key,), False)
     else:
-        visit("", row, path, False)
+        visit("", row, (), False)
     return found
 
 
 def _is_flat(values: list[Any]) -> bool:
     return not any(issubclass(kind, list | dict) for kind in set(map(type, values)))
-
-
-def shape_of(value: Any) -> list[int]:
-    """That of a list of numbers, or of equally long lists of those. Empty for anything else."""
-    shape, level = [], [value]
-    while isinstance(level[0], list):
-        length = len(level[0])
-        if not length or not all(isinstance(one, list) and len(one) == length for one in level):
-            return []
-        shape.append(length)
-        level = list(chain.from_iterable(level))
-    return shape if all(issubclass(kind, int | float) for kind in set(map(type, level))) else []
-
-
-def flattened(value: Any) -> Iterator[Any]:
-    if not isinstance(value, list):
-        return iter([value])
-    if value and isinstance(value[0], list):
-        return chain.from_iterable(map(flattened, value))
-    return iter(value)
 
 
 def _count(run: Any) -> int:
@@ -123,46 +102,6 @@ def is_image(value: Any) -> bool:
     return isinstance(value, bytes) and blob_kind(value).name in DRAWABLE
 
 
-def pixel_shape(value: Any, path: Path) -> list[int]:
-    """Height, width and channels, if it is a tensor of bytes that has the shape of a picture."""
-    if isinstance(value, list) and len(value) == 1:  # An Example's one value, under --decode.
-        value = value[0]
-    if not (isinstance(value, list) and len(value) >= _LEAST_SIDE and isinstance(value[0], list)):
-        return []
-    shape = shape_of(value)
-    name = "/".join(step for step in path if isinstance(step, str)).lower()
-    if len(shape) == 2 and any(word in name for word in ("im", "pixel", "mask")):
-        shape.append(1)
-    if len(shape) != 3 or shape[1] < _LEAST_SIDE or shape[2] not in (1, 3, 4):
-        return []
-    try:
-        bytes(flattened(value))
-    except (TypeError, ValueError):
-        return []
-    return shape
-
-
-def _as_png(value: Any, path: Path) -> bytes:
-    height, width, channels = pixel_shape(value, path)
-    pixels, line = bytes(flattened(value)), width * channels
-    lines = b"".join(b"\0" + pixels[at : at + line] for at in range(0, len(pixels), line))
-    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)
-    chunks = b"IHDR" + header, b"IDAT" + zlib.compress(lines, 1), b"IEND"
-    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-
-def _as_wav(samples: list[float], hertz: int) -> bytes:
-    """Floats go from -1 to 1, and integers have 16 bits. Either is made quieter if it is louder."""
-    finite = [sample if abs(sample) < 1e30 else 0 for sample in samples]
-    full = max(32768 if isinstance(samples[0], int) else 1, *map(abs, finite))
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, hertz, 0, "NONE", ""))
-        writer.writeframes(array("h", [round(32767 * sample / full) for sample in finite]))
-    return file.getvalue()
-
-
 def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
     """Raises UsageError if there is none, and DataError if it cannot be read as the path says."""
     value = row
@@ -170,12 +109,12 @@ def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
         way = str(step.get("as")) if isinstance(step, dict) else ""
         if _has_part(value, step):
             value = value[step]
-        elif way == PIXELS and pixel_shape(value, path[:at]):
-            value = _as_png(value, path[:at])
+        elif way == PIXELS and (pixels := pixels_of(value, path[:at])):
+            value = pixels.png()
         elif (sound := re.fullmatch(f"{SOUND}:([1-9][0-9]{{3,5}})", way)) and len(
             shape_of(value)
         ) == 1:
-            value = _as_wav(value, int(sound[1]))
+            value = as_wav(value, int(sound[1]))
         elif way in _DECODINGS and isinstance(value, bytes | str):
             value = _decoded(value, way, options)
         else:

@@ -5,9 +5,10 @@ import { go, view } from "./view.js";
 
 const MOST_SHOWN = 60; // The server sends no more cells, unless the columns are named.
 
-/** By name: `written` as a filter names it, `isListed`, `hasImages`, and its `summary`. */
+/** By name: `written` as a filter names it, `isListed`, `isMainImage`, and its `summary`. */
 export const columns = new Map();
 
+let hasSeenRows = false;
 let singleValued = new Set();
 
 function known(name, written) {
@@ -16,13 +17,18 @@ function known(name, written) {
 }
 
 export function learnFromRows(rows) {
+  // The records have the columns' own order, but the sorted statistics may have come first.
+  const later = hasSeenRows ? [] : [...columns.values()];
+  if (!hasSeenRows) columns.clear();
+  hasSeenRows ||= rows.length > 0;
   for (const row of rows) {
     for (const [name, written] of row.names) known(name, written);
     for (const [name, cell] of row.cells) {
       columns.get(name).isListed ||= cell.isListed;
-      columns.get(name).hasImages ||= Boolean(cell.image);
     }
+    if (row.picture) known(row.picture.column).isMainImage = true;
   }
+  for (const column of later) Object.assign(known(column.name), column);
 }
 
 export function learnFromProgress(progress) {
@@ -47,7 +53,8 @@ export function wantedNames() {
 export function shownColumns() {
   const names = wantedNames().length ? wantedNames() : [...columns.keys()];
   const shown = names.map((name) => columns.get(name)).filter(Boolean);
-  return [...shown.filter((one) => one.hasImages), ...shown.filter((one) => !one.hasImages)];
+  const rank = (one) => (one.isMainImage ? 0 : /instruction/.test(one.name) ? 1 : 2);
+  return shown.sort((one, other) => rank(one) - rank(other));
 }
 
 /** A condition on each value of a column, as one on the record. */

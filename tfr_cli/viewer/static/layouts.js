@@ -94,18 +94,33 @@ function columnHead({ name, written, summary }) {
     html(
       "div",
       { class: "axis" },
-      (summary?.axis ?? []).map((end) => html("span", {}, end)),
+      (summary?.axis ?? []).map((end) => html("span", { title: end }, end)),
     ),
   ];
+}
+
+/** Lower for a column that is likelier to say what a picture is of. */
+function tellingRank({ name }) {
+  const patterns = [/class\/text|instruction|caption/, /label|class/, /text|name|id$/, /^/];
+  return patterns.findIndex((pattern) => pattern.test(name));
 }
 
 export class Gallery {
   constructor() {
     this.columns = shownColumns();
-    this.element = this.body = html("div", { class: "gallery" });
+    this.heads = html("div", { class: "heads" });
+    this.body = html("div", { class: "gallery" });
+    this.element = html("div", {}, this.heads, this.body);
+    this.showSummaries();
   }
 
-  showSummaries() {}
+  showSummaries() {
+    const charted = this.columns.filter(({ summary }) => summary?.bars.length);
+    charted.sort((one, other) => tellingRank(one) - tellingRank(other));
+    const { scrollLeft } = this.heads;
+    fill(this.heads, charted.map((column) => html("div", {}, columnHead(column))));
+    this.heads.scrollLeft = scrollLeft;
+  }
 
   across(...children) {
     return html("div", { class: "across" }, children);
@@ -137,10 +152,8 @@ export class Gallery {
   /** Unless columns are chosen, those that say what the picture is of come first. */
   captionLines(row) {
     const cells = new Map(row.cells);
-    const telling = [/class\/text|instruction|caption/, /label|class/, /text|name|id$/, /./];
-    const rank = ({ name }) => telling.findIndex((pattern) => pattern.test(name) || !name);
     const shown = this.columns.filter(({ name }) => cells.get(name)?.values.length);
-    const lines = view.column.length ? shown : shown.sort((a, b) => rank(a) - rank(b));
+    const lines = view.column.length ? shown : shown.sort((a, b) => tellingRank(a) - tellingRank(b));
     return lines.slice(0, view.column.length || CAPTION_LINES).map(({ name }) => {
       const cell = cells.get(name);
       const [first] = cell.values;

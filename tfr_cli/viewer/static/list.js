@@ -1,6 +1,6 @@
 // The list of records: it pages, scrolls on and back, and has a cursor for the keyboard.
 
-import { learnFromRows, shownColumns, wantedNames } from "./columns.js";
+import { columns, learnFromRows, shownColumns, wantedNames } from "./columns.js";
 import { button, byId, fill, grouped, html, problemCard } from "./dom.js";
 import { showMistake } from "./filter.js";
 import { elementsOf, Gallery, Table } from "./layouts.js";
@@ -70,7 +70,7 @@ async function load(start, count, take) {
     const asked = { ...choice(), start: start + got, count: count - got, column };
     const page = await ask("rows", asked, signal);
     learnFromRows(page.rows);
-    if (column.length < wantedNames().length) continue; // There are too many to take all.
+    if (String(column) !== String(wantedNames())) continue; // These rows have changed the choice.
     hasImages ||= page.rows.some((row) => row.picture);
     got = page.isLast ? count : got + page.rows.length;
     take(page);
@@ -142,6 +142,8 @@ function layOut() {
   layout = isGallery() ? new Gallery() : new Table();
   layout.body.append(...rows.flatMap(draw));
   fill(scroller, above, layout.element, below).scrollTo(scrollLeft, scrollTop);
+  const [shown, all] = [layout.columns.length, columns.size];
+  fill(byId("columns-button"), "Columns", shown < all && ` (${shown} of ${grouped(all)})`);
   byId("layouts").hidden = !hasImages;
   byId("table-button").setAttribute("aria-pressed", !isGallery());
   byId("gallery-button").setAttribute("aria-pressed", isGallery());
@@ -208,7 +210,7 @@ function rowsInSight() {
 function showPlace() {
   const seen = rowsInSight();
   const [top, bottom] = [seen[0]?.row, seen.at(-1)?.row];
-  byId("shown").textContent = seen.length ? `${grouped(top + 1)}–${grouped(bottom + 1)}` : "";
+  byId("shown").textContent = seen.length ? `#${seen[0].position} to #${seen.at(-1).position}` : "";
   byId("previous-page").disabled = !(top ?? first);
   byId("next-page").disabled = Boolean(ending) && (bottom ?? Infinity) >= first + rows.length - 1;
   return top;

@@ -1,6 +1,7 @@
 // An image, with its boxes and masks over it.
 
-import { html, plural, svg } from "./dom.js";
+import { button, html, plural, svg } from "./dom.js";
+import { canFilter, filterBy } from "./filter.js";
 
 const SHARP_BELOW = 100; // Pixels across. Smoothing would make such an image a blur.
 const COLOURS = 10;
@@ -26,12 +27,18 @@ export function picture({ path, size, boxes = [], masks = [] }, urlOf) {
 export const lonePicture = (path, isMask, urlOf) =>
   picture({ path, masks: isMask ? [{ path, colour: null }] : [] }, urlOf);
 
-/** A flag for each kind of faulty box. One that lies wholly outside could not be seen otherwise. */
-export function boxFaults({ boxes = [] }) {
+/**
+ * A flag for each kind of faulty box, since one that lies wholly outside could not be seen.
+ * A click on it finds the others of its kind.
+ */
+export function boxFaults({ boxes = [], faultFilters = {} }) {
   const faults = boxes.map((box) => box.fault).filter(Boolean);
   return [...new Set(faults)].map((fault) => {
     const count = faults.filter((one) => one === fault).length;
-    return html("span", { class: "flag fault" }, `${plural(count, "box", "boxes")} ${fault}`);
+    const condition = faultFilters[fault];
+    const properties = { class: "flag fault", disabled: !canFilter(condition), title: condition };
+    const label = `${plural(count, "box", "boxes")} ${fault}`;
+    return button(label, () => filterBy(condition), properties);
   });
 }
 

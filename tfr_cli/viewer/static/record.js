@@ -19,11 +19,20 @@ panel.addEventListener("close", () => {
   asking?.abort();
   fill(panel);
   if (view.record === null) return;
-  note({ record: null, item: 0 });
+  if (history.state?.opensRecord) {
+    addEventListener("popstate", returnToList, { once: true });
+    history.back(); // Or the next Back would seem to do nothing.
+  } else {
+    note({ record: null, item: 0 });
+    returnToList();
+  }
+});
+
+function returnToList() {
   if (shownRow !== null && !holdsRow(shownRow)) showPage(shownRow);
   if (shownRow !== null) pointAt(shownRow);
   byId("list").focus();
-});
+}
 
 export const isRecordOpen = () => panel.open;
 export const episodePlayer = () => (panel.open ? player : null);
@@ -42,7 +51,7 @@ export function showRecord() {
 
 /** Opens a row of the list, as a new entry of the history. */
 export function openRow(row) {
-  history.pushState(null, "", location.href);
+  history.pushState({ opensRecord: true }, "", location.href);
   shownRow = row;
   fill(panel, heading("Record"), waiting());
   run((signal) => load(row, signal));

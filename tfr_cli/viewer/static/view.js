@@ -35,14 +35,15 @@ export function link(changes) {
 
 /** Shows another view, as a new entry of the history. */
 export function go(changes) {
-  history.pushState(null, "", link(changes));
+  const opensRecord = view.record === null && (changes.record ?? null) !== null;
+  history.pushState({ opensRecord }, "", link(changes));
   changeTo(changes);
 }
 
 /** Notes what the page already shows. */
 export function note(changes) {
   Object.assign(view, changes);
-  history.replaceState(null, "", link());
+  history.replaceState(history.state, "", link());
 }
 
 /** `listener` is given a test of whether any of some names has changed. */
