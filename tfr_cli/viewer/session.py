@@ -249,7 +249,9 @@ class Session:
 
 def _read_by_features(dataset: Dataset, settings: Settings) -> bool:
     """Gives a TFDS folder -d tfds, unless an option is meant for its flat Examples."""
-    if any(one.purpose & (For.DECODING | For.SCHEMA | For.FIELDS) for one in settings.given()):
+    names_fields = settings.where or settings.unique_by or settings.limit_per
+    purposes = For.DECODING | For.SCHEMA | For.FIELDS
+    if names_fields or any(option.purpose & purposes for option in settings.given()):
         return False
     try:
         unpack(dataset, settings.replace(decoder=TFDS))
