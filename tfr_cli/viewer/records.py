@@ -4,24 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tfr_cli.decoders.base import DecoderOptions
-from tfr_cli.errors import DataError, Problem, error_for
+from tfr_cli.errors import Problem, error_for
 from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
-from tfr_cli.formats.tfds.folder import tfds_folders
 from tfr_cli.model.types import columns_of
 from tfr_cli.model.values import Row, weight
-from tfr_cli.options.settings import Settings
-from tfr_cli.options.table import For
-from tfr_cli.source.dataset import Dataset
-from tfr_cli.steps.nest_features import NestFeatures
-from tfr_cli.viewer.values import Path, value_at
 
 _MOST_RECORDS = 64
 _MOST_WEIGHT = 4 << 20  # Of all but the latest. A number weighs one, and takes about 32 bytes.
-
 
 
 class Decoded(NamedTuple):

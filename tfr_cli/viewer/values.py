@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import re
-import struct
-import wave
-import zlib
-from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice

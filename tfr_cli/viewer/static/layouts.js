@@ -118,7 +118,10 @@ export class Gallery {
     const charted = this.columns.filter(({ summary }) => summary?.bars.length);
     charted.sort((one, other) => tellingRank(one) - tellingRank(other));
     const { scrollLeft } = this.heads;
-    fill(this.heads, charted.map((column) => html("div", {}, columnHead(column))));
+    fill(
+      this.heads,
+      charted.map((column) => html("div", {}, columnHead(column))),
+    );
     this.heads.scrollLeft = scrollLeft;
   }
 
@@ -153,7 +156,9 @@ export class Gallery {
   captionLines(row) {
     const cells = new Map(row.cells);
     const shown = this.columns.filter(({ name }) => cells.get(name)?.values.length);
-    const lines = view.column.length ? shown : shown.sort((a, b) => tellingRank(a) - tellingRank(b));
+    const lines = view.column.length
+      ? shown
+      : shown.sort((a, b) => tellingRank(a) - tellingRank(b));
     return lines.slice(0, view.column.length || CAPTION_LINES).map(({ name }) => {
       const cell = cells.get(name);
       const [first] = cell.values;

@@ -47,7 +47,8 @@ function onKey(event) {
   const isPress = (key === "Enter" || key === " ") && target.matches("button, a, summary");
   const isOwnKey = key.startsWith("Arrow") || (key === " " && target.type === "checkbox");
   const isTyping =
-    target.matches("input:not([type]), select") || (target.matches("input, audio, video") && isOwnKey);
+    target.matches("input:not([type]), select") ||
+    (target.matches("input, audio, video") && isOwnKey);
   if (event.ctrlKey || event.metaKey || event.altKey || isPress || isTyping) return;
   if (document.querySelector(".popup[open]")) return;
   const inRecord = episodePlayer() ? EPISODE_KEYS : RECORD_KEYS;
