@@ -33,7 +33,10 @@ def run(inputs, output, runner=None, **options):
     job = make_job(settings, Notices(lambda *notice: said.append(notice)))._replace(cluster=runner)
     try:
         with open_dataset(inputs, settings, job) as dataset:
-            written = (write_on_cluster if runner else write_file)(dataset, settings, output)
+            if runner:
+                written = write_on_cluster(dataset, settings, output)
+            else:
+                written = write_file(dataset, settings, output, guess=None)
     except TfrError as error:
         return error.problem, said
     return (sum(written.files.values()), written.damaged), said

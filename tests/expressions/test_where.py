@@ -162,7 +162,7 @@ def test_stats_of_some_features(data, tmp_path):
     assert "Did you mean 'score'?" in tfr("stats", data, "--fields", "scroe", code=2).err
     assert "no record has" in tfr("stats", data, "--drop", "late", "-n", 5, code=2).err
     page = tfr("stats", data, "--where", "id > 90", "--drop", "score", "--html", "-").out
-    assert "score" not in page
+    assert page.count("score") == page.count("--drop score") == 1  # The heading has the options.
     assert "a.tfrecord: record 0" not in page
 
 

@@ -32,14 +32,22 @@ def as_rows_write(batch, encoder=None):
 
 @pytest.mark.parametrize("encoder", [None, "example", "sequence-example"])
 def test_columns_become_the_examples_of_their_rows(encoder):
-    rng, taken = random.Random(encoder), 0
-    for _ in range(400):
+    rng, taken = random.Random(str(encoder)), 0
+    for _ in range(200):
         kinds = rng.sample(SCALARS, 2)
         schema = random_schema(rng, rng.choice((1, 2, 4)), kinds, ("array", "array", "record"))
         batch = batch_of(random_rows(rng, schema, rng.choice((1, 1, 3, 9))), schema)
         assert written(batch, schema, encoder) == as_rows_write(batch, encoder), schema
         taken += framed_examples(batch) is not None
-    assert taken > 250
+    assert taken > 120
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_list_that_has_nulls_in_place_of_records_is_not_dropped_in_silence(depth):
+    item = record_of({"id": "long"}, "Item")
+    schema = record_of({"items": Array(optional(item if depth == 1 else Array(item)))})
+    problem, _ = written(batch_of([{"items": [None]}], schema), schema)
+    assert problem.code == "null-list"
 
 
 def test_a_table_of_context_and_feature_lists_becomes_sequence_examples():

@@ -101,8 +101,8 @@ def _leaves(
     """`lists` lie around the column, outermost first. So many of them lie around a record too."""
     kind = column.type.kind
     if kind == "record":
-        if column.null_count and lists and lists[-1].children[0] is column:
-            raise _OnlyRows  # Null records in a list draw an error or a warning.
+        if any(around.children[0].null_count for around in lists):
+            raise _OnlyRows  # A null in any list around records may draw an error or a warning.
         for name, field in zip(column.type.names, column.children, strict=True):
             yield from _leaves(field, (*path, name), lists, len(lists))
     elif kind == "array" and len(lists) < 2:
