@@ -14,7 +14,8 @@ from tfr_cli.errors import UsageError
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
-_MOST_WEIGHT = 24 << 20
+MOST_WEIGHT = 24 << 20  # Of the tasks and results that wait or are worked on.
+_MOST_GROWTH = 8  # That is foreseen, from a task to its result. A byte may become an int64.
 _PATIENCE = 0.05
 
 
@@ -23,7 +24,7 @@ def ordered_map(
     tasks: Iterable[_Task],
     jobs: int,
     weigh: Callable[[_Task], int] = lambda _: 0,
-    weigh_result: Callable[[_Result], int] = lambda _: 0,
+    weigh_result: Callable[[_Result], int] | None = None,
 ) -> Generator[_Result, None, None]:
     """`map` on `jobs` threads, a bounded way ahead. An exception is raised in its turn.
 
@@ -70,7 +71,7 @@ class _Pool(Generic[_Task, _Result]):
         tasks: Iterable[_Task],
         jobs: int,
         weigh: Callable[[_Task], int],
-        weigh_result: Callable[[_Result], int],
+        weigh_result: Callable[[_Result], int] | None,
     ) -> None:
         self._weigh_result = weigh_result
         self._work, self._tasks, self._jobs, self._weigh = work, iter(tasks), jobs, weigh
@@ -78,14 +79,15 @@ class _Pool(Generic[_Task, _Result]):
         self._changed = threading.Condition(threading.Lock())
         self._slots: deque[_Slot[_Result]] = deque()
         self._weight = 0
+        self._growth: float = _MOST_GROWTH if weigh_result else 1  # As the last task showed it.
+        self._threads: list[threading.Thread] = []
+        self._busy = 0
         self._stopped = False
 
     def results(self) -> Generator[_Result, None, None]:
-        threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(self._jobs)]
         process = os.getpid()
         try:
-            for thread in threads:
-                thread.start()
+            self._keep_a_thread_spare()
             while True:
                 with self._changed:
                     self._changed.wait_for(lambda: self._slots and self._slots[0].done)
@@ -102,17 +104,25 @@ class _Pool(Generic[_Task, _Result]):
         finally:
             # After a fork, or at the very end, a thread that runs no more may hold the lock.
             if os.getpid() == process and not sys.is_finalizing():
-                self._stop(threads)
+                self._stop()
 
-    def _stop(self, threads: list[threading.Thread]) -> None:
+    def _keep_a_thread_spare(self) -> None:
+        """None starts before it is needed, since the allocator keeps memory for each one."""
+        with self._changed:
+            if self._stopped or not self._busy == len(self._threads) < self._jobs:
+                return
+            self._threads.append(thread := threading.Thread(target=self._serve, daemon=True))
+        thread.start()
+
+    def _stop(self) -> None:
         with self._changed:
             self._stopped = True
             self._changed.notify_all()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(_PATIENCE / self._jobs)  # One may be waiting on a pipe for ever.
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            thread.join(_PATIENCE / len(self._threads))  # One may be waiting on a pipe for ever.
 
     def _has_room(self) -> bool:
-        return len(self._slots) < 3 * self._jobs and self._weight < _MOST_WEIGHT
+        return len(self._slots) < 3 * self._jobs and self._weight < MOST_WEIGHT
 
     def _serve(self) -> None:
         while self._serve_one():
@@ -120,7 +130,7 @@ class _Pool(Generic[_Task, _Result]):
 
     def _serve_one(self) -> bool:
         slot: _Slot[_Result] = _Slot()
-        growth = 0  # A result may be many times the size of its task.
+        weight = 0  # Until the work is done, the slot holds room for what it will likely make.
         try:
             with self._drawing:
                 with self._changed:
@@ -131,17 +141,22 @@ class _Pool(Generic[_Task, _Result]):
                 task = next(self._tasks, _Ended())
                 if isinstance(task, _Ended):
                     raise task
+                weight = task_weight = self._weigh(task)
                 with self._changed:
-                    slot.weight = self._weigh(task)
+                    slot.weight = int(task_weight * self._growth)
                     self._weight += slot.weight
+                    self._busy += 1
+            self._keep_a_thread_spare()
             slot.result = self._work(task)
-            growth = max(self._weigh_result(slot.result) - slot.weight, 0)
+            if self._weigh_result:
+                weight = max(self._weigh_result(slot.result), task_weight)
+                self._growth = min(weight / task_weight, _MOST_GROWTH) if task_weight else 1
         except BaseException as error:
             slot.error = error
         with self._changed:
-            slot.weight += growth
-            self._weight += growth
-            slot.done = True
+            self._weight += weight - slot.weight
+            self._busy -= slot.error is None  # After an error the thread ends.
+            slot.weight, slot.done = weight, True
             self._changed.notify_all()
         return slot.error is None
 

@@ -3,6 +3,8 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+
+#include <cstdlib>
 #endif
 
 namespace tfr {
@@ -12,6 +14,7 @@ PyObject* reuse_freed_buffers(PyObject*) {
 #ifdef __GLIBC__
   mallopt(M_MMAP_THRESHOLD, 12 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  if (!std::getenv("MALLOC_ARENA_MAX")) mallopt(M_ARENA_MAX, 6);
 #endif
   return Py_NewRef(Py_None);
 }

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 _Made = TypeVar("_Made", bound=Batch)
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 _MOST_AHEAD = 8 * BATCH_BYTES
+_MOST_THREADS = 12  # Between a batch and its result, each may hold 16 times as much in columns.
 
 
 class Runner:
@@ -107,7 +108,8 @@ class Runner:
                     break  # The rest is made as it is taken, so that it need not all be held.
             return size, chain(done, results)
 
-        ahead = ordered_map(work, self.chunks(), self.state.jobs, size_of, lambda done: done[0])
+        jobs = min(self.state.jobs, _MOST_THREADS)
+        ahead = ordered_map(work, self.chunks(), jobs, size_of, lambda done: done[0])
         with closing(ahead):
             for result in chain.from_iterable(map(itemgetter(1), ahead)):
                 if isinstance(result, Problem):

@@ -19,10 +19,12 @@ from tfr_cli.source.units import Unit, guessed_units
 from tfr_cli.steps.base import Pass, Step, chunks_of, run_steps
 from tfr_cli.storage.base import Input
 from tfr_cli.storage.streams import Hashed, open_stream
-from tfr_cli.threads import ordered_map
+from tfr_cli.threads import MOST_WEIGHT, ordered_map
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 _LOOKS_AT_ONCE = 8  # At the starts of large objects, each of which is a wait for a server.
+# Large units that are being read or wait to be merged. An accumulator may take 10 MB or more.
+_MOST_SUMMED, _MOST_COUNTED = 16, 48
 _SPOILS_TYPES = ("header", "footer", "swallowed-rows")  # The cause, before what follows from it.
 
 
@@ -160,7 +162,9 @@ def scan_units(
         summaries = job.cluster.map(scan.run, units)
     else:
         scan = scan._replace(open=dataset.open)
-        summaries = ordered_map(scan.run, units, max(1, min(dataset.jobs, len(units))))
+        jobs = max(1, min(dataset.jobs, len(units)))
+        share = MOST_WEIGHT // (_MOST_SUMMED if scan.sink.make else _MOST_COUNTED)
+        summaries = ordered_map(scan.run, units, jobs, lambda unit: min(unit.size, share))
 
     def counted(unit: Unit, summary: UnitSummary) -> UnitSummary:
         """A whole file that is read here counts its own bytes as they come."""
