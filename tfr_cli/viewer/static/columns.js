@@ -8,6 +8,9 @@ const MOST_SHOWN = 60; // The server sends no more cells, unless the columns are
 /** By name: `written` as a filter names it, `isListed`, `isMainImage`, and its `summary`. */
 export const columns = new Map();
 
+/** Whether the statistics are complete, so that a column without a summary will get none. */
+export let isTallied = false;
+
 let hasSeenRows = false;
 let singleValued = new Set();
 
@@ -33,6 +36,7 @@ export function learnFromRows(rows) {
 
 export function learnFromProgress(progress) {
   singleValued = new Set(progress.singleValued);
+  isTallied = progress.isDone;
   for (const summary of progress.columns ?? []) {
     const column = known(summary.name, summary.written);
     column.summary = summary;
@@ -41,6 +45,7 @@ export function learnFromProgress(progress) {
 }
 
 export function forgetSummaries() {
+  isTallied = false;
   for (const column of columns.values()) column.summary = null;
 }
 

@@ -1,7 +1,7 @@
 // The two ways to lay the list out. Each gives its element, and the elements of one row.
 
 import { breachesOf, breachList, cellValues } from "./cells.js";
-import { shownColumns } from "./columns.js";
+import { isTallied, shownColumns } from "./columns.js";
 import { button, fill, grouped, html, plural, problemCard } from "./dom.js";
 import { canFilter, filterBy, filterByValues } from "./filter.js";
 import { boxFaults, lonePicture, picture } from "./picture.js";
@@ -87,7 +87,7 @@ function columnHead({ name, written, summary }) {
       { title: name },
       name.split(/(?<=\/)/).map((part) => [part, html("wbr")]),
     ),
-    html("small", { title: summary?.about }, summary?.about ?? "…"),
+    html("small", { title: summary?.about }, summary?.about ?? (isTallied ? "" : "…")),
     summary?.missing && button(`${summary.missing} missing`, missing, flag),
     summary?.odd && html("span", { class: "flag" }, summary.odd),
     html("div", { class: "bars" }, drawn),

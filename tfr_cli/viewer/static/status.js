@@ -46,7 +46,7 @@ async function askUntilDone(signal) {
   while (!latest?.isDone) {
     latest = await ask("progress", { ...choice(), tallied: latest?.tallied }, signal);
     learnFromProgress(latest);
-    if (latest.columns) showSummaries();
+    if (latest.columns || latest.isDone) showSummaries();
     show(latest);
   }
   following = null;
