@@ -119,16 +119,13 @@ class Outline:
         return own if own in self._names and name not in self._names else name or PAYLOAD_FIELD
 
     def _brief(self, path: Path, value: Any) -> Json:
-        return _brief(self._column_of(path), value, _CELL_ROOM, self._labels) | self._condition(
-            path, value
-        )
+        brief = _brief(self._column_of(path), value, _CELL_ROOM, self._labels)
+        return brief | self._condition(path, value)
 
     def _condition(self, path: Path, value: Any) -> Json:
-        """A filter does not see what the page has decoded."""
-        is_decoded = any(isinstance(step, dict) for step in path)
-        return {
-            "condition": None if is_decoded else equals(written_name(self._column_of(path)), value)
-        }
+        if any(isinstance(step, dict) for step in path):  # No filter sees what the page decodes.
+            return {"condition": None}
+        return {"condition": equals(written_name(self._column_of(path)), value)}
 
     def _container(self, value: Any, path: Path, start: int, is_open: bool) -> Json:
         made: Json = {"count": len(value)}

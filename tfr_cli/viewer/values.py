@@ -23,6 +23,10 @@ from tfr_cli.viewer.tensors import as_wav, flattened, pixels_of, shape_of
 Path = tuple[str | int | dict[str, str], ...]
 PIXELS, SOUND = "pixels", "sound"  # Ways that are not among those of --decode.
 _ARRAYS = {"uint8": 1, "int16": 2, "int32": 4, "int64": 8, "float16": 2, "float32": 4, "float64": 8}
+# Only these types of --decode, since others name files, or a plugin's code.
+_DECODINGS = frozenset(
+    ["example", "sequence-example", "json", "tensor", "event", "elwc", "proto", "pickle", *_ARRAYS]
+)
 
 
 class Run(NamedTuple):
@@ -102,13 +106,12 @@ def value_at(row: Any, path: Path, options: DecoderOptions) -> Any:
     value = row
     for at, step in enumerate(path):
         way = str(step.get("as")) if isinstance(step, dict) else ""
+        sound = re.fullmatch(f"{SOUND}:([1-9][0-9]{{3,5}})", way)  # With its rate.
         if _has_part(value, step):
             value = value[step]
         elif way == PIXELS and (pixels := pixels_of(value, path[:at])):
             value = pixels.png()
-        elif (sound := re.fullmatch(f"{SOUND}:([1-9][0-9]{{3,5}})", way)) and len(
-            shape_of(value)
-        ) == 1:
+        elif sound and len(shape_of(value)) == 1:
             value = as_wav(value, int(sound[1]))
         elif way in _DECODINGS and isinstance(value, bytes | str):
             value = _decoded(value, way, options)
@@ -121,12 +124,6 @@ def _has_part(value: Any, step: object) -> bool:
     if isinstance(value, dict):
         return isinstance(step, str) and step in value
     return isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value)
-
-
-# Only these, since others name files, or a plugin's code.
-_DECODINGS = frozenset(
-    ["example", "sequence-example", "json", "tensor", "event", "elwc", "proto", "pickle", *_ARRAYS]
-)
 
 
 def _decoded(value: bytes | str, type_: str, options: DecoderOptions) -> Row:
