@@ -102,3 +102,9 @@ def test_a_hint_offers_no_option_that_would_not_help():
 )
 def test_only_the_part_that_needs_the_option_goes(text, left):
     assert without_options(text, {"--x"}) == left
+
+
+def test_python_is_told_the_ways_to_split_that_it_has():
+    with pytest.raises(tfr_cli.UsageError) as refusal:
+        tfr_cli.write([{"id": 1}], "out.tfrecord", by="id")
+    assert refusal.value.problem.hint.endswith("`size` or `ratio`.")

@@ -145,7 +145,7 @@ class _HeldNotices(Notices):
 
     def __init__(self, real: Notices) -> None:
         super().__init__(self._keep)
-        self.allowed, self.warnings = real.allowed, real.warnings
+        self.allowed, self.lacking, self.warnings = real.allowed, real.lacking, real.warnings
         self._real, self._is_released = real, False
         self._held: list[tuple[str, str]] = []
 

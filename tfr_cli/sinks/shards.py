@@ -44,7 +44,7 @@ def check_split(settings: Settings) -> None:
     if len(given) > 1:
         raise UsageError(f"{given[0]} and {given[1]} do not go together", "Choose one.")
     if not (given or settings.ratio):
-        hint = "Give --shards, --records, --size, --window or --ratio."
+        hint = "Give --shards, --records, --size or --ratio, or --window for a live input."
         raise UsageError("nothing says how to split", hint)
     if settings.by and not settings.ratio:
         raise UsageError("--by places records in the parts of a --ratio", "Add --ratio.")
