@@ -9,7 +9,7 @@ from tfr_cli.contracts.json_reader import ContractReader
 from tfr_cli.errors import Notices, Place, UsageError
 from tfr_cli.options.settings import Settings
 from tfr_cli.source.dataset import Dataset
-from tfr_cli.storage.paths import failure
+from tfr_cli.storage.paths import read_local
 
 _PROTO_SUFFIXES = (".pbtxt", ".txtpb", ".textproto")
 _PROTO_FIELD = rb"(?m)^[ \t]*feature\s*:?\s*\{"
@@ -33,11 +33,7 @@ def load_schema(
     """A mistake in it is a UsageError. `notices` refuses what tfr cannot check."""
     if isinstance(path, LoadedPath):
         return path.loaded
-    try:
-        with open(path, "rb") as file:
-            text = file.read()
-    except OSError as error:
-        raise failure(error, "read", path) from error
+    text = read_local(path)
     if path.lower().endswith(_PROTO_SUFFIXES) or re.search(_PROTO_FIELD, text):
         from tfr_cli.contracts.tfdv.reading import read_pbtxt
 

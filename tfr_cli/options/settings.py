@@ -10,6 +10,7 @@ from tfr_cli.decoders.base import DecoderOptions
 from tfr_cli.errors import ERROR_CODES, REFUSAL_CODES, UsageError, check_choice, near_miss
 from tfr_cli.limits import Limits
 from tfr_cli.options.table import OPTIONS, Option, options_of
+from tfr_cli.storage.paths import KeptPath
 
 if TYPE_CHECKING:
     from tfr_cli.options.typed import SettingsFields
@@ -29,6 +30,9 @@ class Settings(SettingsFields):
         vars(self).update({option.keyword: option.unset for option in OPTIONS}, **given)
         if self.schema and os.path.isdir(self.schema):
             self.schema, self.schema_folder = None, self.schema
+        for keyword in "schema", "output_schema":
+            if type(path := getattr(self, keyword)) is str:
+                setattr(self, keyword, KeptPath(path))
 
     @classmethod
     def from_keywords(cls, job: str, keywords: Mapping[str, Any], function: str = "") -> Self:

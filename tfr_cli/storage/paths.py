@@ -100,6 +100,25 @@ def anchored(path: str) -> str:
     return os.path.realpath(path) if is_descriptor(path) else os.path.join(os.getcwd(), path)
 
 
+class KeptPath(str):
+    """The path of a small file that is read only once: it may be a pipe, and a job may be planned
+    more than once."""
+
+    content: bytes | None = None
+
+
+def read_local(path: str) -> bytes:
+    """All of a small local file."""
+    kept = path if isinstance(path, KeptPath) else KeptPath(path)
+    if kept.content is None:
+        try:
+            with open(path, "rb") as file:
+                kept.content = file.read()
+        except OSError as error:
+            raise failure(error, "read", path) from error
+    return kept.content
+
+
 def failure(error: OSError, verb: str, path: str) -> StorageError:
     """The explanation of `error`, met while trying to `verb` the file at `path`."""
     reason = os.strerror(error.errno) if error.errno else str(error)

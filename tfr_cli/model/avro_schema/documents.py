@@ -30,7 +30,7 @@ from tfr_cli.model.schema import (
     Schema,
     Union,
 )
-from tfr_cli.storage.paths import failure
+from tfr_cli.storage.paths import read_local
 
 _DIFFERENCES_SHOWN = 3
 # The keys of each kind's JSON that are parts of its type. The others are its attributes.
@@ -48,12 +48,7 @@ UNREAD_LOGICAL_TYPE = "\0logicalType"
 
 def read_avsc(path: str, schema_path: Sequence[str] = ()) -> Schema:
     """The schema in a local `.avsc` file. See `load_avsc`."""
-    try:
-        with open(path, "rb") as file:
-            text = file.read()
-    except OSError as error:
-        raise failure(error, "read", path) from error
-    return load_avsc(text, path, schema_path)
+    return load_avsc(read_local(path), path, schema_path)
 
 
 def load_avsc(text: bytes, path: str, schema_path: Sequence[str] = ()) -> Schema:
