@@ -234,6 +234,22 @@ def readable(items: Iterable[_Out | Problem]) -> Iterator[_Out]:
             raise error_for(item)
 
 
+class UntypedBatch(Batch):
+    """Records of no declared type, which become columns of whatever type is asked for."""
+
+    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
+        return self._columns(schema, False, ignore_others)
+
+    def own_columns(
+        self, untyped_as: Schema | None = None, ignore_others: bool = False
+    ) -> ColumnBatch | None:
+        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
+
+    @abstractmethod
+    def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
+        """With `as_is` it serves `own_columns`, and else `columns`."""
+
+
 class RowBatch(Batch):
     """Decoded records, or what `map_rows` has made of each."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import Batch, LineBatch, Places, RowBatch
+from tfr_cli.formats.batch import Batch, LineBatch, Places, RowBatch, UntypedBatch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.model.column_types import UseRows
 from tfr_cli.model.form_paths import without_lists
@@ -17,7 +17,7 @@ from tfr_cli.model.schema import Schema
 from tfr_cli.model.values import JsonStyle
 
 
-class FormedBatch(Batch):
+class FormedBatch(UntypedBatch):
     """Every record is known to decode."""
 
     is_decoded = True
@@ -64,14 +64,6 @@ class FormedBatch(Batch):
             return self._records.shape()
         except UseRows:
             return None
-
-    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
-        return self._columns(schema, False, ignore_others)
-
-    def own_columns(
-        self, untyped_as: Schema | None = None, ignore_others: bool = False
-    ) -> ColumnBatch | None:
-        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
 
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         try:

@@ -12,7 +12,7 @@ from typing import Any
 
 from tfr_cli.decoders.plain import as_row
 from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import LineBatch, PackedBatch, RowBatch
+from tfr_cli.formats.batch import LineBatch, PackedBatch, RowBatch, UntypedBatch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.text_columns import TextTable
 from tfr_cli.limits import Limits
@@ -79,7 +79,7 @@ def _moment(value: date) -> tuple[int, int] | None:
     return None  # A number would not keep its zone.
 
 
-class TapeBatch(PackedBatch):
+class TapeBatch(UntypedBatch, PackedBatch):
     """Rows of no declared type. Each is a tape, or a pickle if no tape can hold it."""
 
     def find_offsets(self) -> Sequence[int]:
@@ -107,14 +107,6 @@ class TapeBatch(PackedBatch):
 
     def shape(self) -> Shape | None:
         return shape_of(tally) if (tally := tally_tapes(self.data, _LOADERS)) else None
-
-    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
-        return self._columns(schema, False, ignore_others)
-
-    def own_columns(
-        self, untyped_as: Schema | None = None, ignore_others: bool = False
-    ) -> ColumnBatch | None:
-        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
 
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         if not (wanted := TextTable.of(schema)):

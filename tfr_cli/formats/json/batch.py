@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from tfr_cli.errors import Problem
 from tfr_cli.formats.base import ReadOptions
-from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch
+from tfr_cli.formats.batch import LineBatch, PackedBatch, Places, RowBatch, UntypedBatch
 from tfr_cli.formats.json import parsing
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.values import JsonStyle, Opaque, Row, json_line
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tfr_cli.model.inference import Shape
 
 
-class JsonBatch(PackedBatch):
+class JsonBatch(UntypedBatch, PackedBatch):
     """Lines that are known to be sound, stripped, and with a line feed each."""
 
     options: ReadOptions
@@ -114,14 +114,6 @@ class JsonBatch(PackedBatch):
         from tfr_cli.model.inference import shape_of
 
         return shape_of(tally) if (tally := self._plain_tally()) else None
-
-    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
-        return self._columns(schema, False, ignore_others)
-
-    def own_columns(
-        self, untyped_as: Schema | None = None, ignore_others: bool = False
-    ) -> ColumnBatch | None:
-        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
 
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         from tfr_cli.formats.column_batch import ColumnBatch

@@ -17,7 +17,14 @@ from tfr_cli.decoders.example import (
     tensorflow_traps,
 )
 from tfr_cli.errors import DataError, LimitError, Problem
-from tfr_cli.formats.batch import BATCH_BYTES, LineBatch, PackedBatch, Places, RowBatch
+from tfr_cli.formats.batch import (
+    BATCH_BYTES,
+    LineBatch,
+    PackedBatch,
+    Places,
+    RowBatch,
+    UntypedBatch,
+)
 from tfr_cli.model.values import JsonStyle, Row, weight
 from tfr_cli.native.example import views as examples
 from tfr_cli.native.example import wire
@@ -38,7 +45,7 @@ _LONG_LINE = 8 * BATCH_BYTES
 _LITERAL_DECODERS = ("bytes", "utf-8", "json", "proto")
 
 
-class FrameBatch(PackedBatch):
+class FrameBatch(UntypedBatch, PackedBatch):
     """Verified TFRecord frames, back to back."""
 
     decoder: str
@@ -105,14 +112,6 @@ class FrameBatch(PackedBatch):
             else:
                 rows, run = found
                 yield RowBatch(rows, run.places, run.size)
-
-    def columns(self, schema: Schema, ignore_others: bool = False) -> ColumnBatch | None:
-        return self._columns(schema, False, ignore_others)
-
-    def own_columns(
-        self, untyped_as: Schema | None = None, ignore_others: bool = False
-    ) -> ColumnBatch | None:
-        return self._columns(untyped_as, True, ignore_others) if untyped_as else None
 
     def _columns(self, schema: Schema, as_is: bool, ignore_others: bool) -> ColumnBatch | None:
         if self.holds_examples:
