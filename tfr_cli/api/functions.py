@@ -74,8 +74,9 @@ def read(
 
 
 def _records(dataset: Dataset, settings: Settings, part: Part) -> Iterator[Any]:
+    from tfr_cli.plan.plan import as_values
     from tfr_cli.sinks.files import Outputs
-    from tfr_cli.sinks.rows import as_values, python_rows
+    from tfr_cli.sinks.rows import python_rows
 
     with naming_keywords(), dataset, Outputs(dataset, settings) as outputs:
         if part.even:
@@ -120,7 +121,7 @@ def _given(records: Any, settings: Settings) -> Dataset:
 
         return given_table(records, options, job)
     if settings.to in FOLDER_FORMS:
-        from tfr_cli.sinks.folder_features import given_examples
+        from tfr_cli.plan.given_examples import given_examples
 
         return given_examples(records, job, settings)
     from tfr_cli.source.given_rows import GivenRows

@@ -18,9 +18,9 @@ from tfr_cli.formats.batch import Batch, RowBatch, map_batches
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
 from tfr_cli.options.typed import ReadKeywords
-from tfr_cli.plan.plan import make_plan
+from tfr_cli.plan.plan import as_values, make_plan
 from tfr_cli.render.text import plural
-from tfr_cli.sinks.rows import as_values, python_rows
+from tfr_cli.sinks.rows import python_rows
 from tfr_cli.sinks.table import TableScan
 from tfr_cli.source.random_access import RandomAccessFile
 from tfr_cli.steps.base import Scope

@@ -1,10 +1,10 @@
+from functools import partial
+
 from tfr_cli.cli import exits, options
 from tfr_cli.cli.command import declare
 from tfr_cli.cli.invocation import Invocation
 from tfr_cli.cli.outcome import conclude
-from tfr_cli.options.table import FOLDER_FORMS
-from tfr_cli.sinks.choice import write_output
-from tfr_cli.sinks.files import Written
+from tfr_cli.sinks.choice import is_only_sharded, write_output
 from tfr_cli.sinks.shards import check_split
 
 
@@ -19,18 +19,9 @@ from tfr_cli.sinks.shards import check_split
 def command(run: Invocation, output: str) -> int:
     """Split a dataset into shards, parts such as train and test, or key=value folders."""
     settings = run.settings
-    is_plain = settings.to not in FOLDER_FORMS and not settings.partition_by
-    if is_plain:
-        check_split(settings)
-
-    def on_shard(shard: Written) -> None:
-        conclude(run, shard)
-
+    if is_only_sharded(settings):
+        check_split(settings)  # Before a pipe is waited for.
     with run.dataset(None if settings.window else "Splitting") as dataset:
-        if settings.window and is_plain:
-            from tfr_cli.sinks.windows import write_windows
-
-            written = write_windows(dataset, settings, output, on_shard)
-            return exits.for_verdict(False, written.damaged)
-        written = write_output(dataset, settings, output, is_split=True)
-    return conclude(run, written)
+        tell = partial(conclude, run)
+        written = write_output(dataset, settings, output, is_split=True, on_window=tell)
+    return exits.for_verdict(False, written.damaged) if settings.window else tell(written)

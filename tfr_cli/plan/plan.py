@@ -42,6 +42,12 @@ class Needs(NamedTuple):
     guess: TypeGuess | None = None  # It can begin again, so the types need no first pass.
 
 
+def as_values(settings: Settings) -> Needs:
+    """For a job that takes the records as Python's values, and writes none."""
+    decoding = settings.decoding()
+    return Needs(WriteOptions(PRINTED_FORMAT, decoding=decoding, as_values=True, as_stream=True))
+
+
 class Plan(NamedTuple):
     """What a job does to its source. It pickles, and can be run any number of times."""
 

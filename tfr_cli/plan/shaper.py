@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -190,3 +190,15 @@ class Shaper:
             if not isinstance(item, Problem):
                 item.schema = self.shaping.row_type
             yield item
+
+
+class ShaperWithWriter(Shaper):
+    """A plan's changes, before a writer that its target's format alone would not give."""
+
+    def __init__(self, shaper: Shaper, make_writer: Callable[[], Writer]) -> None:
+        self._make_writer = make_writer
+        super().__init__(shaper.target, shaper.shaping)
+
+    @cached_property
+    def writer(self) -> Writer:
+        return self._make_writer()

@@ -15,11 +15,11 @@ from tfr_cli.model.paths import row_parts, row_paths, value_at
 from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.values import Row
 from tfr_cli.options.settings import Settings
+from tfr_cli.plan.plan import as_values
 from tfr_cli.plan.runner import Runner
 from tfr_cli.plan.shaper import Shaper
 from tfr_cli.sinks.blob_names import FileNames
 from tfr_cli.sinks.files import Outputs, Written
-from tfr_cli.sinks.rows import as_values
 from tfr_cli.sinks.target import choose_target
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.storage.base import STDIO

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tfr_cli.formats import FORMATS
@@ -24,8 +25,16 @@ def write_output(
     output: str,
     view: View | None = None,
     is_split: bool = False,
+    on_window: Callable[[Written], object] = lambda _: None,
 ) -> Written:
-    """A dataset's folder, partition folders, shards or one file, as the options ask."""
+    """A dataset's folder, partition folders, shards or one file, as the options ask.
+
+    Under --window, `on_window` is told of each shard as it is closed.
+    """
+    if settings.window and is_only_sharded(settings):
+        from tfr_cli.sinks.windows import write_windows
+
+        return write_windows(dataset, settings, output, on_window)
     if settings.to in FOLDER_FORMS:
         from tfr_cli.sinks.dataset_folder import write_folder
 
@@ -51,6 +60,11 @@ def write_output(
     from tfr_cli.plan.guess import with_guessed_types
 
     return with_guessed_types(dataset, write)
+
+
+def is_only_sharded(settings: Settings) -> bool:
+    """Whether a split makes plain shards, and no folders."""
+    return settings.to not in FOLDER_FORMS and not settings.partition_by
 
 
 def _may_guess_types(dataset: Dataset, settings: Settings, output: str) -> bool:

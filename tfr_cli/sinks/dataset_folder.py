@@ -8,12 +8,12 @@ from functools import partial
 
 from tfr_cli.errors import Place, UsageError
 from tfr_cli.options.settings import Settings
+from tfr_cli.plan.output_features import NoRecords
 from tfr_cli.plan.runner import Runner
 from tfr_cli.sinks.files import Account, Outputs, Written
-from tfr_cli.sinks.folder_features import NoRecords
 from tfr_cli.sinks.folder_forms import FORMS, Form, Shards
 from tfr_cli.sinks.shard_writer import Quota
-from tfr_cli.sinks.shards import asks_for_split, check_split, encoded_parts
+from tfr_cli.sinks.shards import asks_for_split, check_split, write_parts
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.source.splits import ALL, check_one_split, splits_by_name, splits_of
 from tfr_cli.storage.base import STDIO, Input
@@ -104,13 +104,7 @@ def _write_splits(outputs: Outputs, runner: Runner, form: Form, names: list[str]
         return [list(zip(drafts, counts, strict=True))]
     quota = Quota(settings.shard_records, settings.size, settings.shards)
     quota = quota if any(quota) else Quota(size=_SHARD_BYTES)
-    results, totals = encoded_parts(runner, len(names), is_even=(quota.shards or 0) > 1)
-    writers = [
-        outputs.writer(partial(_likely_path, form, name), quota._replace(total=total))
-        for name, total in zip(names, totals, strict=True)
-    ]
-    for part, batch in results:
-        writers[part].write(batch)
+    writers = write_parts(outputs, [partial(_likely_path, form, name) for name in names], quota)
     runner.finish()
     for writer in writers:
         writer.close()

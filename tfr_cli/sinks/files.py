@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from tfr_cli.decoders import TFDS
 from tfr_cli.errors import UsageError
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.options.settings import Settings
 from tfr_cli.options.table import For
-from tfr_cli.plan.plan import Needs, Plan, make_plan
+from tfr_cli.plan.plan import Needs, Plan
 from tfr_cli.plan.runner import Runner
+from tfr_cli.plan.writing import make_writing_plan
 from tfr_cli.sinks.shard_writer import Quota, ShardWriter
 from tfr_cli.sinks.target import target_like_input
 from tfr_cli.source.dataset import Dataset
@@ -69,16 +69,11 @@ class Outputs:
     def start(self, needs: Needs) -> Runner:
         """Plan the job. Its outputs are best claimed first, since planning may take a pass."""
         self._claim_rejects()
-        settings, target, plan_of = self._settings, needs.target, make_plan
-        for option in settings.given():
+        for option in self._settings.given():
             if option.purpose is For.FOLDER:
                 message = f"{option.flag} is for a dataset's folder"
                 raise UsageError(message, "Add --to tfds or --to hf.")
-        has_own_layout = settings.encoder or settings.output_schema or settings.explode
-        is_nested = settings.decoder == TFDS and self._dataset.inputs and not has_own_layout
-        if is_nested and target and FORMATS[target.format].holds_payloads:
-            from tfr_cli.sinks.folder_features import flattened_plan as plan_of
-        return self.run(plan_of(self._dataset, settings, needs), self._dataset)
+        return self.run(make_writing_plan(self._dataset, self._settings, needs), self._dataset)
 
     def run(self, plan: Plan, dataset: Dataset) -> Runner:
         """Begin a pass, over the job's dataset or one of its splits."""

@@ -21,16 +21,12 @@ from tfr_cli.formats.tfds.inference import IMAGE
 from tfr_cli.model.types import kind_of, places_in
 from tfr_cli.native.frames.framing import FRAMING
 from tfr_cli.options.settings import Settings
+from tfr_cli.plan.feature_options import looks_at_values
+from tfr_cli.plan.given_examples import GivenExamples
 from tfr_cli.plan.opening import with_records_as_meant
+from tfr_cli.plan.output_features import OutputFeatures, features_differ, source_folder
 from tfr_cli.plan.plan import Needs, Plan, make_plan
-from tfr_cli.sinks.folder_features import (
-    GivenExamples,
-    OutputFeatures,
-    ShaperWithWriter,
-    features_differ,
-    looks_at_values,
-    source_folder,
-)
+from tfr_cli.plan.shaper import ShaperWithWriter
 from tfr_cli.sinks.target import choose_target
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.storage.base import Input

@@ -9,25 +9,15 @@ from typing import Any, cast
 from tfr_cli.decoders import load_decoder
 from tfr_cli.decoders.example import NESTING_EXAMPLES
 from tfr_cli.errors import Problem
-from tfr_cli.formats import PRINTED_FORMAT
-from tfr_cli.formats.base import WriteOptions
 from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.model.branches import InBranch
 from tfr_cli.model.schema import Array, Collection, Map, Schema
 from tfr_cli.model.types import branches, columns_of
 from tfr_cli.model.unions import has_like_records
 from tfr_cli.model.values import FeatureBytes, Float32, FloatList, under_its_name, unwrapped
-from tfr_cli.options.settings import Settings
-from tfr_cli.plan.plan import Needs
 from tfr_cli.plan.shaper import Shaper
 
 _PLAIN_CLASSES = frozenset({bool, int, float, str, bytes})
-
-
-def as_values(settings: Settings) -> Needs:
-    """For a job that takes the records as Python's values, and writes none."""
-    decoding = settings.decoding()
-    return Needs(WriteOptions(PRINTED_FORMAT, decoding=decoding, as_values=True, as_stream=True))
 
 
 def python_rows(batch: Batch, shaper: Shaper) -> Iterator[RowBatch | Problem]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, cast
@@ -16,7 +16,7 @@ from tfr_cli.plan.plan import Needs
 from tfr_cli.plan.runner import Runner
 from tfr_cli.plan.scan import UnitScan, scan_units
 from tfr_cli.sinks.files import Outputs, Written
-from tfr_cli.sinks.shard_writer import Quota
+from tfr_cli.sinks.shard_writer import Quota, ShardWriter
 from tfr_cli.sinks.target import target_like_input
 from tfr_cli.source.dataset import Dataset, is_data
 from tfr_cli.steps.base import Chunk, Scope
@@ -85,13 +85,7 @@ def write_shards(
         if (quota.shards or 0) > 1 or settings.stratify:
             dataset.rewindable()
         runner = outputs.start(Needs(target, guess=guess))
-        results, totals = encoded_parts(runner, len(parts), is_even=(quota.shards or 0) > 1)
-        writers = [
-            outputs.writer(partial(_likely_name, part, quota), quota._replace(total=total))
-            for part, total in zip(names, totals, strict=True)
-        ]
-        for part_number, batch in results:
-            writers[part_number].write(batch)
+        writers = write_parts(outputs, [partial(_likely_name, one, quota) for one in names], quota)
         shares = {part: sum(one.counts) for part, one in zip(parts, writers, strict=True) if part}
         _warn_of_empty_parts(dataset, shares, settings.by)
         runner.finish()
@@ -135,7 +129,22 @@ def _warn_of_empty_parts(dataset: Dataset, shares: dict[str, int], by: str | Non
         )
 
 
-def encoded_parts(
+def write_parts(
+    outputs: Outputs, likely_names: Sequence[Callable[[int], str]], quota: Quota
+) -> list[ShardWriter]:
+    """Runs the job's pass, with a writer for each part. The writers are left open."""
+    is_even = (quota.shards or 0) > 1
+    results, totals = _encoded_parts(outputs.runner, len(likely_names), is_even)
+    writers = [
+        outputs.writer(likely_name, quota._replace(total=total))
+        for likely_name, total in zip(likely_names, totals, strict=True)
+    ]
+    for part, batch in results:
+        writers[part].write(batch)
+    return writers
+
+
+def _encoded_parts(
     runner: Runner, parts: int, is_even: bool
 ) -> tuple[Iterator[tuple[int, Batch]], list[int]]:
     """The encoded batches with their parts. Even shards need each part's total before the first."""

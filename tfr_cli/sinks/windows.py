@@ -25,7 +25,7 @@ from tfr_cli.threads import with_pauses
 
 
 def write_windows(
-    dataset: Dataset, settings: Settings, output: str, on_shard: Callable[[Written], None]
+    dataset: Dataset, settings: Settings, output: str, on_shard: Callable[[Written], object]
 ) -> Written:
     """Windows lie on multiples of their length since 1970, and an empty one has no shard."""
     check_split(settings)
@@ -59,7 +59,7 @@ class _Windows:
         names: ShardNames,
         length: float,
         old: list[str],
-        on_shard: Callable[[Written], None],
+        on_shard: Callable[[Written], object],
     ) -> None:
         self._runner, self._names, self._length = runner, names, length
         self._old, self._on_shard = old, on_shard

@@ -2,101 +2,39 @@
 
 from __future__ import annotations
 
-import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property, partial
-from itertools import count
 from typing import Any
 
-from tfr_cli.decoders import TFDS
-from tfr_cli.errors import DataError, Place, StorageError, UsageError, error_for
-from tfr_cli.formats.base import ReadOptions, WriteOptions, Writer
+from tfr_cli.errors import DataError, Place, StorageError, UsageError
+from tfr_cli.formats.base import WriteOptions, Writer
 from tfr_cli.formats.batch import Batch, Item, RowBatch, map_batches
 from tfr_cli.formats.hugging_face import label_names
-from tfr_cli.formats.tape_batch import Recorder
 from tfr_cli.formats.tfds.description import Description, pruned
-from tfr_cli.formats.tfds.episodes import with_listed_steps
 from tfr_cli.formats.tfds.flattening import FlatteningWriter
 from tfr_cli.formats.tfds.folder import FEATURES, Folder, tfds_folders
-from tfr_cli.formats.tfds.given_values import Packer, unpacked
 from tfr_cli.formats.tfds.inference import Found, Inference
 from tfr_cli.model.name_patterns import matches
-from tfr_cli.model.scalars import Misfit
 from tfr_cli.model.schema import Schema
 from tfr_cli.model.types import kind_of, places_in
 from tfr_cli.options.settings import Settings
-from tfr_cli.options.table import For
+from tfr_cli.plan.feature_options import (
+    changing_options,
+    image_paths,
+    label_paths,
+    looks_at_values,
+    names_before,
+)
 from tfr_cli.plan.field_steps import FieldSteps, field_steps_of
-from tfr_cli.plan.opening import read_options
-from tfr_cli.plan.plan import Needs, Plan, make_plan
+from tfr_cli.plan.given_examples import GivenExamples
+from tfr_cli.plan.plan import Plan, as_values, make_plan
 from tfr_cli.plan.runner import Runner
-from tfr_cli.plan.shaper import Shaper
-from tfr_cli.sinks.rows import as_values
-from tfr_cli.source.dataset import Dataset, Job
-from tfr_cli.source.given_rows import NAME, GivenRows
+from tfr_cli.source.dataset import Dataset
+from tfr_cli.source.given_rows import GivenRows
 from tfr_cli.steps.changes import names_in
-from tfr_cli.storage.paths import folder_of
 
-_CHANGING = For.FIELDS | For.DECODING | For.OUTPUT_TYPE
 _DECLARED_DTYPES = {"float": "float32", "int": "int32"}
-
-
-def changing_options(settings: Settings) -> set[str]:
-    """The keywords of those given that change what a record holds."""
-    given = {option.keyword for option in settings.given() if option.purpose in _CHANGING}
-    return given - {"decoder"} | ({"schema"} if settings.schema else set())
-
-
-def looks_at_values(settings: Settings) -> bool:
-    steps = {option.keyword for option in settings.given() if option.step}
-    return bool(steps - {"limit", "skip", "sample", "ratio"} or settings.by or settings.stratify)
-
-
-def image_paths(settings: Settings) -> Sequence[str]:
-    return names_in("--image", settings.image) if settings.image else ()
-
-
-def label_paths(settings: Settings) -> Sequence[str]:
-    return names_in("--label", settings.label) if settings.label else ()
-
-
-class GivenExamples(GivenRows):
-    """Python's records, whose arrays' dtypes and shapes are noted as they are drawn."""
-
-    def __init__(
-        self, rows: Iterable[Any], options: ReadOptions, job: Job, settings: Settings, packs: bool
-    ) -> None:
-        """With `packs`, arrays stay as their memory unless an option must look at them."""
-        self._stays_packed = packs and not (looks_at_values(settings) or changing_options(settings))
-        old_name = _name_before(field_steps_of(settings))
-        images = list(map(old_name, image_paths(settings)))
-        self.found = Found("", images, list(map(old_name, label_paths(settings))))
-        self._packer = Packer(images, options.limits)
-        self._lists_steps = settings.to == "tfds" and not settings.features
-        self._recorder, self._numbers = Recorder(options.limits), count()
-        super().__init__(rows, options, job, self._record)
-
-    def _record(self, value: Any) -> bytes:
-        place = Place(NAME, next(self._numbers))
-        try:
-            row = self._packer.row(with_listed_steps(value) if self._lists_steps else value)
-        except Misfit as misfit:
-            raise error_for(misfit.problem(place)) from None
-        self.found.add(row, place)
-        return pickle.dumps(row) if self._stays_packed else self._recorder.record(unpacked(row))
-
-
-class ShaperWithWriter(Shaper):
-    """A plan's changes, before a writer that its target's format alone would not give."""
-
-    def __init__(self, shaper: Shaper, make_writer: Callable[[], Writer]) -> None:
-        self._make_writer = make_writer
-        super().__init__(shaper.target, shaper.shaping)
-
-    @cached_property
-    def writer(self) -> Writer:
-        return self._make_writer()
 
 
 class _Unwrapping(FlatteningWriter):
@@ -146,23 +84,6 @@ def features_differ(name: str, other: str, path: str) -> DataError:
     )
 
 
-def _name_before(steps: FieldSteps) -> Callable[[str], str]:
-    """What a path of the output was called in the input."""
-    renamed = {}
-    for step in steps.steps:
-        for old in step.reads if not step.changes_values else ():
-            if (new := step.name_after(old)) not in (None, old):
-                renamed[new] = old
-                renamed.setdefault(f"{old.rpartition('/')[0]}/{new}", old)
-
-    def name_before(path: str) -> str:
-        parents = [new for new in renamed if new and f"{path}/".startswith(f"{new}/")]
-        new = max(parents, key=len, default="")
-        return renamed.get(new, "") + path[len(new) :]
-
-    return name_before
-
-
 class OutputFeatures:
     """Works out a job's features, with a pass over its records only where nothing states them."""
 
@@ -172,7 +93,7 @@ class OutputFeatures:
         self.source = source_description(dataset)
         self.parts = [dataset]  # The splits, to each of which the options apply alone.
         self.steps = field_steps_of(settings)
-        self.name_before = _name_before(self.steps)
+        self.name_before = names_before(self.steps)
         self.changes = changing_options(settings)
         self._chooses = looks_at_values(settings)
         self._types: list[Schema] = []
@@ -341,29 +262,3 @@ class NoRecords(DataError):
     def __init__(self) -> None:
         message = "there is no record to write, and a dataset needs one"
         super().__init__(message, "Check the options that choose records.", code="schema")
-
-
-def flattened_plan(dataset: Dataset, settings: Settings, needs: Needs) -> Plan:
-    """For `-d tfds` into a plain file of payloads: they are Examples in TFDS's layout again."""
-    assert needs.target
-    features = OutputFeatures(dataset, settings)
-    if not features.source:
-        beside = Description.read(folder_of(dataset.inputs[0].path) + FEATURES, features.limits)
-        features.source = beside
-    if not features.source or features.source.features(features.limits).flat:
-        return make_plan(dataset, settings, needs)
-    plan = make_plan(dataset, settings, needs._replace(target=as_values(settings).target))
-    try:
-        # No features.json will say that a new float is stored as its bytes.
-        description = features.description(None, "float32")
-    except NoRecords:
-        description = features.source
-    shaper = ShaperWithWriter(plan.shaper, features.flattening(needs.target, description))
-    shaper.target = needs.target
-    return plan._replace(shaper=shaper)
-
-
-def given_examples(records: Iterable[Any], job: Job, settings: Settings) -> Dataset:
-    """Python's records as the source of a folder. Only TFDS's form stores arrays as memory."""
-    options = read_options(settings)
-    return GivenExamples(records, options, job, settings, packs=settings.to == TFDS)
