@@ -66,6 +66,7 @@ WarningCode = Literal[  # None of these changes a value, or loses, adds or leaks
     "name-mismatch",
     "portability",
     "set-aside",
+    "tombstone",
 ]
 Code = Literal[ErrorCode, RefusalCode, WarningCode, ""]  # Empty for a mistake in usage.
 

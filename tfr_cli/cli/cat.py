@@ -66,7 +66,7 @@ def command(
             written = write_blobs(dataset, run.settings, raw, output, name)
         else:
             if not run.settings.to and form != PRETTY:
-                check_suffix(output, form)
+                check_suffix(output, form, is_printed=True)
             labels = _label_names(dataset, run.settings) if form == PRETTY else {}
             show = partial(_pretty, style, full, labels)
             written = cat(dataset, run.settings.replace(to=form), output, with_source, show)

@@ -52,6 +52,7 @@ def command(
     if (*old, new).count("-") > 1:
         raise UsageError("a pipe is named twice, and can be read only once", "Name it once.")
     settings = run.settings
+    run.notices.lacking |= {"--allow-empty"}  # No hint is to offer it, since it gives no schema.
     with (
         summary.Summary(markdown, "compat", run, [*old, new], junit) as page,
         run.job(None) as job,

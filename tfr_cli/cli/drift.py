@@ -47,7 +47,7 @@ def command(
     on_stdout = summary.takes_stdout(json=as_json, junit=junit, html=html, markdown=markdown)
     settings = run.settings
     with (
-        summary.Summary(markdown, "drift", run, [baseline, new], junit) as page,
+        summary.Summary(markdown, "drift", run, [baseline, new], junit, html) as page,
         run.job("Reading") as job,
         located([baseline], [new], settings, job) as sides,
         ExitStack() as files,

@@ -75,7 +75,7 @@ def command(
     on_screen = output == STDIO and is_terminal(1)
     usual = claimed_format(output) or (PRETTY if on_screen else PRINTED_FORMAT)
     if not settings.to and not on_screen:
-        check_suffix(output, usual)
+        check_suffix(output, usual, is_printed=True)
     writing = of_result(settings).replace(to=settings.to or usual)
     specs = tables_in(tables, has_inputs=bool(run.inputs or run.files_from))
     with ExitStack() as stack:

@@ -36,7 +36,7 @@ option = click.option(
 class Summary:
     """One command's report. If an error stops the command, that error is the report.
 
-    It is then the JUnit report too, so that CI never shows the one of an earlier run.
+    It is then the JUnit report and the page too, so that CI never shows those of an earlier run.
     """
 
     def __init__(
@@ -46,9 +46,11 @@ class Summary:
         run: Invocation,
         named: Sequence[str],
         junit: str | None = None,
+        html: str | None = None,
     ) -> None:
         """`named` are the inputs as they were typed. An error may come before they are found."""
-        self._path, self._command, self._run, self._junit = path, command, run, junit
+        self._path, self._command, self._run = path, command, run
+        self._junit, self._html = junit, html
         self._named = [*named, *filter(None, (run.settings.schema, run.files_from))]
         self._inputs: list[Input] = []
         self._is_closed = False
@@ -63,6 +65,8 @@ class Summary:
             with suppress(TfrError):  # The first error is the one to tell.
                 self._write_junit(error, texts)
             with suppress(TfrError):
+                self._write_page(error, texts)
+            with suppress(TfrError):
                 self.add(exits.for_error(error), lambda style: _wrapped(texts, style))
 
     def _write_junit(self, error: TfrError, lines: Sequence[str]) -> None:
@@ -73,6 +77,15 @@ class Summary:
             case = Case("dataset", lines, error.problem.code, str(error))
             with report_file(self._junit, JUNIT, self._inputs, self._run.settings.force) as write:
                 write(junit(self._command, [case]))
+
+    def _write_page(self, error: TfrError, lines: Sequence[str]) -> None:
+        if self._html is not None:
+            from tfr_cli.cli.reports import PAGE, report_file
+            from tfr_cli.render.html_page import page
+
+            title = _HEADINGS[exits.for_error(error)].format(self._command)
+            with report_file(self._html, PAGE, self._inputs, self._run.settings.force) as write:
+                write(page(self._command, title, filter(None, lines)))
 
     def keep_apart_from(self, inputs: Sequence[Input]) -> None:
         """Refuses a path that is one of these, or holds data."""

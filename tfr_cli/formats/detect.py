@@ -9,7 +9,7 @@ from tfr_cli.formats import DEFAULT_FORMAT, FORMATS
 from tfr_cli.formats.base import OpenInput, ReadOptions
 from tfr_cli.formats.empty import EmptyReader
 from tfr_cli.native.frames.framing import HEADER
-from tfr_cli.storage.base import Input, Stream
+from tfr_cli.storage.base import STDIO, Input, Stream
 from tfr_cli.storage.compression.kinds import GZIP_MAGIC, recognise, split_suffix
 from tfr_cli.storage.peekable import Peekable
 from tfr_cli.storage.streams import Counted
@@ -96,7 +96,7 @@ def _format(stream: Peekable, path: str, compression: str, options: ReadOptions)
     if not head:
         return claimed or DEFAULT_FORMAT
     from tfr_cli.formats.diagnosis import known_stranger, unrecognised
-    from tfr_cli.formats.text_forms import as_utf8, enough_text, text_format
+    from tfr_cli.formats.text_forms import as_utf8, enough_text, starts_as_bare_json, text_format
 
     stranger: Problem | None = known_stranger(as_utf8(head))
     if claimed == "avro" and not (stranger or b"Obj".startswith(head[:3]) or b"avro." in head):
@@ -109,4 +109,11 @@ def _format(stream: Peekable, path: str, compression: str, options: ReadOptions)
     # What is left may be a TFRecord whose start is damaged, and its reader will say if not.
     suffix = os.path.splitext(split_suffix(path)[0])[1].lower()
     head = enough_text(head, stream, options.limits.record, suffix)
-    return text_format(head, claimed, suffix, options.dialect.stated) or DEFAULT_FORMAT
+    if found := text_format(head, claimed, suffix, options.dialect.stated):
+        return found
+    # A pipe has no name to say so. In a folder, a file that holds a number is seldom data.
+    if path == STDIO and starts_as_bare_json(head):
+        return "jsonl"
+    if len(head) < HEADER and re.fullmatch(rb"([ -~]+\r?\n)+", head):  # It is no cut header.
+        raise error_for(unrecognised(head, True, path, compression)._replace(place=Place(path)))
+    return DEFAULT_FORMAT

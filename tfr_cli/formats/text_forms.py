@@ -9,6 +9,7 @@ _PROTO_JSON_START = (
     rb'|("context"\s*:\s*\{\s*\}\s*,\s*)?"featureLists"|"dtype"\s*:\s*"DT_)'
 )
 _PLAINLY_JSON = rb'(\[\s*)?\{\s*"[^"]*"\s*:'
+_BARE_JSON = rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|true|false|null"
 _LONGEST_ARRAY_LINE = 4 << 20  # A first line that is an array and goes on past it is all the file.
 
 
@@ -81,6 +82,13 @@ def text_format(head: bytes, claimed: str | None, suffix: str, csv_options: bool
     if claimed or re.fullmatch(rb'\[.*|"([^"\\]|\\.)*"?', first_line):
         return "jsonl"
     return "csv" if _is_table(text, b",;\t|\x01") else None
+
+
+def starts_as_bare_json(head: bytes) -> bool:
+    """Whether its whole lines are JSON values, of which the first is a number, a truth or null."""
+    lines = [line.strip() for line in head.split(b"\n")[:-1] if line.strip()]
+    bare = [line for at, line in enumerate(lines) if not at or line[:1] not in b'{["']
+    return bool(bare) and all(re.fullmatch(_BARE_JSON, line) for line in bare)
 
 
 def _starts_array_of_objects(text: bytes) -> bool:

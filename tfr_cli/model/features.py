@@ -297,6 +297,12 @@ class Flattener:
         except Misfit:
             if None in values:
                 hint = "A feature cannot hold one. Replace it with --fill-null, or use --drop."
+                if len(values) == 1:  # Filling it would invent an item, such as an image's box.
+                    hint = (
+                        "A feature cannot hold one. If the list should be empty, as after a left "
+                        "join, use `list(x) filter (x is not null)` in SQL, or "
+                        "--keep-items 'PATTERN: x is not None'. If a value is missing, use --fill-null."
+                    )
                 raise Misfit("has a null in its list", hint) from None
             if any(isinstance(item, list) for item in values):
                 hint = "A feature holds a list, and a feature list holds a list of lists."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
@@ -29,6 +30,8 @@ from tfr_cli.steps.select import Rename
 from tfr_cli.storage.base import STDIO
 from tfr_cli.storage.streams import as_file, read_exactly
 
+# Indented, so that no file of JSON lines begins like it.
+_CONTRACT_START = rb'(?s)\W*\{\s*\n.*"(features|feature_lists)":\s*\{\s*"[^"]*":\s*\{[^{}]*"type"'
 _HEAD = 1024
 _FIELD_KEYWORDS = {option.keyword for option in OPTIONS if option.purpose is For.FIELDS}
 
@@ -241,9 +244,18 @@ def _saved(dataset: Dataset) -> SavedStatistics | None:
     )
     try:
         with closing(dataset.open(input, options, last=False).stream) as stream:
-            if not looks_like_statistics(read_exactly(stream, _HEAD)):
-                return None
+            head = read_exactly(stream, _HEAD)
     except DataError:  # Reading the records will tell.
+        return None
+    is_statistics = looks_like_statistics(head)
+    if not is_statistics and re.match(_CONTRACT_START, head):
+        raise UsageError(
+            "this is a contract, which holds no distribution to compare",
+            "Give a dataset, or a file saved by `tfr stats --json`. "
+            "To check data against a contract, use `tfr validate DATA --schema CONTRACT`.",
+            Place(input.path),
+        )
+    if not is_statistics:
         return None
     with closing(dataset.open(input, options).stream) as stream:
         saved = read_statistics(as_file(stream).read(), input.path)

@@ -113,7 +113,7 @@ def _with_schema_to_write(
 ) -> Settings:
     path = settings.output_schema or settings.schema or _in_folder(dataset, settings, written)
     if not path:
-        if is_as_stored:
+        if is_as_stored and _has_one_schema(dataset):
             return settings
         raise UsageError(
             f"{written.name} holds no schema, so it is written only by one that its readers have",
@@ -123,6 +123,17 @@ def _with_schema_to_write(
     if is_as_stored:
         return settings.replace(schema=path)
     return settings.replace(output_schema=path)
+
+
+def _has_one_schema(dataset: Dataset) -> bool:
+    """Files of several would be read by one that tfr makes up, and that no reader has."""
+    from tfr_cli.model.avro_schema.documents import same_schema
+
+    if len(dataset.inputs) < 2:
+        return True
+    schemas = dict.fromkeys(reader.schema for reader in dataset.readers())
+    declared = [schema for schema in schemas if schema]
+    return all(same_schema(declared[0], other) for other in declared[1:])
 
 
 def _in_folder(dataset: Dataset, settings: Settings, written: Framing) -> str | None:

@@ -137,11 +137,10 @@ def with_records_as_meant(dataset: Dataset, settings: Settings) -> Dataset:
             on_failure.pop_all()
     known = dataset.other_files if dataset.is_live else dataset.inputs
     if not settings.no_partitions and (dataset.is_live or any(one.partitions for one in known)):
-        from tfr_cli.source.partitions import Partitions
+        from tfr_cli.source.partitions import Partitions, without_nested_keys
 
-        dataset.use_partitions(
-            Partitions(one for one in known if one.partitions or not dataset.is_live)
-        )
+        partitions = Partitions(one for one in known if one.partitions or not dataset.is_live)
+        dataset.use_partitions(without_nested_keys(partitions, dataset, known))
     return dataset
 
 

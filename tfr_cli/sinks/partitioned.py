@@ -17,6 +17,7 @@ from tfr_cli.errors import DataError, Place, Problem, UsageError
 from tfr_cli.formats import FORMATS
 from tfr_cli.formats.batch import Batch, Item, map_batches
 from tfr_cli.model import types
+from tfr_cli.model.paths import step_into
 from tfr_cli.model.schema import Array, Schema
 from tfr_cli.options.settings import Settings
 from tfr_cli.plan.finished_keys import input_keys
@@ -176,6 +177,8 @@ class _Folders:
         is_nested = field not in self._columns if self._columns else "/" in field
         if is_nested and (self._columns or not self._has_examples):
             return False
+        if step_into(self._columns.keys() - {field}, field):
+            return False  # A reader might take it for a part of that other column.
         is_list = any(isinstance(one, Array) for one in self._branches(field))
         if MISSING in folders and (is_list or not self._columns):
             return False  # Some may be empty lists.

@@ -101,11 +101,14 @@ def target_like_input(output: str, settings: Settings, dataset: Dataset) -> Writ
     )
 
 
-def check_suffix(output: str, chosen: str, advice: str = "") -> None:
-    """Refuses a name that promises another format than the one that tfr would choose."""
+def check_suffix(output: str, chosen: str, advice: str = "", is_printed: bool = False) -> None:
+    """Refuses a name that promises another format than the one that tfr would choose.
+
+    What `is_printed` may be saved as .txt. Of a conversion, that name would ask for plain text.
+    """
     suffix, form = _suffix(output), FORMATS[chosen]
     known = [known for other in FORMATS.values() for known in other.suffixes]
-    if suffix in known or (suffix == ".txt" and not form.binary):
+    if suffix in known or (suffix == ".txt" and is_printed):
         return
     names_a_type = re.fullmatch(r"\.(?!v[0-9])[a-z][a-z0-9]*", suffix)  # Unlike .00001 or .v2.
     takes_any = form.is_message or claimed_format(output)  # Messages have no suffix of their own.

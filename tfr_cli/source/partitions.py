@@ -11,7 +11,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from tfr_cli.errors import Place, Problem
+from tfr_cli.errors import DataError, Place, Problem
 from tfr_cli.formats.batch import Batch, CellParsers, Item, LineBatch, PackedBatch, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.csv.cells import cell_kind
@@ -39,6 +39,7 @@ from tfr_cli.storage.base import Input
 if TYPE_CHECKING:
     from tfr_cli.formats.csv.inference import CsvColumns
     from tfr_cli.formats.tfrecord.batch import FrameBatch
+    from tfr_cli.source.dataset import Dataset
 
 _FEATURE_ITEMS: dict[str, Primitive] = {
     "long": "long",
@@ -126,6 +127,31 @@ class Partitions:
         if kind == "date":
             return date.fromisoformat(text)
         return int(text) if kind == "long" else float(text)
+
+
+def without_nested_keys(
+    partitions: Partitions, dataset: Dataset, inputs: Sequence[Input]
+) -> Partitions | None:
+    """Without a key such as `meta/lang` that the records hold themselves, inside a field."""
+    nested = {key for key in partitions.kinds if "/" in key and _is_nested(key, dataset, inputs)}
+    if not nested:
+        return partitions
+    others = partitions.kinds.keys() - nested
+    return partitions.only(others) if others else None
+
+
+def _is_nested(key: str, dataset: Dataset, inputs: Sequence[Input]) -> bool:
+    """One record speaks for all. It is best taken from a folder that has a value."""
+    from tfr_cli.model.paths import step_into, taken_out
+
+    with_value = [one for one in inputs if dict(one.partitions).get(key) is not None]
+    with suppress(DataError):  # Reading the records will tell.
+        batch = dataset.narrowed(with_value or list(inputs)).first_batch()
+        for rows in batch.take([0]).decode() if batch and batch.count else ():
+            row = None if isinstance(rows, Problem) else rows.rows[0]
+            if isinstance(row, dict) and key not in row:
+                return bool(taken_out(row, key) if with_value else step_into(row, key))
+    return False
 
 
 class _InFolders(Batch):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from tfr_cli.formats.tfds.folder import LabelNames
 from tfr_cli.native.example.wire import BYTES
@@ -14,7 +14,7 @@ from tfr_cli.render.html_parts import Markup, bar, chart, note, section, table, 
 from tfr_cli.render.inline import series, with_names
 from tfr_cli.render.stats import words
 from tfr_cli.render.stats.page_features import features_section, figures, histogram
-from tfr_cli.render.stats.page_gallery import gallery_section
+from tfr_cli.render.stats.page_gallery import faulty_boxes, gallery_section
 from tfr_cli.render.text import plural, safe, size
 
 _FINDINGS_SHOWN = 50
@@ -43,7 +43,7 @@ def _title(shards: list[ShardStats]) -> str:
 
 
 def _findings(stats: Stats) -> str:
-    found = words.findings(stats)
+    found = chain(words.findings(stats), faulty_boxes(stats))
     items = [
         tag("li", tag("code", name), f" {text}") for name, text in islice(found, _FINDINGS_SHOWN)
     ]

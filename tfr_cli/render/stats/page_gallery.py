@@ -45,6 +45,17 @@ def gallery_section(stats: Stats) -> str:
     return section("Images", parts, rest)
 
 
+def faulty_boxes(stats: Stats) -> Iterator[tuple[str, str]]:
+    """Findings, of the first records alone."""
+    for sample in stats.samples[:_MOST_IMAGES]:
+        if (found := _pictures([sample])) and len(found[name := main_image(found)]) == 1:
+            size = image_size(found[name][0].image)
+            boxes = boxes_in(sample.features, size, stats.label_names, stats.is_of_tfds)
+            for fault, n in Counter(box.fault for box in boxes if box.fault).items():
+                where = f"record {sample.place.record}, among the first records"
+                yield label_text(name, 200), f"{plural(n, 'box')} {fault}, at {where}"
+
+
 def _pictures(record: list[SampleRecord]) -> dict[str, list[_Picture]]:
     """Under --explode, one stored record is several samples."""
     found: dict[str, list[_Picture]] = {}

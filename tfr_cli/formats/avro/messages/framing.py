@@ -49,8 +49,22 @@ def framing_of(head: bytes) -> Framing | None:
     return CONFLUENT if re.match(rb"(?s)\0\0(?!\0\0\0)...", head) else None
 
 
+def length_prefixed(head: bytes) -> Problem | None:
+    """The refusal for what `kcat -f %R%s` saves, whose first length would pass for an id."""
+    framing, length = framing_of(head[4:]), int.from_bytes(head[:4])
+    if not (framing and framing.header_size <= length < 1 << 24):
+        return None
+    return Problem(
+        "unknown-format",
+        "this looks like Avro messages with a length before each, as `kcat -f %R%s` saves them",
+        "Save the topic again without -f, or with `kcat -J` to keep the keys.",
+    )
+
+
 def unstated_messages(head: bytes) -> Problem | None:
     """The refusal for framed messages that were taken for something else."""
+    if prefixed := length_prefixed(head):
+        return prefixed
     if not (framing := framing_of(head)):
         return None
     key = framing.key_in(head[: framing.header_size])

@@ -9,7 +9,13 @@ from io import BytesIO
 
 from tfr_cli.errors import DataError, Place, Problem, UsageError, error_for
 from tfr_cli.formats.avro.messages.batch import AlikeBatch, Found, Kind, MixedBatch, find_messages
-from tfr_cli.formats.avro.messages.framing import BARE, FRAMINGS, framing_of, unstated_messages
+from tfr_cli.formats.avro.messages.framing import (
+    BARE,
+    FRAMINGS,
+    framing_of,
+    length_prefixed,
+    unstated_messages,
+)
 from tfr_cli.formats.avro.messages.kinds import OTHER_SCHEMA_HINT, Kinds, unsound
 from tfr_cli.formats.avro.messages.writer_schemas import WriterSchemas
 from tfr_cli.formats.base import Contents, OpenInput, Reader, ReadOptions, Span
@@ -37,6 +43,7 @@ class MessageReader(Reader):
         self._table = options.schema or writers.table
         self._kinds = Kinds(self._framing, writers, self._table)
         self.schema = self._table or self._any_schema()
+        self._spare_breaks = 0  # Line breaks beyond the one that kcat puts after each message.
         if self._framing == BARE:
             kind = self._kinds.learn(b"")
             if isinstance(kind, Kind) and kind.compiled.program.nodes[-1].zero_width_values:
@@ -61,7 +68,15 @@ class MessageReader(Reader):
         raise DataError(f"{found.message}, and {cause}", hint, place, "schema")
 
     def batches(self, span: Span) -> Iterator[Item]:
-        return self._items(Window(self.source.stream, 0, self.source.size), 0)
+        yield from self._items(Window(self.source.stream, 0, self.source.size), 0)
+        if self._spare_breaks > 0:
+            yield Problem(
+                "tombstone",
+                "skipped a tombstone, so the values that it deletes are still read",
+                "To apply tombstones, save the keys too, with `kcat -J`.",
+                Place(self._path),
+                repeats=self._spare_breaks,
+            )
 
     def read_block(self, data: bytes, place: Place) -> Iterator[Item]:
         start = place.offset or 0
@@ -97,6 +112,8 @@ class MessageReader(Reader):
         while window.fill(at, at + 1):
             kinds = list(self._kinds.known.values())
             found = find_messages(kinds, size, window.view(at), at, BATCH_BYTES)
+            between = found.starts[-1] - at - len(found.rows) - size * len(found.kinds)
+            self._spare_breaks += between - len(found.kinds)
             first, record, at = record, record + len(found.kinds), found.starts[-1]
             self.position, self.next_record = at, record
             if found.kinds:
@@ -140,7 +157,10 @@ class MessageReader(Reader):
 
     def _with_true_framing(self, problem: Problem, window: Window, at: int) -> Problem:
         """Where the very first message fails, --from may be at fault."""
-        other = None if at else framing_of(bytes(window.view(0, 12)))
+        head = b"" if at else bytes(window.view(0, 12))
+        if prefixed := length_prefixed(head):
+            return problem._replace(message=prefixed.message, hint=prefixed.hint)
+        other = framing_of(head)
         if other in (None, self._framing):
             return problem
         assert other
