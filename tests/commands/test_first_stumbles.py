@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import tfr_cli
 from tests.avro.kit import encoded, fastavro_file, record
 from tests.support import example, frames, tfr
 from tfr_cli.formats.avro.messages import reader
@@ -98,7 +99,7 @@ def test_compat_does_not_offer_to_allow_an_empty_folder():
 def test_a_list_of_one_null_may_be_meant_to_be_empty():
     put("a.jsonl", [{"box/x": [0.5], "box/c": [1]}, {"box/x": [None], "box/c": [None]}])
     assert "--keep-items" in tfr("convert", "a.jsonl", "-o", "a.tfrecord", code=1).err
-    tfr("convert", "a.jsonl", "--keep-items", "box/*: `box/x` is not None", "-o", "a.tfrecord")
+    tfr("convert", "a.jsonl", "--keep-items", "box/*: `box/x` == `box/x`", "-o", "a.tfrecord")
     assert tfr("cat", "a.tfrecord").rows[1] == {"box/c": [], "box/x": []}
 
 
@@ -147,3 +148,25 @@ def test_the_stats_page_lists_faulty_boxes():
     put("a.tfrecord", frames(example(box | {"image/encoded": [image.getvalue()]}) for box in boxes))
     page = tfr("stats", "a.tfrecord", "--html", "-").out
     assert page.count("inverted, at record") == 1 and "1 box inverted, at record 1" in page
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "condition"),
+    [
+        ("a.tfrecord", frames([b"one", b"two", b"two"]), "contains(payload, 'w')"),
+        ("a.jsonl", ["one", "two", "two"], "payload[:2] == 'tw'"),
+        ("a.jsonl", [{"payload": 1}, 2, 2], "payload == 2"),
+        ("a.jsonl", [[1], [2], [2]], "2 in payload"),
+        ("a.avro", fastavro_file("boolean", [False, True, True]), "payload == True"),
+        ("a.avro", fastavro_file("float", [0.2, 0.1, 0.1]), "payload == 0.1"),
+        ("a.avro", fastavro_file([USER, "long"], [USERS[0], 2, 2]), "payload == 2"),
+    ],
+    ids=range(7),
+)
+def test_payload_names_a_record_that_is_no_object(name, content, condition):
+    rows = tfr("cat", put(name, content)).rows
+    assert tfr("cat", name, "--where", condition).rows == rows[1:]
+    assert tfr("cat", name, "--unique-by", "payload").rows == rows[:2]
+    assert tfr("cat", name, "--limit-per", "payload=1").rows == rows[:2]
+    assert sorted(tfr_cli.count(name, by="payload").values()) == [1, 2]
+    assert "Did you mean" in tfr("cat", name, "--where", "paylod is None", code=2).err

@@ -8,7 +8,15 @@ from typing import Any
 from tfr_cli.expressions.values import stored_moment, value_of
 from tfr_cli.model.paths import type_taken_out, value_at
 from tfr_cli.model.schema import Array, Schema
-from tfr_cli.model.types import branches, columns_of, is_sequence, is_sequence_row, kind_of
+from tfr_cli.model.types import (
+    PAYLOAD_FIELD,
+    branches,
+    columns_of,
+    is_sequence,
+    is_sequence_row,
+    kind_of,
+    may_be_no_object,
+)
 from tfr_cli.model.values import BytesList, FloatList, Int64List, Row
 
 # Each name's values, which may be lists in turn, or None where it is missing. Float32 values are
@@ -26,7 +34,12 @@ class _BareFloat32(Bare, FloatList):
 
 
 def stored_value(row: Row, name: str) -> Any:
-    """A SequenceExample's name is looked for in its context, and then in its feature lists."""
+    """A SequenceExample's name is looked for in its context, and then in its feature lists.
+
+    A record that is not an object goes by the name `payload`.
+    """
+    if not isinstance(row, dict):
+        return row if name == PAYLOAD_FIELD else None
     if is_sequence_row(row):
         for part in (row.get("context"), row["feature_lists"]):
             if (value := value_at(part, name)) is not None:
@@ -44,6 +57,8 @@ def declared_kinds(schema: Schema | None, names: Iterable[str]) -> dict[str, str
     for name in names:
         found = next(filter(None, (type_taken_out(part, name) for part in parts)), None)
         choices = branches(found[1]) if found else []
+        if name == PAYLOAD_FIELD and may_be_no_object(schema):
+            choices = branches(schema)
         while len(choices) == 1 and isinstance(choices[0], Array):
             choices = branches(choices[0].items)
         if len(choices) == 1:

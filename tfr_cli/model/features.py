@@ -301,7 +301,8 @@ class Flattener:
                     hint = (
                         "A feature cannot hold one. If the list should be empty, as after a left "
                         "join, use `list(x) filter (x is not null)` in SQL, or "
-                        "--keep-items 'PATTERN: x is not None'. If a value is missing, use --fill-null."
+                        "--keep-items 'PATTERN: x == x'. "
+                        "If a value is missing, use --fill-null."
                     )
                 raise Misfit("has a null in its list", hint) from None
             if any(isinstance(item, list) for item in values):

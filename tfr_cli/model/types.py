@@ -214,6 +214,11 @@ def is_sequence(schema: Schema) -> bool:
     return bool(kinds) and kinds <= {"record", "map"}
 
 
+def may_be_no_object(schema: Schema) -> bool:
+    """Whether a record of this type can be a value that has no fields, other than null."""
+    return any(kind_of(branch) not in ("record", "map") for branch in branches(schema))
+
+
 def holds_payloads(schema: Schema | None) -> bool:
     if not isinstance(schema, Record) or PAYLOAD not in schema.attributes:
         return False

@@ -19,7 +19,7 @@ from tfr_cli.model.paths import (
     type_taken_out,
 )
 from tfr_cli.model.schema import Schema
-from tfr_cli.model.types import table_type
+from tfr_cli.model.types import PAYLOAD_FIELD, may_be_no_object, table_type
 from tfr_cli.model.values import Row
 from tfr_cli.source.dataset import Dataset
 from tfr_cli.steps.base import Flow, Pass, Step
@@ -43,8 +43,10 @@ class NameCheck(Step):
         present: Collection[str] = (),
         patterns: Collection[str] = (),
         may_be_groups: Collection[str] = (),
+        only_fields: bool = False,
     ) -> None:
-        self._may_be_groups = may_be_groups
+        """Unless `only_fields` count, a record that is not an object has the name `payload`."""
+        self._may_be_groups, self._only_fields = may_be_groups, only_fields
         self.groups: list[str] = []  # Those that only begin other names, as `box` does `box/x`.
         self._names, self._patterns, self._known = names, patterns, set(present)
         self.missing = dict.fromkeys(names)  # They only ever become fewer.
@@ -65,6 +67,8 @@ class NameCheck(Step):
         """For records that all have one of these types."""
         for schema in schemas if self.missing else ():
             parts, self._looked = type_parts(schema), True
+            if may_be_no_object(schema):
+                self._met_no_object()
             for name in list(self.missing):
                 if any(type_taken_out(part, name) for part in parts):
                     del self.missing[name]
@@ -147,6 +151,8 @@ class NameCheck(Step):
 
     def _look(self, rows: list[Row]) -> None:
         self._looked = True
+        if not all(row is None or isinstance(row, dict) for row in rows):
+            self._met_no_object()
         parts = [part for row in rows for part in row_parts(row) if isinstance(part, dict)]
         for name in list(self.missing):
             if any(self._has(part, name) for part in parts):
@@ -155,6 +161,11 @@ class NameCheck(Step):
             paths = (path for part in parts[:_ROWS_LISTED] for path in row_paths(part))
             self._known.update(list(islice(paths, _NAMES_KEPT)))
             self._found_among(self._known)
+
+    def _met_no_object(self) -> None:
+        if not self._only_fields:
+            self._known.add(PAYLOAD_FIELD)
+            self.missing.pop(PAYLOAD_FIELD, None)
 
     def _has(self, part: Row, name: str) -> bool:
         if name not in self._patterns:

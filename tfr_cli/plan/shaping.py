@@ -119,7 +119,7 @@ def _checked_names(survey: Survey, request: Request, source: SourceType) -> Name
     fields, keys = request.fields, source.partitions.kinds if source.partitions else ()
     groups = [name for step in fields.steps if step.takes_groups for name in step.reads]
     names = dict.fromkeys(fields.input_names, fields.unknown)
-    check = NameCheck(names, keys, fields.patterns, groups)
+    check = NameCheck(names, keys, fields.patterns, groups, only_fields=True)
     check.count_as_present(fields.made)
     if schema := source.records.schema:
         check.look_at_types([schema] if schema != types.record_of({}) else [])

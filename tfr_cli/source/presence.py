@@ -68,9 +68,7 @@ def require_inputs(dataset: Dataset, allow_missing: bool) -> None:
         notices.warn_of(problem._replace(repeats=1))
     if not (dataset.inputs or allow_missing or dataset.options.allow_empty):
         has_media = any(re.search(_MEDIA, one.path) for one in dataset.skipped)
-        hint = (
-            "Check the path, or name the format with --from. To go on, give --allow-empty."
-        )
+        hint = "Check the path, or name the format with --from. To go on, give --allow-empty."
         raise StorageError(
             "there is no data file to read",
             _LOAD_HINT if has_media else hint,

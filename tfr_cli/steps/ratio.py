@@ -18,9 +18,10 @@ from typing import TYPE_CHECKING, Any
 
 from tfr_cli.errors import DataError, Problem, StorageError, UsageError, did_you_mean
 from tfr_cli.expressions.columns import column_at
+from tfr_cli.expressions.features import stored_value
 from tfr_cli.expressions.field_reader import FieldReader
 from tfr_cli.formats.batch import Batch
-from tfr_cli.model.paths import no_such_field, row_paths, value_at
+from tfr_cli.model.paths import no_such_field, row_paths
 from tfr_cli.model.scalars import base64_bytes
 from tfr_cli.model.types import is_sequence, is_sequence_row
 from tfr_cli.model.values import Row, as_text
@@ -213,7 +214,7 @@ def _positioned(flow: Flow) -> Iterator[tuple[Chunk | Problem, int]]:
 def _value(row: Row, name: str) -> Any:
     if is_sequence_row(row):
         row = row.get("context")
-    value = value_at(row, name)
+    value = stored_value(row, name)
     if isinstance(value, list) and len(value) > 1:
         message = f"--by '{name}' has {len(value):,} values in this record"
         raise DataError(message, _SAME_PLACE, code="schema")
