@@ -9,21 +9,9 @@ namespace {
 using columns::Builder;
 using ColumnKind = columns::Kind;
 
-class TreeColumn {
+class TreeColumn : public text::TypedColumn<TreeColumn> {
  public:
-  TreeColumn(Builder& out, text::Latitude latitude, text::NullBudget& nulls)
-      : out_(out), kind_(out.type.kind), latitude_(latitude), nulls_(nulls) {
-    latitude.ignore_others = false;
-    latitude.in_cell |= kind_ != ColumnKind::kRecord;
-    if (kind_ == ColumnKind::kArray) children_.emplace_back(out.child(), latitude, nulls);
-    if (kind_ == ColumnKind::kMap) children_.emplace_back(out.child().child(1), latitude, nulls);
-    if (kind_ != ColumnKind::kRecord) return;
-    for (const std::string& name : out.type.names) {
-      require(names_.find(name) == NameIndex::kNone);
-      children_.emplace_back(out.child(names_.add(name)), latitude, nulls);
-      width_ += children_.back().width_;
-    }
-  }
+  using TypedColumn::TypedColumn;
 
   void add(const Value& value) {
     if (value.form == Form::kNull) return add_null();
@@ -45,11 +33,6 @@ class TreeColumn {
   }
 
  private:
-  void add_null() {
-    nulls_.spend(width_);
-    out_.add_null();
-  }
-
   void add_bytes(Bytes bytes, bool may_be_text) {
     require(kind_ == ColumnKind::kBytes ||
             (kind_ == ColumnKind::kString && may_be_text && is_utf8(bytes)));
@@ -123,7 +106,7 @@ class TreeColumn {
 
   void add_record(const Value& object) {
     require(kind_ == ColumnKind::kRecord);
-    const bool in_order = latitude_.as_is && latitude_.in_cell;
+    const bool in_order = keeps_order();
     size_t position = 0, found = 0;
     for (const Value* member = object.first; member; member = member->next, ++position) {
       const uint32_t id = names_.find(member->name, position);
@@ -135,22 +118,8 @@ class TreeColumn {
       children_[id].add(*member);
       ++found;
     }
-    if (found < children_.size()) {
-      require(!in_order && !latitude_.has_defaults);
-      for (TreeColumn& field : children_) {
-        if (field.out_.length() == out_.length()) field.add_null();
-      }
-    }
-    out_.end_record();
+    end_record(found);
   }
-
-  Builder& out_;
-  const ColumnKind kind_;
-  const text::Latitude latitude_;
-  text::NullBudget& nulls_;
-  size_t width_ = 1;  // How many columns a null is added to.
-  std::vector<TreeColumn> children_;
-  NameIndex names_;
 };
 
 PyObject* protos_to_column(PyObject* args) {

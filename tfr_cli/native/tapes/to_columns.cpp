@@ -10,21 +10,9 @@ using text::Latitude;
 using text::NullBudget;
 
 // Adds values to a column of a given type, as `model/conform.py` would make them.
-class TapeColumn {
+class TapeColumn : public text::TypedColumn<TapeColumn> {
  public:
-  TapeColumn(Builder& out, Latitude latitude, NullBudget& nulls)
-      : out_(out), kind_(out.type.kind), latitude_(latitude), nulls_(nulls) {
-    latitude.ignore_others = false;
-    latitude.in_cell |= kind_ != Kind::kRecord;
-    if (kind_ == Kind::kArray) children_.emplace_back(out.child(), latitude, nulls);
-    if (kind_ == Kind::kMap) children_.emplace_back(out.child().child(1), latitude, nulls);
-    if (kind_ != Kind::kRecord) return;
-    for (const std::string& name : out.type.names) {
-      require(names_.find(name) == NameIndex::kNone);
-      children_.emplace_back(out.child(names_.add(name)), latitude, nulls);
-      width_ += children_.back().width_;
-    }
-  }
+  using TypedColumn::TypedColumn;
 
   void add(Cursor& in) {
     if (kind_ == Kind::kArray && in.peek() != Tag::kNull) return add_array(in);
@@ -62,11 +50,6 @@ class TapeColumn {
  private:
   static void require(bool fits) {
     if (!fits) throw Unusual();
-  }
-
-  void add_null() {
-    nulls_.spend(width_);
-    out_.add_null();
   }
 
   void add_number(double number) {
@@ -120,7 +103,7 @@ class TapeColumn {
 
   void add_record(Cursor& in) {
     require(kind_ == Kind::kRecord);
-    const bool in_order = latitude_.as_is && latitude_.in_cell;
+    const bool in_order = keeps_order();
     size_t found = 0;
     for (size_t position = 0; in.has_more(); ++position) {
       const uint32_t id = names_.find(in.key(), position);
@@ -133,22 +116,9 @@ class TapeColumn {
       children_[id].add(in);
       ++found;
     }
-    if (found < children_.size()) {
-      require(!in_order && !latitude_.has_defaults);
-      for (TapeColumn& field : children_) {
-        if (field.out_.length() == out_.length()) field.add_null();
-      }
-    }
-    out_.end_record();
+    end_record(found);
   }
 
-  Builder& out_;
-  const Kind kind_;
-  const Latitude latitude_;
-  NullBudget& nulls_;
-  size_t width_ = 1;  // How many columns a null is added to.
-  std::vector<TapeColumn> children_;
-  NameIndex names_;
   Tally skipped_;
 };
 

@@ -2,42 +2,20 @@
 
 namespace tfr::text {
 
-JsonColumn::JsonColumn(Builder& out, Latitude latitude, NullBudget& nulls)
-    : out_(out), latitude_(latitude), nulls_(nulls) {
-  const Kind kind = out.type.kind;
-  latitude.ignore_others = false;
-  latitude.in_cell |= kind != Kind::kRecord;
-  if (kind == Kind::kArray) children_.emplace_back(out.child(), latitude, nulls);
-  if (kind == Kind::kMap) children_.emplace_back(out.child().child(1), latitude, nulls);
-  if (kind != Kind::kRecord) return;
-  for (const std::string& name : out.type.names) {
-    if (names_.find(name) != NameIndex::kNone) throw Unusual();
-    children_.emplace_back(out.child(names_.add(name)), latitude, nulls);
-    width_ += children_.back().width_;
-  }
-}
-
-void JsonColumn::add_null() {
-  nulls_.spend(width_);
-  out_.add_null();
-}
-
 TFR_ALWAYS_INLINE inline void JsonColumn::add_number(JsonCursor& in) {
   const Number number = in.number();
-  const Kind kind = out_.type.kind;
-  if (kind == Kind::kDouble || kind == Kind::kFloat) {
+  if (kind_ == Kind::kDouble || kind_ == Kind::kFloat) {
     if (!number.is_integer()) return add_real(out_, number.real(), latitude_.as_is);
     if (latitude_.as_is || !is_exact_in_double(number.integer())) throw Unusual();
     return add_real(out_, static_cast<double>(number.integer()), false);
   }
-  if ((kind != Kind::kLong && kind != Kind::kInt) || !number.is_integer()) throw Unusual();
+  if ((kind_ != Kind::kLong && kind_ != Kind::kInt) || !number.is_integer()) throw Unusual();
   add_whole(out_, number.integer());
 }
 
 TFR_ALWAYS_INLINE inline void JsonColumn::add_string(Bytes text) {
-  const Kind kind = out_.type.kind;
-  if (kind == Kind::kString || kind == Kind::kBytes) return out_.add_bytes(text);
-  if (kind != Kind::kDouble && kind != Kind::kFloat) return add_spelled(out_, text);
+  if (kind_ == Kind::kString || kind_ == Kind::kBytes) return out_.add_bytes(text);
+  if (kind_ != Kind::kDouble && kind_ != Kind::kFloat) return add_spelled(out_, text);
   // As a cell of its own, the text "-Infinity" would be escaped.
   if (!names_float(text) || (latitude_.as_is && !latitude_.in_cell)) throw Unusual();
   using Limits = std::numeric_limits<double>;
@@ -49,18 +27,17 @@ TFR_ALWAYS_INLINE inline void JsonColumn::add_string(Bytes text) {
 }
 
 void JsonColumn::add(JsonCursor& in, JsonRules rules) {
-  const Kind kind = out_.type.kind;
   const char sign = in.peek();
   if (sign == 'n') {
     in.expect_word("null");
     return add_null();
   }
-  if (kind == Kind::kArray) return add_array(in, rules);
+  if (kind_ == Kind::kArray) return add_array(in, rules);
   if (sign == '"') return add_string(in.string());
   if (sign <= '9') return add_number(in);
   if (sign != '{') {
     in.expect_word(sign == 't' ? "true" : "false");
-    if (kind != Kind::kBoolean) throw Unusual();
+    if (kind_ != Kind::kBoolean) throw Unusual();
     return out_.add_boolean(sign == 't');
   }
   const JsonRules inner = rules.in_object();
@@ -68,8 +45,8 @@ void JsonColumn::add(JsonCursor& in, JsonRules rules) {
     if (!rules.blobs) throw Unusual();
     return end_blob(out_, start, latitude_.as_is);
   }
-  if (kind == Kind::kRecord) return add_record(in, inner);
-  if (kind != Kind::kMap) throw Unusual();
+  if (kind_ == Kind::kRecord) return add_record(in, inner);
+  if (kind_ != Kind::kMap) throw Unusual();
   add_map(in, inner);
 }
 
@@ -100,7 +77,7 @@ void JsonColumn::add_map(JsonCursor& in, JsonRules rules) {
 }
 
 void JsonColumn::add_record(JsonCursor& in, JsonRules rules) {
-  const bool in_order = latitude_.as_is && latitude_.in_cell;
+  const bool in_order = keeps_order();
   size_t position = 0, found = 0;
   in.expect('{');
   for (bool more = !in.take('}'); more; more = in.goes_on('}'), ++position) {
@@ -113,13 +90,7 @@ void JsonColumn::add_record(JsonCursor& in, JsonRules rules) {
     children_[id].add(in, rules);
     ++found;
   }
-  if (found < children_.size()) {
-    if (in_order || latitude_.has_defaults) throw Unusual();
-    for (JsonColumn& field : children_) {
-      if (field.out_.length() == out_.length()) field.add_null();
-    }
-  }
-  out_.end_record();
+  end_record(found);
 }
 
 // A line's reader has refused repeated keys, but nobody has looked at those of a CSV cell.
