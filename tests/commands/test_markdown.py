@@ -103,6 +103,14 @@ def test_a_data_file_is_refused(name, content):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_job_summary_may_look_like_a_table(here, monkeypatch):
+    summary, earlier = here / "step_summary_1", "Built 3 wheels, all fine\nRan 20 tests, too\n"
+    summary.write_text(earlier)
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    tfr("validate", "a", "--markdown", str(summary))
+    assert summary.read_text("utf-8").startswith(f"{earlier}\n\n### ✅")
+
+
 def test_an_input_and_another_report_are_refused():
     Path("table.md").write_text("x\n1\n")
     run = tfr("diff", "table.md", "gone", "--from", "csv", "--markdown", "table.md", code=2)

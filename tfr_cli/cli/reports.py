@@ -101,6 +101,8 @@ def _is_data(path: str) -> bool:
         return True
     if os.path.realpath(path).lower().endswith((".md", ".markdown")):
         return False
+    if path == os.environ.get("GITHUB_STEP_SUMMARY"):  # It has no suffix, and prose has commas too.
+        return False
     if claimed_format(path) or claimed_format(os.path.realpath(path)):
         return True
     rows = re.sub(rb'"[^"]*"', b"", head).splitlines()[: -1 if len(head) == _HEAD else None]
