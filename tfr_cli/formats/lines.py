@@ -197,7 +197,7 @@ def utf8_chunks(source: OpenInput, options: ReadOptions) -> Iterator[bytes | byt
     stream, encoding = source.stream, source.marked_encoding or options.encoding
     codec = text_codec(encoding)
     read_exactly(stream, source.text_start)
-    buffer = bytearray(BATCH_BYTES)
+    buffer = bytearray(BATCH_BYTES * (2 if options.is_wide else 1))
     sizes = iter(lambda: stream.readinto(memoryview(buffer)), 0)
     chunks = (buffer if size == len(buffer) else buffer[:size] for size in sizes)
     if codec.name == "utf-8":

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, TypeAlias, dataclass_transform
@@ -48,7 +49,16 @@ class _Frozen:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
             return False
-        return self is other or (hash(self) == hash(other) and self._is_like(other))
+        # A cache compares its key with the same equal type for every batch, so that is remembered.
+        if self is other or self._equal() is other:
+            return True
+        if is_equal := hash(self) == hash(other) and self._is_like(other):
+            vars(self)["_equal"] = weakref.ref(other)
+        return is_equal
+
+    def _equal(self) -> object:
+        """The last other type that it was found to equal."""
+        return None
 
     def _is_like(self, other: Self) -> bool:
         return self._parts() == other._parts()
@@ -62,7 +72,7 @@ class _Frozen:
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process hashes text differently."""
-        return {name: value for name, value in vars(self).items() if name != "_hash"}
+        return {name: part for name, part in vars(self).items() if name not in ("_hash", "_equal")}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self._parts().values()))})"

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from tfr_cli.errors import DataError, Notices, Problem, UsageError
 from tfr_cli.formats.batch import Batch, Item
-from tfr_cli.model.paths import no_such_field
 from tfr_cli.storage.base import Input
 from tfr_cli.threads import ordered_map
 
@@ -176,6 +175,8 @@ class Step:
 
     def unknown(self, name: str, known: Iterable[str]) -> UsageError:
         """The refusal of a name that no record has."""
+        from tfr_cli.model.paths import no_such_field
+
         return no_such_field(self.flag, name, known)
 
     def see(self, view: View) -> None:

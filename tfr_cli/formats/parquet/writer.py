@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from threading import Semaphore
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -73,7 +73,8 @@ class _ParquetFile(GroupedFile):
         self._stored = with_geometry_types(self.schema)
         self._has_rows = False
         self._sparse: SparseGroups | None = None
-        self._column_options: dict[str, Any] = {}
+        self._has_groups = False
+        self._column_options: Callable[[], dict[str, Any]] = dict  # Waits until they are chosen.
         self._pending: deque[Future[_Encoded]] = deque()
         self._footer: Footer | None = None
         self._position = len(MAGIC)
@@ -97,15 +98,20 @@ class _ParquetFile(GroupedFile):
         super().close()
 
     def write_group(self, table: Arrow, is_huge: bool) -> None:
-        if is_first := not self._column_options:
-            self._column_options = _settings_for(table)
+        is_first, self._has_groups = not self._has_groups, True
+        is_encoded_here = self._threads == 1 or is_huge
+        if is_first:
             self.sink.write(MAGIC)
-        if self._threads == 1 or is_huge:
+            if is_encoded_here:
+                self._column_options = _settings_for(table).copy
+            else:  # Meanwhile the next group is gathered.
+                self._column_options = pool(self._threads).submit(_settings_for, table).result
+        if is_encoded_here:
             self._put_pending(leave=0)
             self._put(self._encode(table, is_first, self.sink))
             return
         # Long values, such as images, are quick to encode and as large afterwards as before.
-        has_long_values = self._column_options["write_batch_size"] < _USUAL_BATCH
+        has_long_values = not is_first and self._column_options()["write_batch_size"] < _USUAL_BATCH
         self._put_pending(leave=0 if has_long_values else self._threads)
         self._turns.acquire()
         self._pending.append(pool(self._threads).submit(self._encode, table, is_first))
@@ -159,7 +165,7 @@ class _ParquetFile(GroupedFile):
             write_page_checksum=True,
             write_page_index=False,  # It has offsets that `Footer` does not move.
             **self._options,
-            **self._column_options,
+            **self._column_options(),
         )
 
 
