@@ -133,7 +133,7 @@ def record_arrays(record: Batch, schema: Schema) -> dict[str, Any]:
 
 
 def _plain_record(table: Column) -> dict[str, Any] | None:
-    """The same, several times as quickly, if each field is a number, text, or a list of those."""
+    """A quick way to a record's arrays. None unless it has only numbers, texts and their lists."""
     record: dict[str, Any] = {}
     for name, column in zip(table.type.names, table.children, strict=True):
         is_list = column.type.kind == "array"

@@ -126,7 +126,7 @@ def _instead_of(flag: str, flags: Collection[str], context: click.Context) -> st
     if flag in ("-o", "--out", "--output") and "--html" in flags:
         return "Write a page with --html FILE, or save the text with `> FILE`."
     for names, (needed, hint) in _FLAGS.items():
-        if flag in names.split():  # A guess is no slip of the hand, so it gets no near miss.
+        if flag in names.split():  # It is no typo, so no similar flag is offered.
             return hint if needed in flags else None
     if flag not in _NEVER_SUGGESTED and (owners := _commands_with(flag, context.parent)):
         return f"It is an option of {', '.join(owners)}."

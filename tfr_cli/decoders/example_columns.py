@@ -17,9 +17,9 @@ _NULL = ColumnType("null", nullable=True)
 
 
 class ExampleTables:
-    """Most batches have the features of the one before, so those are tried first.
+    """Reads Examples into columns, trying first the features of the batch before.
 
-    The result is the same whichever that was, since threads share this.
+    Threads share it, so the result must not depend on which batch came before.
     """
 
     def __init__(self, most_features: int) -> None:

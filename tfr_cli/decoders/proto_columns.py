@@ -28,7 +28,7 @@ class ProtoColumns(ColumnDecoder):
         self._limits = options.limits
 
     def message_types(self) -> list[core.Fields]:
-        """That of the payloads comes first. Fields that it lacks go by their numbers."""
+        """The payloads' own type comes first. Undeclared fields are named by their numbers."""
         return [[]]
 
     def tensor_types(self) -> Sequence[core.TensorType]:

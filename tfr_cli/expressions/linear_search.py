@@ -37,7 +37,7 @@ _LINE_ANCHORS = {"AT_BEGINNING": "(?m:^)", "AT_END": "(?m:$)"}
 
 
 class LinearSearch:
-    """Threads can share it."""
+    """One pattern, compiled for RE2. Threads can share it."""
 
     def __init__(self, tree: Any, is_bytes: bool) -> None:
         """`tree` is what Python's parser made of the pattern."""
@@ -45,7 +45,7 @@ class LinearSearch:
         speller = _Speller(is_bytes, keeps_anchors=True)
         self._program = speller.program(tree)
         self._anchors, self._is_loose = speller.anchors, speller.is_loose
-        # It finds the pattern wherever that is, and maybe elsewhere too.
+        # The sieve is the pattern without anchors: a text that it does not match can be ruled out.
         self._sieve = _Speller(is_bytes, False).program(tree) if self._anchors else self._program
 
     def is_found_in(self, text: bytes) -> bool | None:
@@ -60,7 +60,7 @@ class LinearSearch:
         truths, at, run = bytearray(len(starts) - 1), 0, 1
         while at < len(truths):
             first = self._first_candidate(joined, starts, at)
-            # Where the sieve passes over nothing, it is left aside for longer and longer.
+            # While the sieve rules out no text, ever longer runs are searched without it.
             run = 1 if first > at else 2 * run
             at = min(first + run, len(truths))
             texts = [joined[a : b - 1] for a, b in pairwise(starts[first : at + 1])]
@@ -70,7 +70,7 @@ class LinearSearch:
         return bytes(truths)
 
     def _first_candidate(self, joined: bytes, starts: array[int], at: int) -> int:
-        """No pattern of text takes 0xFF, so one search passes all the texts that lack it."""
+        """The next text that may match. No match spans a 0xFF, so one search covers them all."""
         if self._is_bytes or not self._sieve:
             return at
         match = self._sieve.search(joined, starts[at])
@@ -87,7 +87,7 @@ class LinearSearch:
         if "AT_END" in self._anchors and text.endswith(b"\n"):
             return False  # Python's `$` is also before a last line feed.
         if "AT_NON_BOUNDARY" in self._anchors:
-            return bool(text) and text.isascii()  # On no text, Python's versions differ.
+            return bool(text) and text.isascii()  # Python's versions differ on an empty text.
         return "AT_BOUNDARY" not in self._anchors or text.isascii()
 
 
@@ -100,12 +100,12 @@ def _is_utf8(text: bytes) -> bool:
 
 
 class _Speller:
-    """Spells the tree for RE2. What that lacks becomes something that takes more."""
+    """Writes a parsed pattern in RE2's syntax. What RE2 lacks is replaced by a wider match."""
 
     def __init__(self, is_bytes: bool, keeps_anchors: bool) -> None:
         self._is_bytes, self._keeps_anchors, self._ranges = is_bytes, keeps_anchors, 0
         self.anchors: set[str] = set()
-        self.is_loose = False  # It takes more than the pattern does.
+        self.is_loose = False  # The result may match texts that the pattern does not.
 
     def program(self, tree: Any) -> Any:
         """None if it is too large, as with a repeat of over 1,000."""

@@ -65,7 +65,7 @@ class Format(NamedTuple):
 
 @cache
 def _module(name: str) -> ModuleType:
-    """It is asked for with each of thousands of files."""
+    """Cached, since a job may ask once for each of thousands of files."""
     return import_module(name, __name__)
 
 

@@ -18,7 +18,7 @@ from tfr_cli.model.values import JsonStyle
 
 
 class FormedBatch(UntypedBatch):
-    """Every record is known to decode."""
+    """Records as a column and its `Form` (see model/forms.py). All are known to decode."""
 
     is_decoded = True
 

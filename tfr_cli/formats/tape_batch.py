@@ -1,4 +1,4 @@
-"""Python's own values as a batch of tapes, which the core can type and turn into columns."""
+"""Python's own values as a batch of tapes: tagged bytes, which `native/tapes/` explains."""
 
 from __future__ import annotations
 

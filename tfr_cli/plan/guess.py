@@ -36,7 +36,7 @@ def with_guessed_types(dataset: Dataset, job: Callable[[Dataset, TypeGuess], _Re
         return job(on_trial, guess)
     except _WrongGuess:
         pass
-    except Exception as error:  # Records that are not of the guessed type may cause any.
+    except Exception as error:  # A wrong guess can cause any error.
         if isinstance(error, StorageError) or guess.is_right():
             guess.notices.release()
             raise
@@ -64,7 +64,7 @@ class TypeGuess:
         return sample
 
     def _steady_sample(self) -> TypeProfile | None:
-        """Types that change within the sample, or by the last file, are likely to change again."""
+        """The types at the start of the input. None if they already vary, and so may again."""
         dataset, sample = self._dataset, self._new_profile()
         with closing(dataset.look_ahead(dataset.options)) as items:
             if not self._add_part(sample, items):
@@ -83,7 +83,7 @@ class TypeGuess:
         for item in items:
             if isinstance(item, Problem) or not item.holds_examples:
                 break
-            found = self._new_profile()  # The next batch may be another file's.
+            found = self._new_profile()  # A profile takes one file's batches.
             found.add(item)
             sample.merge(found, 0)
             if (size := size + item.size) >= SAMPLE_BYTES:
@@ -99,7 +99,7 @@ class TypeGuess:
         is_watched, part = bool(self._guessed) and is_next, self._new_profile()
         for item in items:
             if isinstance(item, Problem):
-                is_watched = False  # A first pass may go on otherwise from here.
+                is_watched = False  # A first pass may treat what follows differently.
             elif is_watched:
                 part.add(item)
                 self._unchecked_bytes += item.size
@@ -114,13 +114,13 @@ class TypeGuess:
             self._inputs_seen += 1
 
     def confirm(self) -> None:
-        """After the pass, and before any output is kept."""
+        """Stops a job whose guess was wrong. Call it before any output is kept."""
         if not self.is_right():
             raise _WrongGuess
         self.notices.release()
 
     def is_right(self) -> bool:
-        """If the job has not read all the records, this takes the first pass after all."""
+        """Whether the guess holds. That takes a first pass if the job has not read everything."""
         if not self._guessed:
             return True
         if self._inputs_seen == len(self._dataset.inputs):

@@ -126,7 +126,7 @@ def _with_schema_to_write(
 
 
 def _has_one_schema(dataset: Dataset) -> bool:
-    """Files of several would be read by one that tfr makes up, and that no reader has."""
+    """Whether the files agree. If not, tfr merges their schemas into one that no reader has."""
     from tfr_cli.model.avro_schema.documents import same_schema
 
     if len(dataset.inputs) < 2:

@@ -236,6 +236,6 @@ def _require_field(dataset: Dataset, step: Unpack) -> None:
 
 
 def _first_row_first(batch: Batch) -> Iterator[RowBatch | Problem]:
-    """The first record is nearly always enough."""
+    """The rows, with the first decoded alone, since that one is nearly always enough."""
     for rows in filter(None, (range(batch.count)[:1], range(1, batch.count))):
         yield from batch.take(rows).decode()

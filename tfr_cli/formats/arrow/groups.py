@@ -23,7 +23,7 @@ _Weigh = Callable[[int, int], int]
 
 
 class GroupedFile(FileWriter, ABC):
-    """A group ends with the row that brings it to `group_bytes`."""
+    """A file of row groups. Each ends with the row that brings it to `group_bytes`."""
 
     def __init__(self, sink: Sink, schema: Arrow, group_bytes: int) -> None:
         super().__init__(sink)

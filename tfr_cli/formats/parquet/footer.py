@@ -26,7 +26,7 @@ _Found = list[tuple[str, int]]  # What each integer is, and where it starts.
 
 
 class Footer:
-    """Starts as the footer of the first group's file, whose schema and metadata it keeps."""
+    """The joined footer. It keeps the schema and the metadata of the first group's file."""
 
     def __init__(self, first: bytes) -> None:
         self._first = first
@@ -62,7 +62,7 @@ class Footer:
         end, moved = _struct_end(footer, done, _GROUP, found), bytearray()
         for meaning, at in found:
             zigzag, after = _varint(footer, at)
-            number = zigzag // 2  # None is negative.
+            number = zigzag // 2  # These numbers are never negative.
             if meaning == "rows":
                 self._rows += number
             elif meaning == "ordinal":
