@@ -8,6 +8,8 @@ from contextlib import ExitStack, chdir, contextmanager, suppress
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
+_commands = {}
+
 
 def run(arguments, stdin, cwd):
     from tfr_cli.cli import main
@@ -19,10 +21,22 @@ def run(arguments, stdin, cwd):
             stack.enter_context(_standard_stream("stdin", 0, source, "r"))
             stack.enter_context(_standard_stream("stdout", 1, out, "w"))
             stack.enter_context(_standard_stream("stderr", 2, err, "w"))
+            stack.enter_context(patch.object(main.group, "get_command", _command))
             code = main.run(arguments)
         out.seek(0)
         err.seek(0)
         return CompletedProcess(arguments, code, out.read(), err.read())
+
+
+def _command(context, name):
+    """Made once, since making its flags takes a tenth of a small run."""
+    from tfr_cli.cli.main import group
+    from tfr_cli.options.table import OPTIONS
+
+    key = name, len(OPTIONS)  # A test may add options.
+    if key not in _commands:
+        _commands[key] = type(group).get_command(group, context, name)
+    return _commands[key]
 
 
 @contextmanager

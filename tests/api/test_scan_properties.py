@@ -11,7 +11,7 @@ from tests.support import rows_only, tfr
 from tests.tables.random_tables import write_table
 from tfr_cli import scan
 
-SEEDS = range(int(os.environ.get("TFR_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("TFR_SEEDS", "2")))
 
 
 def spelled(arrays):

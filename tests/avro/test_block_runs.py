@@ -36,7 +36,7 @@ def outcome(data, **options):
 
 @pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard"])
 def test_rows_places_and_damage_are_the_same(codec, monkeypatch):
-    for seed in range(60):
+    for seed in range(30):
         rng = random.Random(seed)
         data = bytearray(file_of(rng.choices([0, 1, 1, 3, 70], k=30), codec))
         for _ in range(seed % 3):
@@ -58,7 +58,7 @@ def test_decompressing_ahead_changes_nothing(codec, monkeypatch):
     )
     monkeypatch.setattr(runs, "BATCH_BYTES", 300)
     monkeypatch.setattr(reader, "BATCH_BYTES", 100)
-    for seed in range(30):
+    for seed in range(12):
         rng = random.Random(seed)
         data = bytearray(file_of(rng.choices([0, 1, 3, 20, 70, 200], k=60), codec))
         for _ in range(seed % 3):

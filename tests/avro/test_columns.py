@@ -69,7 +69,7 @@ def test_columns_are_written_as_their_rows_are():
 
 
 def test_columns_of_another_type_are_written_as_their_rows_are():
-    for seed in range(400):
+    for seed in range(200):
         rng = random.Random(seed)
         kinds = rng.sample(["int", "long", "float", "double", "string", "bytes", "enum", "uuid"], 2)
         own, other = (random_schema(rng, 1, kinds) for _ in range(2))

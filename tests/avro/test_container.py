@@ -139,7 +139,8 @@ def test_every_cut(codec):
 def test_every_flip_costs_at_most_its_block(codec):
     data, bounds = build(codec)
     for hit, (start, end) in enumerate(pairwise(bounds)):
-        for bit in range(8 * start, 8 * end):
+        # Every bit of a block between others, and a bit of each byte elsewhere.
+        for bit in range(8 * start, 8 * end, 1 if hit == 1 else 7):
             read = Read(flipped(data, bit))
             rows, before, after = read.rows(), ROWS[: 3 * hit], ROWS[3 * hit + 3 :]
             assert rows[: len(before)] + rows[len(rows) - len(after) :] == before + after

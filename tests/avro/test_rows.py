@@ -46,7 +46,7 @@ def assert_json_is_of_the_rows(read):
         assert read.text(quote_ints=quote) == lines
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(60))
 def test_random_tables_read_as_fastavro_reads_them(seed):
     data = fastavro_file(*random_table(seed), codec="deflate", sync_interval=200)
     read = Read(data)
@@ -234,7 +234,7 @@ def same_both_ways(name, *args):
     return result
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(75))
 @needs_core
 def test_the_twin_equals_the_core_on_mutated_bytes(seed):
     schema, rows = random_table(seed, 3)

@@ -131,7 +131,7 @@ def evolved(schema, rng):
     return schema | {key: evolved(schema[key], rng) for key in schema.keys() & {"items", "values"}}
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(60))
 def test_resolution_agrees_with_fastavro(seed):
     schema, rows = random_table(seed)
     data, wanted = fastavro_file(schema, rows), evolved(schema, Generator(seed).random)

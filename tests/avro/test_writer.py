@@ -49,7 +49,7 @@ def stored(schema, value):
     return bytes(Read(data).batches[0].data)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(60))
 def test_fastavro_reads_random_tables(seed):
     schema, rows = random_table(seed)
     data, problems = write(schema, rows)

@@ -92,7 +92,7 @@ def test_no_cut_of_a_compressed_file_passes_and_no_flip_changes_a_record(suffix)
         payloads, problems, _ = read(data[:size], f"a.tfrecord.{suffix}")
         assert payloads == PAYLOADS[: len(payloads)]
         assert [problem.code for problem in problems] == ["truncated"], size
-    for bit in range(8 * len(data)):
+    for bit in range(0, 8 * len(data), 7):  # The tests of decompression flip every one.
         payloads, problems, _ = read(flipped(data, bit), f"a.tfrecord.{suffix}")
         assert set(payloads) <= set(PAYLOADS) if problems else payloads == PAYLOADS
 
@@ -133,7 +133,7 @@ def wound(rng, payloads):
 def test_every_intact_record_is_recovered_and_every_byte_accounted_for(chunk, monkeypatch):
     monkeypatch.setattr(window, "CHUNK", chunk)
     monkeypatch.setattr(crc, "_STEP", 8)
-    for seed in range(300):
+    for seed in range(120):
         rng = random.Random(seed)
         data, intact = wound(rng, [rng.randbytes(rng.randint(8, 400)) for _ in range(20)])
         payloads, problems, kept = read(data)

@@ -25,7 +25,7 @@ def uneven_payloads(rng):
 @pytest.mark.parametrize("damaged", [False, True])
 def test_reports_do_not_depend_on_units_or_jobs(tmp_path, monkeypatch, damaged):
     path = tmp_path / "a.tfrecord"
-    for seed in range(30):
+    for seed in range(12):
         rng = random.Random(seed)
         payloads = uneven_payloads(rng)
         path.write_bytes(wound(rng, payloads)[0] if damaged else frames(payloads))

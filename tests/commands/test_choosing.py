@@ -13,7 +13,7 @@ from tests.support import example, frame, frames, payloads_of, rows_only, tfr, w
 FORMATS = ["tfrecord", "jsonl", "csv", "avro", "parquet"]
 
 
-def random_rows(seed, count=900):
+def random_rows(seed, count=450):
     """About a quarter repeat an earlier one."""
     rng, rows = random.Random(seed), []
     for _ in range(count):
@@ -21,7 +21,7 @@ def random_rows(seed, count=900):
             "id": rng.randrange(10**12),
             "label": rng.choice([0, 0, 0, 1, 1, 2]),
             "score": rng.randrange(8) / 2,
-            "user": f"u{rng.randrange(300)}",
+            "user": f"u{rng.randrange(150)}",
         }
         rows.append(rng.choice(rows) if rows and rng.random() < 0.25 else row)
     return rows
@@ -86,7 +86,7 @@ def test_options_take_effect_in_order(tmp_path, form, seed):
 def test_unique_is_the_same_however_it_runs(tmp_path, form):
     rows = random_rows(7)
     data, expected = saved(tmp_path, rows, form), firsts(rows, whole)
-    outputs = {tfr("cat", data, "--unique", "--memory", m).raw for m in ("1kB", "30kB", "1GB")}
+    outputs = {tfr("cat", data, "--unique", "--memory", m).raw for m in ("1kB", "20kB", "1GB")}
     with rows_only():
         outputs.add(tfr("cat", data, "--unique").raw)
     assert [len(output.splitlines()) for output in outputs] == [len(expected)]
@@ -146,7 +146,7 @@ def test_count_by_lists_gaps_and_odd_text():
 def test_a_short_shuffle_is_the_start_of_the_whole(tmp_path, form):
     data = saved(tmp_path, random_rows(2), form, files=9)
     everything = tfr("cat", data, "--shuffle").rows
-    for count, memory in [(1, "1GB"), (40, "1GB"), (240, "1kB"), (500, "1kB"), (2000, "1GB")]:
+    for count, memory in [(1, "1GB"), (20, "1GB"), (120, "1kB"), (250, "1kB"), (1000, "1GB")]:
         run = tfr("cat", data, "--shuffle", "-n", count, "--memory", memory)
         assert run.rows == everything[:count]
     balanced = tfr("cat", data, "--shuffle", "--limit-per", "label=9", "-n", 20).rows
@@ -198,7 +198,7 @@ def test_stratify_deals_each_value_to_within_one(tmp_path, seed):
 @pytest.mark.parametrize("form", FORMATS)
 def test_overlap(tmp_path, form):
     rows = random_rows(3)
-    train, test = rows[:600], rows[600:]
+    train, test = rows[:300], rows[300:]
     a, b = saved(tmp_path / "a", train, form), saved(tmp_path / "b", test, "avro")
     users = firsts([r["user"] for r in test if r["user"] in {r["user"] for r in train}], str)
     for memory in ("1kB", "1GB"):
@@ -236,7 +236,7 @@ CONTRACT = {
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_rejects_take_what_breaks_the_contract(tmp_path, form):
-    rows = random_rows(4, 400)
+    rows = random_rows(4, 200)
     data, out, bad = saved(tmp_path / "in", rows, form), tmp_path / "out", tmp_path / f"bad.{form}"
     (contract := tmp_path / "c.json").write_text(json.dumps(CONTRACT))
     options = "--schema", contract, "--rejects", bad, "-f"

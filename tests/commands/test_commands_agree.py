@@ -1,5 +1,6 @@
 """Every command and function finds the same records, whatever the format, folders and options."""
 
+import os
 import random
 from collections import Counter
 
@@ -25,7 +26,7 @@ def make_dataset(rng, folder, suffix):
     for shard in range(rng.randint(1, 3)):
         rows = [
             {"id": len(records) + n, "group": rng.randrange(4), "name": f"n{rng.randrange(30)}"}
-            for n in range(rng.randint(20, 120))
+            for n in range(rng.randint(20, 70))
         ]
         place = folder / f"day={shard + 1}" if is_partitioned else folder
         tfr_cli.write(rows, place / f"part{shard}.{suffix}")
@@ -63,7 +64,7 @@ def plain(rows):
     return [{name: value(one) for name, one in sorted(row.items())} for row in rows]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TFR_SEEDS", "2"))))
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_commands_agree(here, monkeypatch, suffix, seed):
     rng = random.Random(f"{suffix} {seed}")

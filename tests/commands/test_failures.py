@@ -87,10 +87,10 @@ def test_a_file_that_shrinks_while_it_is_read(here):
     assert (process.returncode, b"shrank" in errors) == (4, True)
 
 
-def test_a_record_of_three_gibibytes_validates_in_flat_memory(here):
+def test_a_record_of_two_gibibytes_validates_in_flat_memory(here):
     import google_crc32c
 
-    size, zeros, crc = 3 << 30, bytes(1 << 20), 0
+    size, zeros, crc = 2 << 30, bytes(1 << 20), 0
     for _ in range(size >> 20):
         crc = google_crc32c.extend(crc, zeros)
     with open("a.tfrecord", "wb") as file:

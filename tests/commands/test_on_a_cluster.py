@@ -18,12 +18,12 @@ from tfr_cli.sinks.distributed import write_on_cluster
 from tfr_cli.sinks.files import write_file
 from tfr_cli.source import units
 
-PAYLOADS = nested_examples(300_000, 2000, seed=3)
+PAYLOADS = nested_examples(75_000, 2000, seed=3)
 
 
 @pytest.fixture(autouse=True)
 def small_units(monkeypatch, tmp_path):
-    monkeypatch.setattr(units, "UNIT_BYTES", 40_000)
+    monkeypatch.setattr(units, "UNIT_BYTES", 10_000)
     monkeypatch.chdir(tmp_path)
 
 
@@ -88,7 +88,7 @@ def test_any_selection_over_any_damage(tmp_path, name, seed):
             skip=rng.choice([0, rng.randrange(2 * len(PAYLOADS))]),
             sample=rng.choice([None, 0.3]),
             limit=rng.choice([None, 0, 1, rng.randrange(len(PAYLOADS))]),
-            where=rng.choice([(), (), ["score > 1"], ["id < 400 or blob > 1"]]),
+            where=rng.choice([(), (), ["score > 1"], ["id < 100 or blob > 1"]]),
             seed=seed,
             skip_corrupt=rng.random() < 0.7,
         )

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import os
 import pickle
+import random
 import subprocess
 
 import numpy as np
@@ -169,7 +170,7 @@ def test_sources_survive_a_shuffle(here):
 
 
 def test_a_large_record_is_printed_in_pieces():
-    blob, text = b"\xff" + os.urandom(5_000_000), "é\n" * 2_000_000
+    blob, text = b"\xff" + random.Random(0).randbytes(5_000_000), "é\n" * 2_000_000
     (row,) = tfr("cat", stdin=frame(example(blob=[blob], text=[text], n=[1, 2]))).rows
     assert row["text"] == [text]
     assert base64.b64decode(row["blob"][0]["base64"]) == blob

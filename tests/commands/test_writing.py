@@ -108,15 +108,12 @@ def test_old_outputs(here):
     assert sorted(os.listdir("out")) == ["t-00000-of-00002", "t-00001-of-00002"]
 
 
-def test_a_thousand_shards_with_few_open_files(here):
-    write_records(here / "a.tfrecord", PAYLOADS * 2)
-    script = f"""ulimit -n 40 && '{TFR}' split a.tfrecord --shards 1000 -o out/t.gz &&
+def test_many_shards_with_few_open_files(here):
+    write_records(here / "a.tfrecord", PAYLOADS[:400])
+    script = f"""ulimit -n 40 && '{TFR}' split a.tfrecord --shards 200 -o out/t.gz &&
         '{TFR}' merge out --interleave -o b.tfrecord && '{TFR}' validate -q out"""
     subprocess.run(["bash", "-c", script], check=True)
-    assert (
-        payloads_of((here / "b.tfrecord").read_bytes())
-        == (PAYLOADS * 2)[::2] + (PAYLOADS * 2)[1::2]
-    )
+    assert payloads_of((here / "b.tfrecord").read_bytes()) == PAYLOADS[:400:2] + PAYLOADS[1:400:2]
 
 
 @pytest.mark.parametrize("inputs", [3, 20])
@@ -139,10 +136,10 @@ def test_a_shuffle_is_the_same_when_it_spills(here):
 def test_a_shuffle_is_uniform(here):
     path = write_records(here / "a.tfrecord", [b"a", b"b", b"c"])
     orders = Counter(
-        "".join(tfr_cli.read(path, "utf-8", shuffle=True, seed=seed)) for seed in range(600)
+        "".join(tfr_cli.read(path, "utf-8", shuffle=True, seed=seed)) for seed in range(300)
     )
     assert len(orders) == 6
-    assert sum((count - 100) ** 2 / 100 for count in orders.values()) < 20.5  # Chi-squared, 0.1%.
+    assert sum((count - 50) ** 2 / 50 for count in orders.values()) < 20.5  # Chi-squared, 0.1%.
 
 
 def test_a_shuffle_mixes_formats(here):

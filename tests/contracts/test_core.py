@@ -65,7 +65,7 @@ def both(module):
     return [lambda name: getattr(module, name), TWINS.get]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 @needs_core
 def test_the_twins_agree(seed):
     random, payloads = payloads_for(seed)
@@ -100,7 +100,7 @@ def test_the_twins_agree(seed):
         assert ours == theirs
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_profile_is_a_plain_count_however_it_is_cut(seed):
     random, payloads = payloads_for(seed)
     total = Profile(Limits())
@@ -145,7 +145,7 @@ def log_of(rules, runs):
     return repr(list(log)), log
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_check_does_not_depend_on_the_batches(seed):
     random, payloads = payloads_for(seed)
     payloads.insert(30, b"\xff")

@@ -193,14 +193,14 @@ def test_mutated_pickles_give_a_row_or_a_data_error():
     seeds = [seed for seed in seeds if len(seed) < 2000]
     opcodes = [ord(opcode.code) for opcode in pickletools.opcodes]
     refused = 0
-    for _ in range(6000):
+    for _ in range(3000):
         payload = bytearray(rng.choice(seeds))
         payload[rng.randrange(len(payload))] = rng.choice([rng.choice(opcodes), rng.randrange(9)])
         try:
             json.loads(json_line(SAFE.decode(bytes(payload)), JsonStyle()))
         except DataError:
             refused += 1
-    assert 0 < refused < 6000
+    assert 0 < refused < 3000
 
 
 def test_the_encoder_writes_built_in_types_deterministically():

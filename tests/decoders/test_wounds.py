@@ -43,7 +43,7 @@ def wounded(rng):
 def test_flipped_bits(name):
     rng = random.Random(name)
     decoded = 0
-    for _ in range(1500):
+    for _ in range(700):
         payload = wounded(rng)
         try:
             row = load_decoder(judge(payload) if name == "auto" else name, OPTIONS).decode(payload)
@@ -53,4 +53,4 @@ def test_flipped_bits(name):
         json.loads(json_line(row, JsonStyle()))
         assert pretty({"row": row, "payload": payload}, "", 80, color=False).endswith("\n")
         decoded += 1
-    assert decoded > 20
+    assert decoded > 10

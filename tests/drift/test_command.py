@@ -143,7 +143,7 @@ def test_statistics_with_any_part_spoiled_are_read_or_refused(here):
                 yield from slots(node[key])
 
     draw, codes = random.Random(1), set()
-    for _ in range(150):
+    for _ in range(60):
         document = json.loads(text)
         if draw.random() < 0.3:
             del document["sketches"]

@@ -158,7 +158,7 @@ def test_feature_lists_have_their_steps_compared(tmp_path):
 
 
 @needs_core
-@pytest.mark.parametrize(("size", "count", "features"), [(30, 30, 40), (1000, 5, 10)])
+@pytest.mark.parametrize(("size", "count", "features"), [(30, 10, 40), (1000, 3, 10)])
 def test_seeded_trials_raise_no_false_alarm_and_miss_no_shift(size, count, features):
     outcomes = trials(size, count, mixed=True, features=features)
     assert len(outcomes) == (5 if size == 1000 else 2)

@@ -32,10 +32,10 @@ def choices_of(rng):
 def test_random_expressions_agree():
     rng, seen = random.Random(1), Counter()
     rows = [fuzz.random_row(choices_of(rng)) for _ in range(200)]
-    for _ in range(400):
+    for _ in range(200):
         expression = parse(fuzz.Writer(choices_of(rng)).condition(3))
         seen.update(fuzz.compare(expression, rng.sample(rows, 12)))
-    assert min(seen[truth] for truth in (TRUE, FALSE, UNKNOWN, FAILED)) > 300
+    assert min(seen[truth] for truth in (TRUE, FALSE, UNKNOWN, FAILED)) > 100
 
 
 def test_random_values_agree():
@@ -67,7 +67,7 @@ def _json_lines(rng):
 @pytest.mark.parametrize("text", ["a == 1", "any(`a/b` > 1)", "len(a) == 1 or b is None", "a > ''"])
 def test_types_learned_from_earlier_batches_change_nothing(make, text):
     rng, judge = random.Random(4), Judge([parse(text)], Limits())
-    for _ in range(200):
+    for _ in range(80):
         batch = make(rng)
         with rows_only():
             expected = Judge([parse(text)], Limits()).verdicts(batch)

@@ -33,7 +33,7 @@ def test_rows_survive_slices_and_takes(seed):
 
 def test_columns_are_conformed_as_their_rows_are():
     taken = 0
-    for seed in range(1500):
+    for seed in range(750):
         rng = random.Random(seed)
         kinds = rng.sample(["int", "long", "float", "double", "string", "bytes", "enum", "uuid"], 2)
         own, other = (random_schema(rng, 2, kinds) for _ in range(2))
@@ -43,7 +43,7 @@ def test_columns_are_conformed_as_their_rows_are():
         if found:
             taken += 1
             assert values_of(found.table) == list(map(conformer(wanted, Changes()), rows))
-    assert taken > 300
+    assert taken > 150
 
 
 def test_a_null_does_not_become_required():

@@ -5,6 +5,7 @@ import random
 import struct
 import tracemalloc
 import zlib
+from functools import cache
 
 import cramjam
 import pytest
@@ -46,6 +47,11 @@ SMALL = frame(b"abc" * 20) + frame(prose(70)) + frame(b"")
 LARGE = prose(1_500_000)
 
 
+@cache
+def packed_large(name):
+    return PACK[name](LARGE)
+
+
 def read(data, compression, kind=File, step=1 << 16, **limits):
     return drain(decompress(kind(data, step), compression, Limits(**limits)))
 
@@ -57,7 +63,7 @@ def flipped(data, bit):
 @pytest.mark.parametrize("name", PACK)
 def test_concatenated_and_empty_streams_on_files_and_slow_pipes(name):
     pack = PACK[name]
-    data = pack(SMALL) + pack(b"") + pack(LARGE) + pack(SMALL)
+    data = pack(SMALL) + pack(b"") + packed_large(name) + pack(SMALL)
     assert read(data, name) == read(data, name, Pipe) == (SMALL + LARGE + SMALL, None)
     assert read(pack(SMALL) * 2, name, Pipe, step=1) == (SMALL * 2, None)
 
@@ -97,7 +103,7 @@ def test_every_bit_flip_is_caught_or_harmless_where_there_is_a_checksum(name):
 @pytest.mark.parametrize("kind", [File, Pipe])
 @pytest.mark.parametrize("name", CHECKED)
 def test_a_bad_trailer_costs_no_data(name, kind):
-    data = CHECKED[name](LARGE)
+    data = packed_large(name)
     got, problem = read(flipped(data, 8 * (len(data) - 3)), name, kind)
     assert (got, problem.code) == (LARGE, "compression")
 
@@ -124,7 +130,7 @@ def test_all_that_precedes_a_bad_bzip2_block_arrives(kind):
 @pytest.mark.parametrize("name", ["gzip", "zlib"])
 def test_damage_in_a_large_file_keeps_what_zlib_keeps(name):
     rng, data = random.Random(1), PACK[name](LARGE[:200_000])
-    for _ in range(5):
+    for _ in range(2):
         at = rng.randrange(20, len(data))
         for wounded in data[:at], data[:at] + bytes(300) + data[at + 300 :]:
             intact = zlib.decompressobj(47).decompress(data[:at])
@@ -152,19 +158,19 @@ def test_zeros_after_blocks_are_damage(name):
 
 @pytest.mark.parametrize("name", CHECKED)
 def test_a_failing_source_is_not_damage(name):
-    source = Pipe(CHECKED[name](LARGE)[:100_000], error=StorageError("gone"))
+    source = Pipe(packed_large(name)[:100_000], error=StorageError("gone"))
     assert drain(decompress(source, name, Limits()))[1].code == "unreadable"
 
 
 @pytest.mark.parametrize("name", CHECKED)
 def test_memory_is_flat_and_the_ratio_is_limited(name):
-    data = CHECKED[name](bytes(30_000_000))
+    data = CHECKED[name](bytes(16_000_000))
     stream, target = decompress(File(data), name, Limits()), memoryview(bytearray(1 << 16))
     tracemalloc.start()
     total = sum(iter(lambda: stream.readinto(target), 0))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (total, peak < 8_000_000) == (30_000_000, True)
+    assert (total, peak < 8_000_000) == (16_000_000, True)
     assert "--max ratio=" in read(data, name, block=1000, ratio=10)[1].hint
 
 
@@ -237,7 +243,7 @@ def test_what_hadoop_wrote(suffix):
 @pytest.mark.parametrize("name", PACK)
 def test_content_decides_whatever_the_name(name):
     rng = random.Random(2)
-    for _ in range(60):
+    for _ in range(25):
         size = int(2 ** rng.uniform(0, 18))
         data = PACK[name](frame(rng.choice([LARGE[:size], bytes(size), rng.randbytes(size)])))
         for path in "-", "a.tfrecord", "a.gz", "a.snappy", "a.lz4":

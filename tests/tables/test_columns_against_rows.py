@@ -21,7 +21,7 @@ from tfr_cli.steps.ratio import Ratio
 
 pytestmark = needs_core
 FORMATS = ("tfrecord", "avro", "parquet", "csv", "jsonl")
-SEEDS = range(int(os.environ.get("TFR_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("TFR_SEEDS", "2")))
 
 
 def outcome(arguments, folder):

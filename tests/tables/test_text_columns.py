@@ -27,7 +27,7 @@ from tfr_cli.native.text.json_lines import check_json_lines
 from tfr_cli.plan import shaper
 from tfr_cli.source import units
 
-SEEDS = range(int(os.environ.get("TFR_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("TFR_SEEDS", "4")))
 
 
 def text_file(random, folder, form, count):

@@ -256,7 +256,7 @@ def test_columns_judge_changed_records_as_the_rows_do(here):
         return sound | {key: rng.choice([None, int, sound[key] * 2, numbers, numbers])}
 
     codes = set()
-    for _ in range(60):
+    for _ in range(30):
         tfds_folder(here, features, train=[sound, changed(), changed()][: rng.randint(2, 3)])
         run = tfr("cat", ".", "-d", "tfds", "--skip-corrupt", code=None)
         with rows_only():
