@@ -242,3 +242,10 @@ def test_long_arrays_are_stored_as_lists_of_their_numbers_would_be(folder):
     (listed,) = tfr_cli.write(rows, folder.parent / "2.0.0", to="tfds", where="a >= 0")
     assert Path(packed).read_bytes() == Path(listed).read_bytes()
     assert [row["z"] for row in read(folder, "tfds")] == floats.tolist()
+
+
+def test_a_window_of_nested_records_holds_flat_examples_too(robot, tmp_path):
+    tfr(
+        "split", robot, "-d", "tfds", "--split", "all", "--window", "1h", "-o", tmp_path / "w/a.tfr"
+    )
+    assert tfr("cat", tmp_path / "w").out == tfr("cat", robot, "--split", "all").out

@@ -9,8 +9,9 @@ from contextlib import ExitStack, closing
 from tfr_cli.errors import DataError, UsageError
 from tfr_cli.formats.batch import Batch
 from tfr_cli.options.settings import Settings
-from tfr_cli.plan.plan import Needs, make_plan
+from tfr_cli.plan.plan import Needs
 from tfr_cli.plan.runner import Runner
+from tfr_cli.plan.writing import make_writing_plan
 from tfr_cli.sinks.files import Written
 from tfr_cli.sinks.shard_writer import Quota, ShardWriter
 from tfr_cli.sinks.shards import check_split, claim_split, shard_names
@@ -37,7 +38,8 @@ def write_windows(
     with Transaction(dataset.files_read, settings.force) as outputs:
         old = claim_split(outputs, dataset, names, [names])
     target = target_like_input(names.prefix + names.suffix, settings, dataset)
-    with Runner(make_plan(dataset, settings, Needs(target, is_live=True)), dataset) as runner:
+    plan = make_writing_plan(dataset, settings, Needs(target, is_live=True))
+    with Runner(plan, dataset) as runner:
         shards = _Windows(runner, names, settings.window, old, on_shard)
         batches = with_pauses(runner.batches(runner.shaper.encode), shards.seconds_left)
         with closing(batches), shards.cleanup:

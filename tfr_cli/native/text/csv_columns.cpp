@@ -60,7 +60,7 @@ class CellColumn {
     const size_t size = cell.size();
     if (size < 4 || size > 16) return out_.add_bytes(cell);
     char* at = out_.values().room(128);
-    prefetch(at + 128);  // A processor does not follow so many columns by itself.
+    prefetch(at + 128);                    // A processor does not follow so many columns by itself.
     const size_t step = size < 8 ? 0 : 4;  // Four words cover any of these sizes.
     for (const size_t start : {size_t{0}, step, size - 4 - step, size - 4})
       std::memcpy(at + start, cell.data() + start, 4);
