@@ -14,7 +14,7 @@ PyObject* reuse_freed_buffers(PyObject*) {
 #ifdef __GLIBC__
   mallopt(M_MMAP_THRESHOLD, 12 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  if (!std::getenv("MALLOC_ARENA_MAX")) mallopt(M_ARENA_MAX, 6);
+  if (!std::getenv("MALLOC_ARENA_MAX")) mallopt(M_ARENA_MAX, 4);
 #endif
   return Py_NewRef(Py_None);
 }
