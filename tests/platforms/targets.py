@@ -139,7 +139,7 @@ def fetch_dependencies(system, *options):
     """The versions that are installed here, since another may well write other bytes."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needed = map(Requirement, project["dependencies"] + project["optional-dependencies"]["parquet"])
-    pins = [str(need) if need.marker else f"{need.name}=={version(need.name)}" for need in needed]
+    pins = [f"{n.name}=={version(n.name)}" + (f"; {n.marker}" if n.marker else "") for n in needed]
     folder = HOME / f"{system.name}-packages"
     wheels = ("--python-platform", system.wheel_platform, "--python-version", "3.11")
     into = ("--python", sys.executable, "--target", folder, "--only-binary", ":all:")

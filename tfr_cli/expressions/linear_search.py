@@ -10,12 +10,11 @@ import re
 from array import array
 from bisect import bisect_right
 from contextlib import nullcontext
+from importlib.util import find_spec
 from itertools import pairwise
 from re import _parser  # type: ignore[attr-defined]
 from threading import Lock
 from typing import Any
-
-import re2
 
 from tfr_cli.expressions.pattern_items import CHARACTERS, REPEATS, code_ranges, flags_within
 from tfr_cli.native.columns.expression import ASK
@@ -108,14 +107,18 @@ class _Speller:
         self.is_loose = False  # The result may match texts that the pattern does not.
 
     def program(self, tree: Any) -> Any:
-        """None if it is too large, as with a repeat of over 1,000."""
+        """None if it is too large, as with a repeat of over 1,000, or if RE2 is not installed."""
+        if not find_spec("re2"):  # On macOS it is an extra.
+            return None
+        import re2
+
         options = re2.Options()
         options.log_errors, options.never_capture, options.max_mem = False, True, _MOST_MEMORY
         if self._is_bytes:
             options.encoding = re2.Options.Encoding.LATIN1
         try:
             return re2.compile(self._sequence(tree, tree.state.flags).encode(), options)
-        except re2.error:
+        except (re2.error, OverflowError):
             return None
 
     def _sequence(self, items: Any, flags: int) -> str:
@@ -162,6 +165,6 @@ class _Speller:
     def _character(self, ranges: list[tuple[int, int]]) -> str:
         self._ranges += len(ranges)
         if self._ranges > _MOST_RANGES:
-            raise re2.error("too large")
+            raise OverflowError
         members = "".join(rf"\x{{{first:x}}}-\x{{{last:x}}}" for first, last in ranges)
         return f"[{members}]" if members else r"[^\s\S]"

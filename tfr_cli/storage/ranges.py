@@ -32,7 +32,7 @@ class RangeReader:
         file = self._open.get(input)
         if not file and sys.platform != "win32" and not is_url(input.path):
             file = self._opened(input)
-        if file:
+        if file and sys.platform != "win32":
             try:  # Unlike seeking, this moves no position that a forked process would share.
                 if len(data := os.pread(file.number, stop - start, start)) == stop - start:
                     return data
