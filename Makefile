@@ -12,7 +12,7 @@ COMMIT_OF_first-release := 7a9ebc0
 CORE := $(shell find tfr_cli/native -name '*.cpp' -o -name '*.h')
 , := ,
 
-.PHONY: demo test test-core test-twins manual browser faults compat lint interop bench fuzz generate completions packaging platforms oldest
+.PHONY: demo test test-core test-s3 test-twins manual browser faults compat lint interop bench fuzz generate completions packaging platforms oldest
 
 $(VENV)/.installed: pyproject.toml setup.py $(CORE) | $(UV)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -31,17 +31,22 @@ demo: $(VENV)/.installed
 	$(BIN)/tfr cat demo -n 2 --fields id,user,label,score,tags
 	$(BIN)/tfr stats demo
 
-# Side by side, so that one works while the other waits for a server.
+# Side by side, so that the others work while SeaweedFS takes 15 seconds to accept writes.
 test: $(VENV)/.installed
-	$(MAKE) --no-print-directory -j2 test-core test-twins
+	$(MAKE) --no-print-directory -j3 test-core test-s3 test-twins
 
 test-core: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/storage/test_buckets.py $(PYTEST_ARGS)
+
+test-s3: $(VENV)/.installed
+	$(BIN)/pytest -q tests/storage/test_buckets.py $(PYTEST_ARGS)
 
 # Between them, these reach every Python twin of the core.
 TWIN_TESTS := api/test_functions.py api/test_records.py avro/test_commands.py avro/test_rows.py \
-  avro/test_messages.py \
-  codec commands/test_choosing.py commands/test_rescue.py commands/test_shuffle_piles.py \
+  avro/test_messages.py codec commands/test_rescue.py commands/test_shuffle_piles.py \
+  commands/test_choosing.py::test_unique_is_the_same_however_it_runs \
+  commands/test_choosing.py::test_a_short_shuffle_is_the_start_of_the_whole \
+  commands/test_choosing.py::test_count_by \
   commands/test_reading.py::test_a_large_record_is_printed_in_pieces commands/test_streams.py \
   commands/test_verdicts.py contracts/test_core.py contracts/test_diff.py stats/test_command.py \
   tables/test_changed_values.py tables/test_columns.py test_fuzz_findings.py test_surface.py
@@ -52,7 +57,7 @@ manual: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto tests/manual $(PYTEST_ARGS)
 
 browser: $(VENV)/.installed
-	$(BIN)/pytest -q -n 2 tests/in_browser $(PYTEST_ARGS)
+	$(BIN)/pytest -q -n 2 tests/viewer tests/in_browser $(PYTEST_ARGS)
 
 faults: $(VENV)/.installed
 	$(BIN)/pytest -q -n auto tests/faults $(PYTEST_ARGS)
@@ -150,14 +155,14 @@ OLDEST := $(INSTALL) $(ENVS)/oldest
 oldest: build/wheel/.built
 	$(PYTHON) -m venv --clear --without-pip $(ENVS)/oldest
 	$(OLDEST) --resolution lowest-direct -r tests/interop/oldest/requirements.txt \
-	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs
+	  -r pyproject.toml --extra parquet --extra s3 --extra gcs --extra http --extra hdfs --extra view
 	$(OLDEST) build/wheel/*.whl
 	$(ENVS)/oldest/bin/pytest -q tests/interop/oldest tests/decoders \
 	  --ignore tests/decoders/test_pickle.py  # It builds arrays that need NumPy 2.
 # Apart, since these patch the command in their own process, which tests/interop turns off.
 	$(ENVS)/oldest/bin/pytest -q $(patsubst %,tests/storage/test_%.py,web buckets clouds schemes)
 	$(ENVS)/oldest/bin/pytest -q $(patsubst %,tests/tables/test_%.py,arrow arrow_columns parquet round_trips) \
-	  tests/commands/test_no_record_is_lost.py
+	  tests/commands/test_no_record_is_lost.py tests/viewer/test_server.py tests/expressions/test_patterns.py
 
 # The suite fails when these are out of date.
 generate completions: $(VENV)/.installed
