@@ -19,6 +19,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)  # Tests make rows by the thousand, and few cycles.
         gc.enable()
 
 

@@ -44,7 +44,7 @@ PACK = {
     "tf-snappy": lambda data: sized(cramjam.snappy.compress_raw(data)),
 }
 SMALL = frame(b"abc" * 20) + frame(prose(70)) + frame(b"")
-LARGE = prose(1_500_000)
+LARGE = prose(1_100_000)  # More than a decoder gives at once.
 
 
 @cache
