@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import ks_2samp
 
 import tfr_cli
 from tests.drift.trials import trials
@@ -42,6 +41,8 @@ def write_lists(path, columns):
     ("size", "most_error"), [(1000, 0), pytest.param(40_000, 0.01, marks=needs_core)]
 )
 def test_numbers_agree_with_scipy_within_the_stated_error(tmp_path, size, most_error):
+    from scipy.stats import ks_2samp  # It takes a second, which each worker would spend.
+
     random = np.random.default_rng(size)
     old, new = ({n: draw(random, size, shift) for n, draw in SHAPES.items()} for shift in (0, 0.3))
     a, b = write_lists(tmp_path / "a", old), write_lists(tmp_path / "b", new)

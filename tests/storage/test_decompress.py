@@ -89,15 +89,16 @@ def test_every_cut_is_truncated(name):
 
 @pytest.mark.parametrize("name", PACK)
 def test_every_bit_flip_is_caught_or_harmless_where_there_is_a_checksum(name):
-    data = PACK[name](SMALL)
+    plain = frame(b"abc" * 20 + prose(20))
+    data = PACK[name](plain)
     for bit in range(8 * len(data)):
         got, problem = read(flipped(data, bit), name)
         if problem:
             assert problem.code in ("truncated", "compression", "limit")
         elif name in CHECKED:
-            assert got == SMALL, bit
+            assert got == plain, bit
         else:
-            assert len(got) == len(SMALL), bit
+            assert len(got) == len(plain), bit
 
 
 @pytest.mark.parametrize("kind", [File, Pipe])

@@ -6,6 +6,7 @@ The steps take effect in the order of their rows.
 from __future__ import annotations
 
 from enum import Flag, auto
+from functools import cache
 from typing import Any, NamedTuple
 
 from tfr_cli.decoders import BUILT_IN, TFDS
@@ -94,6 +95,12 @@ JOBS = {
 }
 
 
+@cache  # A job asks for each option's many times.
+def _keyword_in(usage: str) -> str:
+    long_flag = next(word for word in usage.split() if word.startswith("--"))
+    return long_flag[2:].replace("-", "_")
+
+
 class Option(NamedTuple):
     """A row of the table."""
 
@@ -117,7 +124,7 @@ class Option(NamedTuple):
 
     @property
     def keyword(self) -> str:
-        return self.renamed or self.flag[2:].replace("-", "_")
+        return self.renamed or _keyword_in(self.usage)
 
     @property
     def unset(self) -> Any:
