@@ -21,6 +21,7 @@ from tfr_cli.native.columns.expression import ASK
 
 _MOST_MEMORY = 32 << 20  # For a program and its cache of states.
 _MOST_RANGES = 100_000  # In a pattern. `\w` has 700, and RE2 would refuse more than these anyway.
+_FEW_IN_A_ROW = 4
 _TRUTHS = {False: 0, True: 1, None: ASK}
 # Each search lets go of the GIL. On short texts, threads would spend their time handing it over.
 _SHORT_SEARCHES, _SHORT_TEXT = Lock(), 1000
@@ -56,12 +57,15 @@ class LinearSearch:
         `bounds` has where each starts, and where the last one ends, as uint64.
         """
         starts = array("Q", bounds)
-        truths, at, run = bytearray(len(starts) - 1), 0, 1
-        while at < len(truths):
-            first = self._first_candidate(joined, starts, at)
+        truths, at, streak = bytearray(len(starts) - 1), 0, 0
+        is_exact = self._program and not (self._anchors or self._is_loose or self._is_bytes)
+        while (first := self._first_candidate(joined, starts, at)) < len(truths):
+            streak = streak + 1 if first == at else 0
+            if is_exact and streak < _FEW_IN_A_ROW:  # The sieve is the pattern, and has matched.
+                truths[first], at = 1, first + 1
+                continue
             # While the sieve rules out no text, ever longer runs are searched without it.
-            run = 1 if first > at else 2 * run
-            at = min(first + run, len(truths))
+            at = min(first + 2**streak, len(truths))
             texts = [joined[a : b - 1] for a, b in pairwise(starts[first : at + 1])]
             is_short = sum(map(len, texts)) < _SHORT_TEXT * len(texts)
             with _SHORT_SEARCHES if is_short else nullcontext():
@@ -70,7 +74,7 @@ class LinearSearch:
 
     def _first_candidate(self, joined: bytes, starts: array[int], at: int) -> int:
         """The next text that may match. No match spans a 0xFF, so one search covers them all."""
-        if self._is_bytes or not self._sieve:
+        if self._is_bytes or not self._sieve or at == len(starts) - 1:
             return at
         match = self._sieve.search(joined, starts[at])
         return bisect_right(starts, match.start() if match else len(joined), at) - 1

@@ -9,11 +9,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
-
-import regex
 
 from tfr_cli.expressions.linear_search import LinearSearch
 from tfr_cli.expressions.pattern_items import (
@@ -43,13 +41,18 @@ class Pattern:
         spelled = speller.sequence(tree, tree.state.flags, 1)
         if speller.steps > limits.expression:  # `regex` writes out each repeat that is required.
             raise limits.exceeded("expression", "the length of a pattern with its repeats")
-        written: Any = spelled.encode() if isinstance(source, bytes) else spelled
-        self._compiled = regex.compile(written, regex.VERSION1)
+        self._spelled: Any = spelled.encode() if isinstance(source, bytes) else spelled
         self.linear = LinearSearch(tree, isinstance(source, bytes))
         self._too_slow: bytes | None = None  # A failed batch is judged again, in parts.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pattern, (self._source, self._limits)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import regex  # RE2 often answers for every text.
+
+        return regex.compile(self._spelled, regex.VERSION1)
 
     def is_found_in(self, value: bytes) -> bool:
         found = self.linear.is_found_in(value)
