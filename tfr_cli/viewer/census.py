@@ -118,7 +118,7 @@ class Census:
     def _count(self, plan: Plan) -> None:
         options = plan.options
         if not options.unpacking:  # No unit then looks at the file's start, for the payloads' type.
-            options = options._replace(decoder="bytes", folders=None)
+            options = options._replace(decoder="bytes", folders=None, is_wide=True)
         self._run_pass(plan._replace(options=options), None)
         if len(self.counted) > len(self.dataset.inputs):
             time.sleep(_HEAD_START / 4)  # A page that has waited for the count goes first.
