@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from tfr_cli.errors import Notices, Place, Problem, ProblemLog
+from tfr_cli.errors import Notices, Place, Problem, ProblemLog, TfrError
+from tfr_cli.formats.base import ReadOptions
 from tfr_cli.formats.batch import Batch, Item
 from tfr_cli.plan.plan import Plan
 from tfr_cli.plan.runner import Runner
-from tfr_cli.source.dataset import Dataset
+from tfr_cli.source.dataset import Dataset, open_input
+from tfr_cli.source.units import UNIT_BYTES, Unit
 from tfr_cli.storage.paths import is_url
 from tfr_cli.viewer.attention import Attention, CheckIn, NotYet, attended
 from tfr_cli.viewer.census import Census, Stretch
@@ -180,9 +182,24 @@ class Selection:
             file_start = stretch.file_start if unit else file_starts[place.path][0]
             return file_start + (place.record or 0)
 
-        # What a server has sent is kept too, so that going back a page asks it for nothing.
-        keeps_all = not unit or stretch.is_whole or is_url(unit.input.path)
+        keeps_all = not unit or _is_slow_to_read_again(unit, stretch, plan.options)
         return Replay(read, position_of, keeps_all, is_shuffled=plan.settings.shuffle)
+
+
+def _is_slow_to_read_again(unit: Unit, stretch: Stretch, options: ReadOptions) -> bool:
+    """Whether it is on a server, or is a whole file that is large or compressed."""
+    if is_url(unit.input.path):
+        return True
+    if not stretch.is_whole:
+        return False
+    if (unit.input.size or 0) > UNIT_BYTES:
+        return True
+    try:
+        source = open_input(unit.input, options)
+    except TfrError:  # The reading tells of it.
+        return False
+    source.stream.close()
+    return source.compression != "none"
 
 
 def _key(stretch: Stretch) -> object:
