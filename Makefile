@@ -49,6 +49,7 @@ TWIN_TESTS := api/test_functions.py api/test_records.py avro/test_commands.py av
   commands/test_choosing.py::test_count_by \
   commands/test_reading.py::test_a_large_record_is_printed_in_pieces commands/test_streams.py \
   commands/test_verdicts.py contracts/test_core.py contracts/test_diff.py stats/test_command.py \
+  stats/test_dimensions.py::test_one_unlike_example_makes_it_no_tensor \
   tables/test_changed_values.py tables/test_columns.py test_fuzz_findings.py test_surface.py
 test-twins: $(VENV)/.installed
 	TFR_PURE=1 $(BIN)/pytest -q $(addprefix tests/,$(TWIN_TESTS)) $(PYTEST_ARGS)

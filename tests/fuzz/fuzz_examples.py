@@ -15,8 +15,10 @@ from tfr_cli.native.example import contract, diff, profile
 from tfr_cli.native.example import views as examples
 from tfr_cli.native.example import wire as flags
 from tfr_cli.native.example.projection import project_examples
+from tfr_cli.native.example.wire import FLOAT, INT64
 from tfr_cli.native.example.writer import frame_examples
 from tfr_cli.native.stats import sketches as stats
+from tfr_cli.native.stats import vectors
 
 _CLASSES = (BytesList, FloatList, Int64List, Example, SequenceExample)
 _RAW = bytes([3, 0, 0, 0, 0, 0])
@@ -231,6 +233,9 @@ def _stats(payloads, settings):
     first, second = stats.stats_open([]), stats.stats_open([])
     stats.stats_add_examples(first, _framed(payloads[::2]), reject, 0, most, marks)
     stats.stats_add_examples(second, _framed(payloads[1::2]), reject, 5, most, marks)
+    for name, is_list, width, code, numbers in vectors.example_vectors(_framed(payloads), 4):
+        kind = INT64 if code == "q" and is_list else FLOAT
+        vectors.stats_add_vectors(second, name, is_list, kind, width, code, numbers)
     saved = save(first, False)
     first = stats.stats_open(saved)
     assert save(first, False) == saved

@@ -85,6 +85,15 @@ def test_one_unlike_record_makes_it_no_tensor(tmp_path, other):
     assert not any("dimensions" in one for one in features(tmp_path / "*.jsonl").values())
 
 
+@pytest.mark.parametrize("other", [[1, 2, 3], [7], [b"a", b"b"], [0.5, 1.5]])
+def test_one_unlike_example_makes_it_no_tensor(tmp_path, other):
+    records = [example(x=x, y=[at, 5]) for at, x in enumerate([[1, 2], other, [3, 4]])]
+    write_records(tmp_path / "a.tfrecord", records)
+    found = features(tmp_path / "a.tfrecord")
+    assert "dimensions" not in found["x"]
+    check(found["y"], np.array([[0, 5], [1, 5], [2, 5]]))
+
+
 def test_the_tally_pickles():
     tally = DimensionTally()
     tally.add_rows([{"x": row} for row in ACTIONS.tolist()])

@@ -7,21 +7,21 @@ learnt from the records, so it holds in every format. One uneven list ends the w
 from __future__ import annotations
 
 from array import array
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from itertools import chain
 from operator import sub
 from typing import Any, NamedTuple
 
-from tfr_cli.errors import Problem
-from tfr_cli.formats.batch import Batch, regular_columns
 from tfr_cli.model.scalars import SPECIAL_FLOATS
 from tfr_cli.model.types import PAYLOAD_FIELD, is_sequence_row
+from tfr_cli.native import Buffer
 from tfr_cli.native.columns.column import Column
 from tfr_cli.native.example.wire import INT64
 from tfr_cli.native.stats import sketches as core
 from tfr_cli.native.stats.columns import Columns
 from tfr_cli.native.stats.spread import Spread
 from tfr_cli.native.stats.values import ALL
+from tfr_cli.native.stats.vectors import example_vectors, stats_add_vectors
 from tfr_cli.stats.figures import Distribution, distribution
 from tfr_cli.stats.kinds import DOUBLE
 
@@ -41,7 +41,8 @@ class _Vectors(NamedTuple):
 
     key: Key
     width: int  # 0 if they are not of one length, or not of numbers.
-    numbers: Sequence[Any] = ()  # End to end.
+    code: str = "d"  # The numbers' type, in `array`.
+    numbers: Buffer = b""  # End to end.
     kinds: tuple[int, ...] = ()  # What they are tallied as.
 
 
@@ -63,14 +64,11 @@ class DimensionTally:
     def has_tensors(self) -> bool:
         return any(self._widths.values())
 
-    def add_batch(self, batch: Batch) -> None:
-        """Records that cannot be read are for the caller to report."""
-        if columns := regular_columns(batch):
-            self.add_table(columns.table)
-            return
-        for item in batch.decode(exact=True):
-            if not isinstance(item, Problem):
-                self.add_rows(item.rows)
+    def add_examples(self, frames: Buffer) -> None:
+        self._add(
+            _Vectors((name, is_list), width, code, numbers, (INT64 if code == "q" else DOUBLE,))
+            for name, is_list, width, code, numbers in example_vectors(frames, MOST_DIMENSIONS)
+        )
 
     def add_table(self, table: Column) -> None:
         fields = table.fields
@@ -122,13 +120,9 @@ class DimensionTally:
         return self._widths[key]
 
     def _add(self, found: Iterator[_Vectors]) -> None:
-        for (name, is_list), width, numbers, kinds in found:
-            for at in range(self._note((name, is_list), width)):
-                for kind in kinds:
-                    items = array("q" if kind == INT64 else "d", numbers[at::width])
-                    rows = array("q", [0]) * len(items)
-                    column = b"%s/%d" % (name, at)
-                    core.stats_add_values(self._state, column, is_list, kind, items, rows, 0, ())
+        for key, width, code, numbers, kinds in found:
+            for kind in kinds if self._note(key, width) else ():
+                stats_add_vectors(self._state, *key, kind, width, code, numbers)
 
     def _in_column(
         self, column: Column, name: str, is_list: bool, depth: int = 0
@@ -142,7 +136,7 @@ class DimensionTally:
         if items.type.kind not in _CODES:
             yield from self._in_column(items, name, is_list, depth + 1)
         elif self._widths.get(key) != 0 and items.length:
-            offsets = _numbers(column.offsets, "i", column.length + 1)
+            offsets = _start(column.offsets, "i", column.length + 1).cast("i")
             width = next(filter(None, offsets))
             is_steps = is_list and not depth
             if is_steps or not 1 < width <= MOST_DIMENSIONS or items.null_count:
@@ -151,22 +145,25 @@ class DimensionTally:
             is_even = set(map(sub, offsets[1:], offsets)) <= {0, width}
             code = _CODES[items.type.kind]
             kinds = (INT64, DOUBLE) if code in "iq" else (DOUBLE,)
-            yield _Vectors(key, width * is_even, _numbers(items.values, code, items.length), kinds)
+            numbers = _start(items.values, code, items.length)
+            yield _Vectors(key, width * is_even, code, numbers, kinds)
 
     def _in_lists(self, key: Key, lists: list[list[Any]], is_float32: bool) -> _Vectors:
         width = len(lists[0])
         if self._widths.get(key) == 0 or width > MOST_DIMENSIONS or set(map(len, lists)) != {width}:
             return _Vectors(key, 0)
-        numbers = [SPECIAL_FLOATS.get(n, n) if type(n) is str else n for n in chain(*lists)]
+        numbers: list[Any] = [
+            SPECIAL_FLOATS.get(n, n) if type(n) is str else n for n in chain(*lists)
+        ]
         classes = set(map(type, numbers))
         if bool in classes or not all(issubclass(one, int | float) for one in classes):
             return _Vectors(key, 0)
         if not all(-(2**63) <= n < 2**63 for n in numbers if isinstance(n, int)):
             return _Vectors(key, 0)
-        if is_float32:
-            return _Vectors(key, width, array("f", numbers), (DOUBLE,))
+        code = "f" if is_float32 else "q" if classes == {int} else "d"
         # Integers may turn out to stand among floats.
-        return _Vectors(key, width, numbers, (INT64, DOUBLE) if classes == {int} else (DOUBLE,))
+        kinds = (INT64, DOUBLE) if code == "q" else (DOUBLE,)
+        return _Vectors(key, width, code, array(code, numbers).tobytes(), kinds)
 
 
 def may_be_tensor(lengths: Spread) -> bool:
@@ -178,9 +175,9 @@ def key_of(name: str, is_list: bool) -> Key:
     return name.encode(errors="backslashreplace"), is_list
 
 
-def _numbers(buffer: Any, code: Any, count: int) -> Sequence[Any]:
-    numbers: Sequence[Any] = memoryview(buffer).cast("B").cast(code)[:count]
-    return numbers
+def _start(buffer: Any, code: str, count: int) -> memoryview:
+    """The bytes of a buffer's first `count` numbers."""
+    return memoryview(buffer).cast("B")[: count * array(code).itemsize]
 
 
 def _gather(value: Any, name: str, is_list: bool, lists: dict[Key, list[list[Any]]]) -> None:

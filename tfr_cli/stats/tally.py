@@ -76,26 +76,27 @@ class Tally:
     def add(self, batch: Batch) -> Iterator[Problem]:
         if not (examples := batch.examples()):
             if not self._add_table(batch):
-                yield from self._add_decoded(batch, self.dimensions)
+                yield from self._add_decoded(batch)
             return
-        first, width = self.records, self._width
+        first = self.records
 
         def add_examples(frames: Buffer, reject: int) -> tuple[None, int, int]:
+            width = self._width
             marked, count, size = core.stats_add_examples(
                 self._state, frames, reject, self.records, self._most_columns, self._marks
             )
             self.records += count
             self._check_width(batch, self.records - first)
             self._look_at(marked)
+            if self.dimensions and (self._has_new_candidate(width) or self.dimensions.has_tensors):
+                self.dimensions.add_examples(memoryview(frames)[:size])
             return None, count, size
 
         for found in examples.walk_examples(add_examples):
             if isinstance(found, Problem):
                 yield found
             elif not isinstance(found, tuple):
-                yield from self._add_decoded(found, None)
-        if self.dimensions and (self._has_new_candidate(width) or self.dimensions.has_tensors):
-            self.dimensions.add_batch(batch)
+                yield from self._add_decoded(found)
 
     def merge(self, later: Tally, shift: int) -> None:
         core.stats_merge(self._state, later._state, self.records)
@@ -189,7 +190,7 @@ class Tally:
         self.records += batch.count
         return True
 
-    def _add_decoded(self, batch: Batch, dimensions: DimensionTally | None) -> Iterator[Problem]:
+    def _add_decoded(self, batch: Batch) -> Iterator[Problem]:
         for item in batch.decode(exact=True):
             if isinstance(item, Problem):
                 yield item
@@ -201,13 +202,13 @@ class Tally:
                 self._check_width(item, column.first)
                 if column.values:
                     self._valued.add((column.name, column.is_list))
-            if dimensions and (dimensions.has_tensors or len(self._valued) > known):
+            if self.dimensions and (self.dimensions.has_tensors or len(self._valued) > known):
                 narrow = {
                     key_of(column.name, column.is_list)
                     for column in columns
                     if self._is_float32(column, item)
                 }
-                dimensions.add_rows(item.rows, narrow)
+                self.dimensions.add_rows(item.rows, narrow)
             self.records += item.count
 
     def _add_column(self, column: RowColumn, batch: RowBatch) -> None:

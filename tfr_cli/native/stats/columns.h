@@ -1,4 +1,4 @@
-// The sketches of all features. The twin is native/stats_columns.py.
+// The sketches of all features. The twin is columns.py.
 #pragma once
 
 #include <deque>
