@@ -224,6 +224,6 @@ def _leaves(path: str, array: Arrow) -> Iterator[tuple[str, Arrow]]:
         for name, child in zip(("key", "value"), array.values[first:last].flatten(), strict=True):
             yield from _leaves(f"{path}.key_value.{name}", child)
     elif is_list(type_):
-        yield from _leaves(f"{path}.list.element", array.flatten())
+        yield from _leaves(f"{path}.list.element", compute("list_flatten", array))
     else:
         yield path, array
