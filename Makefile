@@ -127,7 +127,7 @@ interop-%: $(ENVS)/%/.installed build/wheel/.built
 	$(ENVS)/$*/bin/pytest -q tests/interop/$*
 
 bench: export UV_COMPILE_BYTECODE = 1
-bench: $(ENVS)/tf/.installed $(ENVS)/tfdv/.installed $(ENVS)/beam/.installed $(ENVS)/release/.installed build/wheel/.built
+bench: $(ENVS)/tf/.installed $(ENVS)/tfdv/.installed $(ENVS)/beam/.installed $(ENVS)/first-release/.installed build/wheel/.built
 	$(PYTHON) -m venv --without-pip $(ENVS)/tfr
 	$(call install-wheel,$(ENVS)/tfr,[parquet$(,)s3$(,)http$(,)sql$(,)numpy$(,)images$(,)view])
 	$(call install-wheel,$(ENVS)/beam,)

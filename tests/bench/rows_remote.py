@@ -61,9 +61,9 @@ def split_to_bucket(bench):
             expect(int(bench.run("count", folder, env=env).out), data.records, "records written")
             return done.seconds
 
-        release = bench.envs / "release/bin/tfr"
+        release = bench.envs / "first-release/bin/tfr"
         ours, theirs = race(lambda: split(bench.command), cache(lambda: split(release)), rounds=2)
-    yield faster(f"`split` into 20 shards {_DISTANT}", ours, "the release", theirs, 4)
+    yield faster(f"`split` into 20 shards {_DISTANT}", ours, "tfr 0.1.0", theirs, 4)
 
 
 def _small(bench):
