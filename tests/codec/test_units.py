@@ -1,14 +1,15 @@
 """Byte-range units must give what one pass gives, whatever the payloads hold."""
 
+import gc
 import random
 
 import pytest
 
 import tfr_cli
 from tests.codec.test_damage import wound
-from tests.support import example, frames, write_records
+from tests.support import example, frames, tfr, write_records
 from tfr_cli.errors import Notices
-from tfr_cli.formats.base import ReadOptions
+from tfr_cli.formats.base import Reader, ReadOptions
 from tfr_cli.plan.scan import UnitScan, scan_units
 from tfr_cli.source import units
 from tfr_cli.source.dataset import Dataset, Job, Progress
@@ -85,3 +86,17 @@ def test_many_small_files_are_read_on_one_thread_and_large_ones_on_all(tmp_path)
     assert dataset_of(tmp_path).jobs == 1
     write_records(tmp_path / "large.tfrecord", [bytes(8 << 20)])
     assert dataset_of(tmp_path).jobs == 3
+
+
+@pytest.mark.parametrize("suffix", ["tfrecord", "avro", "csv", "jsonl"])
+def test_a_finished_reader_needs_no_garbage_collection(tmp_path, suffix):
+    """Otherwise the buffers of many units would pile up between two collections."""
+    tfr_cli.write([{"a": 1, "b": "x"}] * 3, path := tmp_path / f"a.{suffix}")
+    gc.collect()
+    gc.disable()
+    try:
+        tfr("count", path)
+        readers = [one for one in gc.get_objects() if issubclass(type(one), Reader)]
+    finally:
+        gc.enable()
+    assert [one for one in readers if one.source.input.path == str(path)] == []

@@ -142,6 +142,7 @@ def test_untyped_text_is_looked_at_as_its_rows(tmp_path, source, seed):
             csv.writer(file).writerows([kinds, *cells])
     contract.write_bytes(tfr("schema", start, "--json", *random.choice([[], ["--tight"]])).raw)
     compare(["stats", data, "--json"], tmp_path / "out")
+    compare(["schema", data, "--json", "--tight"], tmp_path / "out")
     compare(["validate", data, "--schema", contract, "--json"], tmp_path / "out")
 
 
@@ -157,4 +158,5 @@ def test_regular_text_is_looked_at_without_rows(tmp_path, source):
         mock.patch.object(Tally, "_add_decoded", side_effect=AssertionError),
     ):
         tfr("validate", data, "--schema", contract)
+        assert tfr("schema", data, "--json").raw == contract.read_bytes()
         assert json.loads(tfr("stats", data, "--json").out)["records"] == 9

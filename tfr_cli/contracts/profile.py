@@ -132,7 +132,8 @@ class Profile:
         from tfr_cli.formats.tfrecord.from_columns import feature_columns
 
         pending = self._pending = self._pending or _Pending(self._limits)
-        features = feature_columns(batch, self._schema)
+        typed = batch.typed_as(self._schema) if self._schema else batch
+        features = feature_columns(typed, self._schema)
         if notable := features and core.profile_columns(pending.state, features, batch.count):
             self._note((notable, False), batch)
         return bool(notable)

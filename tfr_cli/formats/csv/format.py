@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import csv
+import weakref
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -131,7 +133,9 @@ class CsvReader(LineReader):
         if count := self.options.dialect.skip_footer:
             blocks = footer.without_last_lines(blocks, count)
         self._feed = Feed(blocks, self.options, self.line_number(0))
-        self._feed.offset, self._feed.check_long_row = offset, self._check_long_row
+        self._feed.offset = offset
+        # In a cycle, each unit's reader would keep its blocks until Python next collects garbage.
+        self._feed.check_long_row = partial(CsvReader._check_long_row, weakref.proxy(self))
 
     def _check_long_row(self) -> None:
         """Refuses a stray quote before the rest of the file is parsed as one cell."""
