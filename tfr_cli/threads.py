@@ -151,6 +151,8 @@ class _Pool(Generic[_Task, _Result]):
             if self._weigh_result:
                 weight = max(self._weigh_result(slot.result), task_weight)
                 self._growth = min(weight / task_weight, _MOST_GROWTH) if task_weight else 1
+        except _Ended as end:
+            slot.error = end.with_traceback(None)  # That would hold the tasks' source in a cycle.
         except BaseException as error:
             slot.error = error
         with self._changed:

@@ -2,6 +2,7 @@
 
 import gc
 import random
+import threading
 
 import pytest
 
@@ -88,14 +89,18 @@ def test_many_small_files_are_read_on_one_thread_and_large_ones_on_all(tmp_path)
     assert dataset_of(tmp_path).jobs == 3
 
 
+@pytest.mark.parametrize("command", ["count", "cat"])
 @pytest.mark.parametrize("suffix", ["tfrecord", "avro", "csv", "jsonl"])
-def test_a_finished_reader_needs_no_garbage_collection(tmp_path, suffix):
-    """Otherwise the buffers of many units would pile up between two collections."""
+def test_a_finished_reader_needs_no_garbage_collection(tmp_path, suffix, command):
+    """Otherwise the buffers of many units or files would pile up between two collections."""
     tfr_cli.write([{"a": 1, "b": "x"}] * 3, path := tmp_path / f"a.{suffix}")
     gc.collect()
     gc.disable()
     try:
-        tfr("count", path)
+        before = set(threading.enumerate())
+        tfr(command, path, "-j", 2)
+        for thread in set(threading.enumerate()) - before:
+            thread.join(10)
         readers = [one for one in gc.get_objects() if issubclass(type(one), Reader)]
     finally:
         gc.enable()
