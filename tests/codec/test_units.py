@@ -5,6 +5,7 @@ import random
 import threading
 
 import pytest
+from pyarrow.parquet import FileMetaData
 
 import tfr_cli
 from tests.codec.test_damage import wound
@@ -90,18 +91,20 @@ def test_many_small_files_are_read_on_one_thread_and_large_ones_on_all(tmp_path)
 
 
 @pytest.mark.parametrize("command", ["count", "cat"])
-@pytest.mark.parametrize("suffix", ["tfrecord", "avro", "csv", "jsonl"])
+@pytest.mark.parametrize("suffix", ["tfrecord", "avro", "csv", "jsonl", "parquet", "arrow"])
 def test_a_finished_reader_needs_no_garbage_collection(tmp_path, suffix, command):
     """Otherwise the buffers of many units or files would pile up between two collections."""
     tfr_cli.write([{"a": 1, "b": "x"}] * 3, path := tmp_path / f"a.{suffix}")
     gc.collect()
+    kept = Reader, FileMetaData
+    earlier = [one for one in gc.get_objects() if issubclass(type(one), kept)]
     gc.disable()
     try:
         before = set(threading.enumerate())
         tfr(command, path, "-j", 2)
         for thread in set(threading.enumerate()) - before:
             thread.join(10)
-        readers = [one for one in gc.get_objects() if issubclass(type(one), Reader)]
+        left = [one for one in gc.get_objects() if issubclass(type(one), kept)]
     finally:
         gc.enable()
-    assert [one for one in readers if one.source.input.path == str(path)] == []
+    assert [one for one in left if not any(one is other for other in earlier)] == []

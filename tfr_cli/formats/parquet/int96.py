@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 
 import pyarrow as pa
 
@@ -12,7 +13,7 @@ from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS
-from tfr_cli.formats.parquet.leaves import with_leaves
+from tfr_cli.formats.parquet.leaves import leaves_of, with_leaves
 
 _MOST_MICROS = 2**63 // 1000 - 1  # Nanoseconds reach no further from 1970.
 
@@ -23,7 +24,7 @@ class Int96Columns:
     def __init__(self, file: Arrow, in_nanoseconds: Callable[[], Arrow]) -> None:
         """`file` reads them in microseconds, and `in_nanoseconds` opens it again."""
         self._file, self._in_nanoseconds = file, in_nanoseconds
-        leaves = enumerate(file.schema)
+        leaves = enumerate(leaves_of(file))
         self.names = {
             at: one.path.split(".")[0] for at, one in leaves if one.physical_type == "INT96"
         }
@@ -41,7 +42,7 @@ class Int96Columns:
         if not self.names:
             return schema
         instant = pa.timestamp(self.unit, "UTC")
-        flags = (leaf.physical_type == "INT96" for leaf in self._file.schema)
+        flags = (at in self.names for at in count())
         return with_leaves(schema, lambda one: one.with_type(instant) if next(flags) else one)
 
     def losses(self, group: int, only: list[str] | None, place: Place) -> Iterator[Problem]:

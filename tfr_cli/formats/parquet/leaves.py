@@ -5,8 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tfr_cli.formats.arrow.arrow_types import Arrow
+
+
+def leaves_of(file: Arrow) -> list[Arrow]:
+    """A file's columns. `file.schema` would keep its footer in a cycle, long after the reading."""
+    return list(pq.ParquetSchema(file.metadata))
 
 
 def with_leaves(schema: Arrow, change: Callable[[Arrow], Arrow]) -> Arrow:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -25,6 +25,7 @@ from tfr_cli.formats.base import OpenInput, ReadOptions, Span
 from tfr_cli.formats.batch import BATCH_BYTES, Item
 from tfr_cli.formats.parquet.geometry import with_geometry_marks
 from tfr_cli.formats.parquet.int96 import Int96Columns
+from tfr_cli.formats.parquet.leaves import leaves_of
 from tfr_cli.formats.parquet.long_lists import ChunkMetadata, longest_run, unstored_values
 from tfr_cli.formats.parquet.pages import longest_text
 from tfr_cli.formats.spark_calendar import with_calendar_refusal
@@ -41,12 +42,12 @@ class ParquetReader(TableReader):
         super().__init__(source, options)
         self._stored = file = self.seekable()
         try:
-            self._file = self._open(page_checksum_verification=True)
-            self._leaves, footer = list(self._file.schema), self._file.metadata
+            self._file = _open(file, page_checksum_verification=True)
+            self._leaves, footer = leaves_of(self._file), self._file.metadata
             self.check_limits(self._file.schema_arrow)
-            self._int96 = Int96Columns(self._file, lambda: self._open("ns", metadata=footer))
+            self._int96 = Int96Columns(self._file, partial(_open, file, "ns", metadata=footer))
             if self._int96.unit == "ns":
-                self._file = self._open("ns", metadata=footer, page_checksum_verification=True)
+                self._file = _open(file, "ns", metadata=footer, page_checksum_verification=True)
             stored = self._int96.as_instants(self._file.schema_arrow)
             self.declare(with_geometry_marks(stored, self._leaves))
         except FAULTS as error:
@@ -54,15 +55,6 @@ class ParquetReader(TableReader):
         file.seek(0)
         self.checksummed = re.match(_PAGE_WITH_CRC, file.read(32)) is not None
         self.parts = self._file.num_row_groups
-
-    def _open(self, int96_unit: str = "us", **options: object) -> Arrow:
-        return pq.ParquetFile(
-            self._stored,
-            buffer_size=1 << 16,
-            pre_buffer=False,
-            coerce_int96_timestamp_unit=int96_unit,
-            **options,
-        )
 
     def rows_in_parts(self) -> list[int]:
         groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
@@ -203,7 +195,7 @@ class ParquetReader(TableReader):
     @cached_property
     def _with_dictionaries(self) -> Arrow:
         text = [i for i, leaf in enumerate(self._leaves) if leaf.physical_type == "BYTE_ARRAY"]
-        return self._open(metadata=self._file.metadata, read_dictionary=text)
+        return _open(self._stored, metadata=self._file.metadata, read_dictionary=text)
 
 
 def _longest_values(array: Arrow) -> Iterator[int]:
@@ -224,6 +216,16 @@ def _longest_values(array: Arrow) -> Iterator[int]:
         )
     else:
         yield max(array.nbytes // max(len(array), 1), 1)
+
+
+def _open(file: BinaryIO, int96_unit: str = "us", **options: object) -> Arrow:
+    return pq.ParquetFile(
+        file,
+        buffer_size=1 << 16,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit=int96_unit,
+        **options,
+    )
 
 
 def _bad_footer(error: Exception, file: BinaryIO) -> DataError:
