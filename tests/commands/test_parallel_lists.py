@@ -29,6 +29,23 @@ def test_parallel_lists(flat, form):
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("form", ["jsonl", "avro", "parquet"])
+def test_is_none_asks_about_each_item(form):
+    rows = [
+        {"x": [1, None, 3], "y": [1, 2, 3], "boxes": [{"a": None}, {"a": "t"}]},
+        {"x": None, "y": [4], "boxes": []},
+    ]
+    tfr_cli.write(rows, name := f"in.{form}")
+
+    def kept(option, field):
+        return [row[field] for row in tfr("cat", name, "--keep-items", option).rows]
+
+    assert kept("x,y: x is not None", "y") == [[1, 3], []]
+    assert kept("x,y: x is None or x > 2", "y") == [[2, 3], [4]]
+    assert kept("y: x is None", "y") == [[], [4]]
+    assert kept("boxes: `boxes/a` is not None", "boxes") == [[{"a": "t"}], []]
+
+
 def test_it_follows_set_and_comes_before_the_rest(flat):
     given = [*KEEP, "--set", "box/label=map(`box/label`, {2: 4})", "--fields", "box/name"]
     assert tfr("cat", flat, *given).rows == [{"box/name": ["b"]}, {"box/name": []}]

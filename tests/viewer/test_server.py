@@ -42,6 +42,22 @@ def test_it_prints_one_address_serves_a_pipe_and_ends_at_ctrl_c(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_browsers_command_line_has_an_address_that_works_once(tmp_path):
+    path = write_records(tmp_path / "a.tfrecord", [example(id=[7])])
+    environment = os.environ | {"BROWSER": "echo %s"}
+    with subprocess.Popen([TFR, "view", path], env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            printed, opened = (server.stdout.readline().decode().strip() for _ in range(2))
+            with closing(ViewerClient(printed)) as client:
+                target = opened[opened.index("/?") :]
+                assert client.token not in opened
+                assert client.request(target, {"Host": "example.test"}).status == 403
+                assert client.request(target).headers["Location"] == f"/?token={client.token}"
+                assert client.request(target).status == client.request("/?ticket=").status == 403
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
 def test_a_mistake_or_a_port_in_use_is_told_on_the_terminal(here):
     path = write_records(here / "a.tfrecord", [example(label=[1])])
     refused = tfr("view", path, "--no-open", "--where", "lable == 1", code=2)

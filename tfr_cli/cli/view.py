@@ -64,7 +64,8 @@ def command(run: Invocation, port: int, no_open: bool) -> int:
             if not no_open and _has_a_screen():
                 import webbrowser
 
-                threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+                address = server.url_to_open
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             with suppress(KeyboardInterrupt):  # It is how this command ends.
                 server.run(session)
     return exits.CLEAN

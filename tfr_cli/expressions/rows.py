@@ -123,6 +123,9 @@ def _evaluator(node: Node) -> Evaluate:
         if node.op == "len":
             return lambda features: [len(find(features) or ())]
         return lambda features: [find(features) is None]
+    if node.op == "item is None":
+        find = as_stored(node.args[0])
+        return lambda features: [one is None for one in find(features) or [None]]
     work, args = _work(node), list(map(evaluator if node.op == "truth" else _evaluator, node.args))
     return _placing(node, lambda features: work(*[arg(features) for arg in args]))
 

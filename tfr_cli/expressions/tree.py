@@ -40,6 +40,7 @@ class Node(NamedTuple):
     if         `args` are the condition and the two branches
     cast       `value` is the `TextCast` that any text in `args[0]` takes
     new        `args[0]`, which stands for the name `args[1]` while the record lacks that
+    item is None   `is None` for each item of the list `args[0]`
     negative, is None, none, truth
 
     The `value` of `matches` and `sub` is a `Pattern`; of `map`, its keys and their values; of

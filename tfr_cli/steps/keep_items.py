@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from copy import copy
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Any, Self
 
 from tfr_cli.errors import UsageError
@@ -77,8 +77,16 @@ class KeepItems(Computing):
 
     @property
     def formulas(self) -> Formulas:
-        self._formulas = self._formulas or Formulas(Node("truth", self.node.text, (self.node,)))
+        if not self._formulas:
+            self._formulas = Formulas(Node("truth", self.node.text, (self._by_item(self.node),)))
         return self._formulas
+
+    def _by_item(self, node: Node) -> Node:
+        """Here `x is None` asks about each item of a list that is filtered, and not the list."""
+        if node.op == "is None" and node.args[0].op == "name":
+            parents = accumulate(node.args[0].value.split("/"), "{}/{}".format)
+            return node._replace(op="item is None") if any(map(self._matches, parents)) else node
+        return node._replace(args=tuple(map(self._by_item, node.args)))
 
     def unknown(self, name: str, known: Any) -> UsageError:
         if name in self._lists:

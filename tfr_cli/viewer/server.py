@@ -19,7 +19,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -67,11 +67,14 @@ class Server:
         # asyncio leaves this off for a socket that it is given, and small answers would wait.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._port, self._token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
+        self._ticket = secrets.token_urlsafe(24)
         self.url = f"http://{LOOPBACK}:{self._port}/?token={self._token}"
+        # Other users can read a browser's command line, so it is given an address that works once.
+        self.url_to_open = f"http://{LOOPBACK}:{self._port}/?ticket={self._ticket}"
 
     def run(self, session: Session) -> None:
         """Until Ctrl-C, which is raised again."""
-        guard = Middleware(_Guard, token=self._token, port=self._port)
+        guard = Middleware(_Guard, token=self._token, ticket=self._ticket, port=self._port)
         config = uvicorn.Config(
             Starlette(routes=_routes(session), middleware=[guard]),
             http="h11",
@@ -97,10 +100,14 @@ class Server:
 
 
 class _Guard:
-    """Lets in only requests for this server by its own name, that have the token or its cookie."""
+    """Lets in only requests for this server by its own name, that have the token or its cookie.
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    The first request with the ticket is sent on to the address with the token.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, ticket: str, port: int) -> None:
         self._app, self._token, self._port = app, token, port
+        self._unused_ticket = ticket
         self._hosts = {f"{name}:{port}" for name in (LOOPBACK, "localhost")}
         if port == 80:
             self._hosts |= {LOOPBACK, "localhost"}
@@ -111,7 +118,9 @@ class _Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         has_token = _is_same(request.query_params.get("token"), self._token)
-        refusal = self._refusal(request, has_token)
+        ticket = request.query_params.get("ticket")
+        has_ticket = bool(ticket) and _is_same(ticket, self._unused_ticket)
+        refusal = self._refusal(request, has_token or has_ticket)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -123,7 +132,12 @@ class _Guard:
                     headers.append("Set-Cookie", f"{cookie}; HttpOnly; SameSite=Strict; Path=/")
             await send(message)
 
-        answer = PlainTextResponse(refusal, 403) if refusal else self._app
+        answer = self._app
+        if refusal:
+            answer = PlainTextResponse(refusal, 403)
+        elif has_ticket:
+            self._unused_ticket = ""
+            answer = RedirectResponse(f"/?token={self._token}", 303)
         await answer(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request, has_token: bool) -> str:
