@@ -237,9 +237,9 @@ def means(found, expected):
         return Decimal(str(found)) == expected
     if isinstance(found, str | float) and isinstance(expected, float):
         # A float32 is written in its shortest spelling.
-        return expected in (float(found), _narrowed(float(found))) or found == _narrowed(expected)
+        return expected in (float(found), narrowed(float(found))) or found == narrowed(expected)
     return found == expected
 
 
-def _narrowed(number):
+def narrowed(number):
     return struct.unpack("f", struct.pack("f", number))[0] if abs(number) < 3e38 else number

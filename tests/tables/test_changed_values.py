@@ -1,5 +1,7 @@
 """Values that a conversion could change unseen: each arrives whole, or is named."""
 
+from decimal import Decimal
+
 import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -168,3 +170,12 @@ def test_late_feature_lists_give_all_records_one_shape(here):
         frames += (here / "one.tfrecord").read_bytes()
     here.write("in.tfrecord", frames)
     assert here("cat in.tfrecord").rows == [{"context": {"id": [1]}, "feature_lists": {}}, late]
+
+
+@pytest.mark.parametrize("other", [0.5, 3])
+def test_a_packed_decimal_keeps_its_digits_in_an_example(here, other):
+    parquet(here / "in.parquet", price=[Decimal("1234567.89")], other=[other])
+    command = "convert in.parquet --pack all=price,other -o out.tfrecord"
+    assert "float32 changes 'all': 1234567.89" in here(command, code=1).err
+    here(command, "--cast", "all=float")
+    assert here("cat out.tfrecord").rows == [{"all": [1234567.9, other]}]

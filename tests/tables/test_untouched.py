@@ -25,6 +25,7 @@ from tests.tables.awkward_tables import (
     arrow_rows,
     avro_rows,
     means,
+    narrowed,
 )
 
 
@@ -133,7 +134,7 @@ def _features_mean(example, name, expected):
     features = {**example.get("context", example), **example.get("feature_lists", {})}
     wanted = {}
     for feature, value in _leaves(expected, name):
-        wanted.setdefault(feature, []).append(value)
+        wanted.setdefault(feature, []).append(narrowed(value) if type(value) is float else value)
     found = {
         key: [
             value
@@ -213,7 +214,7 @@ def test_a_value_arrives_in_every_format_or_is_named(here, source, seed):
         run = here(f"convert in.{source} -f -o out.{suffix}", *option, code=None)
         if run.code:
             assert run.code == 1 and any(f"'{name}" in run.err for name in names), run.err
-            assert suffix == "tfrecord" or source == "csv", run.err
+            assert suffix == "tfrecord" or source == "csv" or "is recursive" in run.err, run.err
             continue
         records, holds = _read(here, suffix)
         is_escaped = "spreadsheet" in run.err

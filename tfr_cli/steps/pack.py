@@ -110,7 +110,7 @@ class Pack(FieldStep):
                 raise UseRows
             parts = [or_use_rows(fields.get(source)) for source in sources]
             items = self._item_type(parts, work)
-            alike = tuple(self._with_item_type(part, items) for part in parts)
+            alike = tuple(self._with_item_type(name, part, items) for part in parts)
             kinds = {_items_of(part).type.kind for part in parts}
             one_spelling = len(kinds) == 1 or kinds in _SPELLED_ALIKE or items.kind == "float"
             if not one_spelling and (name in self._sources or not self._is_cast(name)):
@@ -128,12 +128,12 @@ class Pack(FieldStep):
         narrows = work.are_examples and self.around.narrows and items.kind == "double"
         return ColumnType("float") if narrows else items
 
-    def _with_item_type(self, part: Column, type_: ColumnType) -> Column:
+    def _with_item_type(self, name: str, part: Column, type_: ColumnType) -> Column:
         items = _items_of(part)
         own = items.type._replace(nullable=False)
         if own == type_:
             return part
-        may_round = own.kind == "decimal" and own.size > _EXACT_DIGITS and self.around.narrows
+        may_round = own.kind == "decimal" and self._may_lose_digits(name, own)
         if may_round or type_.kind not in ("long", "float", "double", "bytes"):
             raise UseRows
         if type_.kind == "float":
@@ -144,6 +144,12 @@ class Pack(FieldStep):
         else:
             items = or_use_rows(cast_column(items, type_))
         return part.with_items(items) if part.type.kind == "array" else items
+
+    def _may_lose_digits(self, name: str, decimal: ColumnType) -> bool:
+        """Whether the rows might refuse a decimal that, as a double, would pass unseen."""
+        if self.around.narrows:
+            return decimal.size > _EXACT_DIGITS
+        return not self._is_cast(name)  # The writer of Examples rounds a double freely.
 
 
 def _items_of(part: Column) -> Column:
