@@ -76,11 +76,12 @@ def check(data):
     text = _garbled(choices) if garbled else Writer(choices).condition(3)
     with suppress(*(UsageError, LimitError) if garbled else ()):
         rows = [random_row(choices) for _ in range(1 + choices.below(6))]
-        compare(parse(text), rows)
-        compare(with_times(parse(text), refuses=True), rows)
-        compare_values(
-            with_times(parse(random_formula(choices), is_condition=False), True), rows, choices
-        )
+        source = "--where" if garbled else "a check"  # An option refuses `x + [1]`.
+        condition = parse(text, source=source)
+        compare(condition, rows)
+        compare(with_times(condition, refuses=True), rows)
+        formula = parse(random_formula(choices), source=source, is_condition=False)
+        compare_values(with_times(formula, True), rows, choices)
 
 
 def random_formula(choices):
