@@ -74,6 +74,7 @@ def run_in(folder, program, script):
         env=environment(),
         capture_output=True,
         stdin=subprocess.DEVNULL,
+        timeout=300,
     )
     assert done.returncode == 0, f"{script}\n{done.stderr.decode()}"
     return done.stdout.decode(errors="replace")
