@@ -35,7 +35,7 @@ def test_random_expressions_agree():
     for _ in range(200):
         expression = parse(fuzz.Writer(choices_of(rng)).condition(3))
         seen.update(fuzz.compare(expression, rng.sample(rows, 12)))
-    assert min(seen[truth] for truth in (TRUE, FALSE, UNKNOWN, FAILED)) > 100
+    assert min(seen[truth] for truth in (TRUE, FALSE, UNKNOWN, FAILED)) > 150
 
 
 def test_random_values_agree():
