@@ -85,7 +85,7 @@ class ExampleMapper:
         columns = batch.own_columns()
         # Typed columns no longer tell `007` from `7`, as a comparison must.
         if not columns and batch.cell_names and not self._for_comparing:
-            columns = self.cell_columns(batch)
+            columns = self.plain_columns(batch)
         layout = self.layout_of(batch.schema)
         is_plain = columns and not holds_payloads(columns.schema) and not self._is_retyped(batch)
         direct = framed_examples(columns) if columns and is_plain else None

@@ -9,6 +9,7 @@ from tfr_cli.formats.batch import Batch, RowBatch
 from tfr_cli.formats.column_batch import ColumnBatch
 from tfr_cli.formats.tfrecord.batch import FrameBatch
 from tfr_cli.limits import Limits
+from tfr_cli.model.name_patterns import parents
 from tfr_cli.model.schema import Array, Schema
 from tfr_cli.model.types import columns_of, is_sequence, optional, record_of, table_type, types_in
 from tfr_cli.model.values import BytesList, FeatureBytes, Float32, FloatList, Int64List, Row
@@ -38,8 +39,8 @@ class FieldReader:
         self._names, self._limits = names, limits
         self._declared: tuple[Schema | None, Schema | None] = None, None
         self._learned: dict[bool, Schema] = {}  # For Examples, and for other undeclared records.
-        parents = (name[:at] for name in names for at, sign in enumerate(name) if sign == "/")
-        self._parents = dict.fromkeys((*parents, "feature_lists"))  # Fields that may hold a name.
+        above = (parent for name in names for parent in parents(name))
+        self._parents = dict.fromkeys((*above, "feature_lists"))  # Fields that may hold a name.
 
     def type_of(self, batch: Batch) -> Schema | None:
         """The declared type of the fields that hold the names."""

@@ -31,10 +31,10 @@ def expanded(names: Sequence[str], paths: Sequence[str], top: Sequence[str]) -> 
     for name in names:
         found = [] if name in paths else [path for path in paths if matches(name, path)]
         taken, plain = set(found), set(top)
-        outermost = (p for p in found if p in plain or taken.isdisjoint(_parents(p)))
+        outermost = (p for p in found if p in plain or taken.isdisjoint(parents(p)))
         result += outermost if found else [name]
     return list(dict.fromkeys(result))
 
 
-def _parents(path: str) -> list[str]:
+def parents(path: str) -> list[str]:
     return [path[:at] for at, letter in enumerate(path) if letter == "/"]

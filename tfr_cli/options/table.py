@@ -96,9 +96,8 @@ JOBS = {
 
 
 @cache  # A job asks for each option's many times.
-def _keyword_in(usage: str) -> str:
-    long_flag = next(word for word in usage.split() if word.startswith("--"))
-    return long_flag[2:].replace("-", "_")
+def _long_flag_in(usage: str) -> str:
+    return next(word for word in usage.split() if word.startswith("--"))
 
 
 class Option(NamedTuple):
@@ -120,11 +119,11 @@ class Option(NamedTuple):
 
     @property
     def flag(self) -> str:
-        return self.flags[-1]
+        return _long_flag_in(self.usage)
 
     @property
     def keyword(self) -> str:
-        return self.renamed or _keyword_in(self.usage)
+        return self.renamed or self.flag[2:].replace("-", "_")
 
     @property
     def unset(self) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from copy import copy
-from itertools import accumulate, compress
+from itertools import compress
 from typing import Any, Self
 
 from tfr_cli.errors import UsageError
@@ -13,7 +13,7 @@ from tfr_cli.expressions.formula import Formulas, with_values
 from tfr_cli.expressions.tree import Node
 from tfr_cli.model import types
 from tfr_cli.model.column_types import schema_of
-from tfr_cli.model.name_patterns import WILDCARD, expanded, matches
+from tfr_cli.model.name_patterns import WILDCARD, expanded, matches, parents
 from tfr_cli.model.parallel_lists import common_length, lists_in, with_lists
 from tfr_cli.model.paths import type_paths, value_at
 from tfr_cli.model.scalars import Changes, Convert, Misfit
@@ -84,8 +84,9 @@ class KeepItems(Computing):
     def _by_item(self, node: Node) -> Node:
         """Here `x is None` asks about each item of a list that is filtered, and not the list."""
         if node.op == "is None" and node.args[0].op == "name":
-            parents = accumulate(node.args[0].value.split("/"), "{}/{}".format)
-            return node._replace(op="item is None") if any(map(self._matches, parents)) else node
+            name = node.args[0].value
+            is_filtered = any(map(self._matches, [name, *parents(name)]))
+            return node._replace(op="item is None") if is_filtered else node
         return node._replace(args=tuple(map(self._by_item, node.args)))
 
     def unknown(self, name: str, known: Any) -> UsageError:

@@ -13,7 +13,7 @@ from tfr_cli.errors import Place, Problem
 from tfr_cli.formats.arrow.arrow_types import Arrow
 from tfr_cli.formats.arrow.kernels import compute
 from tfr_cli.formats.arrow.table_reader import FAULTS, MOST_ROWS
-from tfr_cli.formats.parquet.leaves import leaves_of, with_leaves
+from tfr_cli.formats.parquet.leaves import with_leaves
 
 _MOST_MICROS = 2**63 // 1000 - 1  # Nanoseconds reach no further from 1970.
 
@@ -21,12 +21,15 @@ _MOST_MICROS = 2**63 // 1000 - 1  # Nanoseconds reach no further from 1970.
 class Int96Columns:
     """Those of one file."""
 
-    def __init__(self, file: Arrow, in_nanoseconds: Callable[[], Arrow]) -> None:
+    def __init__(
+        self, file: Arrow, leaves: list[Arrow], in_nanoseconds: Callable[[], Arrow]
+    ) -> None:
         """`file` reads them in microseconds, and `in_nanoseconds` opens it again."""
         self._file, self._in_nanoseconds = file, in_nanoseconds
-        leaves = enumerate(leaves_of(file))
         self.names = {
-            at: one.path.split(".")[0] for at, one in leaves if one.physical_type == "INT96"
+            at: one.path.split(".")[0]
+            for at, one in enumerate(leaves)
+            if one.physical_type == "INT96"
         }
 
     @cached_property

@@ -45,7 +45,8 @@ class ParquetReader(TableReader):
             self._file = _open(file, page_checksum_verification=True)
             self._leaves, footer = leaves_of(self._file), self._file.metadata
             self.check_limits(self._file.schema_arrow)
-            self._int96 = Int96Columns(self._file, partial(_open, file, "ns", metadata=footer))
+            in_nanoseconds = partial(_open, file, "ns", metadata=footer)
+            self._int96 = Int96Columns(self._file, self._leaves, in_nanoseconds)
             if self._int96.unit == "ns":
                 self._file = _open(file, "ns", metadata=footer, page_checksum_verification=True)
             stored = self._int96.as_instants(self._file.schema_arrow)
